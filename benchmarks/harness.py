@@ -1,0 +1,54 @@
+"""What the benchmarks share: staging games, and taking measurements in turns."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import statistics
+import subprocess
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from gdrl.bridge.launcher import Game
+from gdrl.engine_plugin.godot import addon, export
+
+GAMES = Path(__file__).parent / "games"
+
+
+def stage(source: Path, project: Path) -> Path:
+    addon.copy_files(source, project)
+    addon.install(project)
+    return project
+
+
+def build(project: Path) -> Path:
+    return export.build(project, project.with_name(project.name + export.build_suffix()))
+
+
+def without_bridge(project: Path) -> Path:
+    """Swaps the Sync node's script for one that plays at random."""
+    shutil.copyfile(GAMES / "alone.gd", project / "alone.gd")
+    scene = project / "main.tscn"
+    scene.write_text(scene.read_text().replace("addons/gdrl/sync.gd", "alone.gd"))
+    return project
+
+
+def self_reported(program: Path, seconds: float) -> dict[str, float]:
+    """Runs a game that prints lines of a name and a number."""
+    command = [word for word in Game((str(program),)).command(60) if word != "--gdrl-fixed-fps"]
+    variables = {**os.environ, "BENCHMARK_SECONDS": str(seconds)}
+    output = subprocess.check_output(command, env=variables, text=True, timeout=seconds * 20 + 60)
+    pairs = (line.split() for line in output.splitlines())
+    return {pair[0]: float(pair[1]) for pair in pairs if len(pair) == 2}
+
+
+def in_turns(measures: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:
+    """Alternates, so that a busy moment of the machine touches every side. Gives medians."""
+    samples: dict[str, list[float]] = {name: [] for name in measures}
+    for _ in range(rounds):
+        for name, measure in measures.items():
+            samples[name].append(measure())
+    medians = {name: statistics.median(values) for name, values in samples.items()}
+    for name, values in samples.items():
+        print(f"{name:<34}{medians[name]:>12,.0f}  ({min(values):,.0f} to {max(values):,.0f})")
+    return medians

@@ -1,0 +1,56 @@
+"""Checks a caller's actions, and gives them the form in which they travel."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.spec import PolicySpec, Space
+
+
+class ActionPacker:
+    """Continuous values are clipped to their bounds. Anything else out of place is refused."""
+
+    def __init__(self, policy: PolicySpec) -> None:
+        self._spaces = [(space, *space.bounds()) for space in policy.actions]
+
+    def pack(self, actions: Mapping[str, Any], rows: int) -> list[np.ndarray]:
+        packed = []
+        for space, low, high in self._spaces:
+            values = _shaped(space, actions, rows)
+            if space.choices:
+                sound = (values >= 0) & (values < space.choices)
+                if values.dtype.kind == "f":
+                    sound &= values == np.floor(values)
+                if not sound.all():
+                    raise ConfigError(
+                        f'Action "{space.key}" must be a whole number from 0 to '
+                        f"{space.choices - 1}, not {values[np.argmin(sound)]}."
+                    )
+                packed.append(values.astype("<i4"))
+            else:
+                if np.isnan(values).any():
+                    raise ConfigError(
+                        f'Action "{space.key}" is NaN.\n'
+                        "If a learner chose it, the learner has diverged: lower its learning_rate."
+                    )
+                packed.append(np.minimum(np.maximum(values, low), high).astype("<f4", copy=False))
+        return packed
+
+
+def _shaped(space: Space, actions: Mapping[str, Any], rows: int) -> np.ndarray:
+    if space.key not in actions:
+        raise ConfigError(f'The actions lack the key "{space.key}".')
+    values = np.asarray(actions[space.key])
+    shape = (rows, *space.shape)
+    if values.dtype.kind not in "biuf":
+        raise ConfigError(f'Action "{space.key}" must be numbers, not {actions[space.key]!r}.')
+    if values.shape == shape:
+        return values
+    # Only axes of length 1 may differ: anything else could hand agents each other's values.
+    if values.squeeze().shape != tuple(size for size in shape if size != 1):
+        raise ConfigError(f'Action "{space.key}" needs the shape {shape}, not {values.shape}.')
+    return values.reshape(shape)

@@ -1,0 +1,92 @@
+"""What one step gives, for one policy. Every adapter reads this, and the arrays are the reader's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+Arrays = dict[str, np.ndarray]
+#: What `record_stat` was given, by name.
+Stats = dict[str, list[float]]
+
+
+class Reason(IntEnum):
+    TERMINATED = 0
+    TRUNCATED = 1
+    LOST = 2
+
+
+@dataclass(slots=True)
+class Rows:
+    """A row for each agent. `infos` and `stats` are None when no row has any."""
+
+    ids: np.ndarray
+    obs: Arrays
+    rewards: np.ndarray
+    infos: list[dict[str, Any]] | None
+    stats: list[Stats] | None
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(slots=True)
+class Decisions(Rows):
+    """Agents that wait for an action. The reward is 0 where an episode has just begun."""
+
+    began: np.ndarray
+    masks: Arrays
+
+
+@dataclass(slots=True)
+class Endings(Rows):
+    """Agents whose episode ended, with its final observation and last reward."""
+
+    reasons: np.ndarray
+
+
+@dataclass(slots=True)
+class Batch:
+    """An agent whose episode ends and restarts in one step is in both parts."""
+
+    decisions: Decisions
+    endings: Endings | None
+
+
+def merge(batches: Sequence[Batch]) -> Batch:
+    """Joins the batches of several instances, in order."""
+    if len(batches) == 1:
+        return batches[0]
+    asked = [batch.decisions for batch in batches]
+    began = np.concatenate([part.began for part in asked])
+    decisions = Decisions(*_merge_rows(asked), began, _join([part.masks for part in asked]))
+    ended = [batch.endings for batch in batches if batch.endings]
+    if not ended:
+        return Batch(decisions, None)
+    reasons = np.concatenate([part.reasons for part in ended])
+    return Batch(decisions, Endings(*_merge_rows(ended), reasons))
+
+
+def _merge_rows(parts: Sequence[Rows]) -> tuple[np.ndarray, Arrays, np.ndarray, Any, Any]:
+    return (
+        np.concatenate([part.ids for part in parts]),
+        _join([part.obs for part in parts]),
+        np.concatenate([part.rewards for part in parts]),
+        _join_maps(parts, [part.infos for part in parts]),
+        _join_maps(parts, [part.stats for part in parts]),
+    )
+
+
+def _join(parts: Sequence[Arrays]) -> Arrays:
+    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+
+
+def _join_maps(parts: Sequence[Rows], maps: Sequence[Any]) -> list[dict[str, Any]] | None:
+    if not any(maps):
+        return None
+    filled = (own or [{} for _ in part.ids] for part, own in zip(parts, maps, strict=True))
+    return [entry for own in filled for entry in own]

@@ -1,0 +1,128 @@
+"""One game: its port, its process if we launched it, and its socket.
+
+After the handshake the socket is used directly. A trip through an event loop would make each
+round trip several times slower.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import queue
+import socket
+import time
+
+from gdrl.bridge.batch import Batch
+from gdrl.bridge.errors import GameError, GameExitedError, LaunchError
+from gdrl.bridge.launcher import GameProcess
+from gdrl.bridge.protocol import Protocol
+from gdrl.bridge.server import Arrival, Door
+
+#: How often a wait looks at the process and the clock, and lets Ctrl+C through on Windows.
+GLANCE_SECONDS = 0.25
+
+
+class Instance:
+    protocol: Protocol
+
+    def __init__(self, door: Door, label: str, timeout: float) -> None:
+        self.door = door
+        self.label = label
+        self.process: GameProcess | None = None
+        self._timeout = timeout
+        self._sock: socket.socket | None = None
+
+    def try_connect(self, seconds: float) -> bool:
+        """Waits that long for the handshake to finish. Raises if it never will."""
+        try:
+            result = self.door.results.get(timeout=seconds)
+        except queue.Empty:
+            self._raise_if_broken()
+            # Once a game has said hello, the server reports its end, perhaps with its last words.
+            if not self.door.occupied:
+                self._raise_if_dead(wait=0)
+            return False
+        self._raise_if_broken()
+        if isinstance(result, GameExitedError):
+            self._raise_if_dead(wait=2)
+        if not isinstance(result, Arrival):
+            raise result
+        self._sock, self.protocol = result.sock, result.protocol
+        self._sock.settimeout(GLANCE_SECONDS)
+        return True
+
+    def never_connected(self) -> LaunchError:
+        waited = f"within {self._timeout:g} s"
+        if self.door.occupied or self.door.met_silence:
+            cause = f"connected, but did not finish the handshake {waited}."
+        else:
+            cause = f"is running, but did not connect {waited}.\nIs there a Sync node in its scene?"
+        return LaunchError(f"{self.label} {cause} {self._more_time()}{self._log_ending()}")
+
+    def send(self, data: bytes) -> None:
+        assert self._sock
+        view, since = memoryview(data), time.monotonic()
+        while view:
+            try:
+                view = view[self._sock.send(view) :]
+            except TimeoutError:
+                self._keep_waiting(since)
+            except OSError:
+                return  # `receive` follows, and finds the game's last words or its exit.
+
+    def receive(self) -> list[Batch]:
+        assert self._sock
+        since = time.monotonic()
+        while True:
+            try:
+                data = self._sock.recv(1 << 16)
+            except TimeoutError:
+                self._keep_waiting(since)
+                continue
+            except OSError:
+                data = b""
+            if not data:
+                raise self._exited()
+            self.protocol.feed(data)
+            if isinstance(event := self.protocol.next_event(), list):
+                return event
+
+    def hang_up(self) -> bool:
+        """Opens the door to another game. True if there was one to ask to quit."""
+        sock, self._sock = self._sock, None
+        self.door.occupied = False
+        if sock:
+            with sock, contextlib.suppress(OSError):
+                sock.send(self.protocol.close())
+        return sock is not None
+
+    def _keep_waiting(self, since: float) -> None:
+        if self.process and self.process.fate():
+            raise self._exited()
+        # Under the editor's debugger, a breakpoint looks just like a frozen game.
+        limit = math.inf if "debugger" in self.protocol.spec.capabilities else self._timeout
+        if time.monotonic() - since > limit:
+            raise GameError(
+                f"{self.label} has not answered for {self._timeout:g} s.\n"
+                f"Look for an endless loop in its scripts. {self._more_time()}{self._log_ending()}"
+            )
+
+    def _exited(self) -> GameExitedError:
+        fate = self.process and self.process.fate(2) or "closed its connection"
+        return GameExitedError(f"{self.label} {fate}.{self._log_ending()}")
+
+    def _raise_if_broken(self) -> None:
+        if self.process and (fault := self.process.startup_fault()):
+            raise LaunchError(fault)
+
+    def _raise_if_dead(self, wait: float) -> None:
+        if self.process and (fate := self.process.fate(wait)):
+            self._raise_if_broken()
+            raise LaunchError(f"{self.label} {fate} before it was ready.{self._log_ending()}")
+
+    def _log_ending(self) -> str:
+        return self.process.log_ending() if self.process else ""
+
+    @staticmethod
+    def _more_time() -> str:
+        return "If it only needs longer, raise `timeout` (--set env.timeout=300)."

@@ -1,0 +1,147 @@
+"""Starts game processes, and knows what became of them."""
+
+from __future__ import annotations
+
+import errno
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gdrl.bridge import godot
+from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.reaper import OWN_GROUP, Reaper, kill_group
+
+_PLATFORMS = {
+    b"\x7fELF": ("linux", "Linux"),
+    b"MZ": ("win32", "Windows"),
+    b"\xcf\xfa\xed\xfe": ("darwin", "macOS"),
+    b"\xca\xfe\xba\xbe": ("darwin", "macOS"),
+}
+
+
+@dataclass(frozen=True)
+class Game:
+    """How to start a Godot game."""
+
+    program: tuple[str, ...]
+    #: Shows its window.
+    visible: bool = False
+    engine_arguments: tuple[str, ...] = ()
+
+    def command(self, tick_rate: int) -> list[str]:
+        display = [] if self.visible else ["--headless", "--disable-render-loop"]
+        pace = ["--fixed-fps", str(tick_rate), "--", "--gdrl-fixed-fps"]
+        return [*self.program, *display, *self.engine_arguments, *pace]
+
+
+def program_for(target: str | os.PathLike[str]) -> tuple[str, ...]:
+    """The command that runs an exported build or a project folder, which is imported if needed."""
+    path = Path(target).expanduser().absolute()
+    if path.name == "project.godot":
+        path = path.parent
+    if (path / "project.godot").is_file():
+        if not (path / "addons" / "gdrl").is_dir():
+            raise LaunchError(f'{path} lacks the gdrl addon.\nRun: gdrl addon install "{path}"')
+        editor = godot.find_editor()
+        godot.import_if_needed(editor, path)
+        return (str(editor), "--path", str(path))
+    path = godot.program_in(path)
+    _check_build(path)
+    return (str(path),)
+
+
+def _check_build(path: Path) -> None:
+    if not path.exists():
+        raise LaunchError(
+            f"{path} does not exist.\nGive an exported game or a Godot project folder. "
+            f"To export one: gdrl build PROJECT -o {path.name}"
+        )
+    if path.is_dir():
+        raise LaunchError(
+            f"{path} has no project.godot.\nGive a Godot project folder, or an exported game's file."
+        )
+    with path.open("rb") as file:
+        opening = file.read(4)
+    if opening == b"GDPC":
+        raise LaunchError(f"{path} is a game's data.\nGive the executable beside it.")
+    for magic, (platform, name) in _PLATFORMS.items():
+        if opening.startswith(magic) and platform != sys.platform:
+            raise LaunchError(
+                f"{path} is a build for {name}.\nExport one for this system with gdrl build."
+            )
+    if not os.access(path, os.X_OK):
+        raise LaunchError(f'{path} is not executable.\nRun: chmod +x "{path}"')
+
+
+class GameProcess:
+    def __init__(
+        self, command: Sequence[str], variables: dict[str, str], log: Path, reaper: Reaper
+    ) -> None:
+        self.log = log
+        self._reaper = reaper
+        self._stopped = False
+        with log.open("ab") as output:
+            self._log_start = output.tell()
+            try:
+                self._process = subprocess.Popen(
+                    command,
+                    env={**os.environ, **variables},
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=subprocess.STDOUT,
+                    **OWN_GROUP,
+                )
+            except OSError as error:
+                cause = error.strerror
+                if error.errno == errno.ENOENT:
+                    cause = "it needs system libraries that this machine lacks"
+                raise LaunchError(
+                    f"Cannot start {command[0]}: {cause}.\n"
+                    "Export the game for this machine with gdrl build."
+                ) from None
+        self.pid = self._process.pid
+        reaper.watch(self.pid)
+
+    def fate(self, wait: float = 0) -> str | None:
+        """How it ended, as the end of a sentence. None while it runs."""
+        try:
+            code = self._process.wait(wait)
+        except subprocess.TimeoutExpired:
+            return None
+        if -code in set(signal.Signals):
+            return f"was killed by {signal.Signals(-code).name}"
+        return f"exited with code {code}"
+
+    def output(self, size: int = 16 << 10) -> str:
+        """The end of what it has printed."""
+        with self.log.open("rb") as file:
+            file.seek(max(self._log_start, self.log.stat().st_size - size))
+            return godot.without_colour(file.read().decode(errors="replace"))
+
+    def log_ending(self) -> str:
+        """To append to an error message."""
+        lines = [line for line in self.output().splitlines() if line.strip()][-15:]
+        return "".join(["\nIts log ends:", *(f"\n  {line}" for line in lines)]) if lines else ""
+
+    def startup_fault(self) -> str | None:
+        """What its log shows that keeps it from ever connecting."""
+        output = self.output()
+        if fault := godot.parse_error_in(output):
+            return fault
+        if "Couldn't load project data" in output:
+            return "The game cannot find its .pck file.\nKeep it beside the build, with the same name."
+        if "no main scene defined" in output:
+            return "The project has no main scene.\nChoose one in Project Settings > Run."
+        return None
+
+    def stop(self, grace: float = 0) -> None:
+        if not self._stopped:
+            self._stopped = True
+            if self.fate(grace) is None:
+                kill_group(self.pid)
+                self.fate(5)
+            self._reaper.forget(self.pid)

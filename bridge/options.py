@@ -1,0 +1,57 @@
+"""How a pool runs its games."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gdrl.bridge import protocol
+from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.spec import Autoreset
+
+EDITOR_PORT = 11008
+MAX_INSTANCES = 256
+MAX_SEED = 2**63 - 1
+
+
+@dataclass(frozen=True)
+class PoolOptions:
+    instances: int = 1
+    seed: int | None = None
+    action_repeat: int | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    autoreset: Autoreset = Autoreset.SAME_STEP
+    #: The first instance shows its window and runs in real time.
+    watch: bool = False
+    timeout: float = 60.0
+    port: int = EDITOR_PORT
+    log_dir: Path | None = None
+    #: Seconds that a game has to quit before it is killed.
+    grace: float = 2.0
+
+    def __post_init__(self) -> None:
+        check_whole("instances", self.instances, 1, MAX_INSTANCES)
+        check_whole("port", self.port, 1, 65535)
+        if self.action_repeat is not None:
+            check_whole("action_repeat", self.action_repeat, 1, 2**31)
+        if self.seed is not None:
+            check_whole("seed", self.seed, 0, MAX_SEED)
+        if not self.timeout > 0:
+            raise ConfigError(f"timeout must be above 0 seconds, not {self.timeout}.")
+        protocol.encode({"params": dict(self.params)})
+
+
+def check_whole(name: str, value: object, least: int, most: int) -> None:
+    if not isinstance(value, int | np.integer) or not least <= int(value) <= most:
+        raise ConfigError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
+
+
+def instance_seed(seed: int, index: int) -> int:
+    """Not seed + index, with which runs of neighbouring seeds would share episodes."""
+    if index == 0:
+        return int(seed)
+    return int(np.random.SeedSequence([seed, index]).generate_state(1, np.uint64)[0] >> 1)

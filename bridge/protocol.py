@@ -1,0 +1,217 @@
+"""The server's side of the protocol in docs/protocol.md. It does no I/O: bytes in, messages out."""
+
+from __future__ import annotations
+
+import hmac
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from pathlib import PurePath
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from gdrl.bridge.batch import Batch
+from gdrl.bridge.decoding import BatchDecoder
+from gdrl.bridge.errors import ConfigError, GameError
+from gdrl.bridge.framing import MAX_FRAME, FrameReader, frame
+from gdrl.bridge.spec import Autoreset, GameSpec, PolicySpec
+
+VERSION = 1
+MAX_HELLO = 64 << 10
+
+#: Godot RL Agents builds say nothing until they get this, and then answer in JSON. Our engines
+#: skip it. So the first byte of a game's first frame tells the two apart.
+GREETING = frame(
+    b'{"type": "handshake", "major_version": "0", "minor_version": "7"}'
+) + frame(b'{"type": "env_info"}')
+
+log = logging.getLogger("gdrl")
+
+
+@dataclass(frozen=True)
+class Welcome:
+    """The settings that the server gives a game."""
+
+    seed: int
+    autoreset: Autoreset
+    action_repeat: int | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    realtime: bool = False
+
+
+@dataclass(frozen=True)
+class Hello:
+    game: str
+    engine: str
+    capabilities: frozenset[str]
+
+
+class RefusedError(GameError):
+    """The peer is not the game that this port is waiting for."""
+
+
+class OldAddonError(GameError):
+    """The peer answered in the JSON of Godot RL Agents."""
+
+
+class State(Enum):
+    AWAITING_HELLO = auto()
+    GREETED = auto()
+    AWAITING_SPEC = auto()
+    IDLE = auto()
+    AWAITING_STEP = auto()
+
+
+#: The message that each state waits for, and the state that it leads to.
+_EXPECTED = {
+    State.AWAITING_HELLO: ("hello", State.GREETED),
+    State.AWAITING_SPEC: ("spec", State.IDLE),
+    State.AWAITING_STEP: ("step", State.IDLE),
+}
+
+
+def encode(message: dict[str, Any]) -> bytes:
+    try:
+        return frame(msgpack.packb(message, default=_plain))
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ConfigError(
+            f"Cannot send this to the game: {error}.\n"
+            "Params and options may hold numbers, text, bools, lists and dicts."
+        ) from None
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, PurePath):
+        return str(value)
+    raise TypeError(f"{value!r} is not plain data")
+
+
+def refusal(reason: str) -> bytes:
+    return encode({"type": "error", "message": reason})
+
+
+class Protocol:
+    """One connection. Methods that return bytes give what must be sent."""
+
+    hello: Hello
+    spec: GameSpec
+
+    def __init__(self, token: str = "", first_id: int = 0) -> None:
+        self.state = State.AWAITING_HELLO
+        #: Agent ids in the order of their arrival, for each policy.
+        self.agents: list[list[int]] = []
+        self._token = token
+        self._frames = FrameReader(MAX_HELLO)
+        self._decoder = BatchDecoder(first_id)
+        self._autoreset = Autoreset.SAME_STEP
+
+    def feed(self, data: bytes) -> None:
+        self._frames.feed(data)
+
+    def next_event(self) -> Hello | GameSpec | list[Batch] | None:
+        """What the game answered, or None if more bytes are needed."""
+        while (body := self._frames.next_frame()) is not None:
+            if self.state is State.AWAITING_HELLO and body.startswith(b"{"):
+                raise OldAddonError(
+                    "This game uses the Godot RL Agents addon, whose protocol gdrl does not speak."
+                    "\nReplace it with gdrl's addon: gdrl addon install PROJECT"
+                )
+            try:
+                event = self._interpret(msgpack.unpackb(body, strict_map_key=False))
+            except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
+                kind = RefusedError if self.state is State.AWAITING_HELLO else GameError
+                raise kind(f"The game sent a message that is not valid: {error}.") from None
+            if event is not None:
+                return event
+        return None
+
+    def welcome(self, settings: Welcome) -> bytes:
+        self._move(State.GREETED, State.AWAITING_SPEC)
+        self._frames.limit = MAX_FRAME
+        self._autoreset = settings.autoreset
+        return encode({"type": "welcome", "protocol": VERSION, **vars(settings)})
+
+    def reset(self, seed: int | None, options: Mapping[str, Any]) -> bytes:
+        data = encode({"type": "reset", "seed": seed, "options": dict(options)})
+        self._move(State.IDLE, State.AWAITING_STEP)
+        self._decoder.step = 0
+        return data
+
+    def act(
+        self, actions: Sequence[Sequence[np.ndarray]], ids: Sequence[np.ndarray] | None = None
+    ) -> bytes:
+        """`actions` has, for each policy, an array of the wire's type for each key."""
+        self._move(State.IDLE, State.AWAITING_STEP)
+        self._decoder.step += 1
+        message = {"type": "act", "actions": [[key.tobytes() for key in keys] for keys in actions]}
+        if ids is not None:
+            own = [(part - self._decoder.first_id).astype("<i4").tobytes() for part in ids]
+            return encode({**message, "ids": own})
+        return encode(message)
+
+    def close(self) -> bytes:
+        return encode({"type": "close"})
+
+    def name_of(self, agent: int) -> str | None:
+        return self._decoder.names.get(agent)
+
+    def _move(self, current: State, to: State) -> None:
+        if self.state is not current:
+            raise RuntimeError(f"The connection is {self.state.name}, not {current.name}.")
+        self.state = to
+
+    def _interpret(self, message: dict[str, Any]) -> Hello | GameSpec | list[Batch] | None:
+        expected, then = _EXPECTED.get(self.state, (None, self.state))
+        kind = message["type"]
+        if kind != expected:
+            if kind not in ("error", "warning") or self.state is State.AWAITING_HELLO:
+                raise ValueError(f'"{kind}" is out of turn')
+            if kind == "error":
+                raise GameError(str(message["message"]))
+            log.warning("%s", message["message"])
+            return None
+        event: Hello | GameSpec | list[Batch]
+        if kind == "step":
+            self._note_agents(message)
+            entries = zip(self.spec.policies, message["batches"], strict=True)
+            event = [self._decoder.decode(policy, entry) for policy, entry in entries]
+        elif kind == "spec":
+            event = self.spec = self._read_spec(message)
+        else:
+            event = self.hello = self._read_hello(message)
+        self.state = then
+        return event
+
+    def _read_hello(self, message: dict[str, Any]) -> Hello:
+        token = str(message.get("token", ""))
+        if self._token and not hmac.compare_digest(token.encode(), self._token.encode()):
+            raise RefusedError("this port belongs to another game")
+        if message["protocol"] < VERSION:
+            raise ValueError(f"there is no protocol version {message['protocol']}")
+        capabilities = frozenset(map(str, message.get("capabilities", ())))
+        return Hello(str(message["game"]), str(message["engine"]), capabilities)
+
+    def _read_spec(self, message: dict[str, Any]) -> GameSpec:
+        if message["autoreset"] != self._autoreset:
+            raise ValueError(f"it cannot serve {self._autoreset} autoreset")
+        policies = tuple(map(PolicySpec.parse, message["policies"]))
+        tick_rate, repeat = int(message["tick_rate"]), int(message["action_repeat"])
+        if not policies or min(tick_rate, repeat) < 1:
+            raise ValueError("it needs a policy, a tick rate and an action repeat")
+        self.agents = [[] for _ in policies]
+        self._note_agents(message)
+        hello = self.hello
+        return GameSpec(
+            hello.game, hello.engine, hello.capabilities, tick_rate, repeat, self._autoreset, policies
+        )
+
+    def _note_agents(self, message: dict[str, Any]) -> None:
+        for own_id, policy, name in message.get("agents", ()):
+            agent = int(self._decoder.first_id) + int(own_id)
+            self._decoder.names[agent] = str(name)
+            self.agents[policy].append(agent)

@@ -1,0 +1,135 @@
+"""What a game observes and does. Fixed at the handshake."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+MAX_WIDTH = 1 << 24
+
+
+class Autoreset(StrEnum):
+    SAME_STEP = "same_step"
+    NEXT_STEP = "next_step"
+
+
+@dataclass(frozen=True)
+class Space:
+    """One key: a box of numbers or, if `choices` is set, a single choice."""
+
+    key: str
+    shape: tuple[int, ...] = ()
+    dtype: str = "float32"
+    low: tuple[float, ...] = (-math.inf,)
+    high: tuple[float, ...] = (math.inf,)
+    choices: int = 0
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.shape)
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        low, high = (
+            np.resize(np.array(bound, self.dtype), self.shape) for bound in (self.low, self.high)
+        )
+        return low, high
+
+    @classmethod
+    def parse(cls, entry: dict[str, Any]) -> Space:
+        key = str(entry["key"])
+        if entry["kind"] == "discrete":
+            if not 1 <= entry["choices"] <= MAX_WIDTH:
+                raise ValueError(f'"{key}" needs 1 to {MAX_WIDTH:,} choices')
+            choices = int(entry["choices"])
+            return cls(key, (), "int32", (0,), (choices - 1,), choices)
+        if entry["kind"] != "box" or entry["dtype"] not in ("float32", "uint8"):
+            raise ValueError(f'"{key}" is of a kind that this version of gdrl does not know')
+        shape = tuple(int(size) for size in entry["shape"])
+        if not shape or min(shape) < 1 or math.prod(shape) > MAX_WIDTH:
+            raise ValueError(f'"{key}" needs 1 to {MAX_WIDTH:,} values')
+        low, high = (tuple(map(float, np.ravel(entry[side]))) for side in ("low", "high"))
+        if {len(low), len(high)} - {1, math.prod(shape)} or not np.less_equal(low, high).all():
+            raise ValueError(f'"{key}" needs bounds that fit its size, with low up to high')
+        return cls(key, shape, entry["dtype"], low, high)
+
+    def describe(self) -> dict[str, Any]:
+        """The inverse of `parse`."""
+        if self.choices:
+            return {"key": self.key, "kind": "discrete", "choices": self.choices}
+        low, high = (side[0] if len(side) == 1 else list(side) for side in (self.low, self.high))
+        box = {"key": self.key, "kind": "box", "dtype": self.dtype, "shape": list(self.shape)}
+        return {**box, "low": low, "high": high}
+
+    def __str__(self) -> str:
+        if self.choices:
+            return f"{self.key} ({self.choices} choices)"
+        return f"{self.key} ({'x'.join(map(str, self.shape))} values)"
+
+
+@dataclass(frozen=True)
+class PolicySpec:
+    name: str
+    observations: tuple[Space, ...]
+    actions: tuple[Space, ...]
+    #: Its agents decide when they ask to, not at every step.
+    on_request: bool = False
+    #: Its decisions carry action masks.
+    masked: bool = False
+
+    @classmethod
+    def parse(cls, entry: dict[str, Any]) -> PolicySpec:
+        observations, actions = (
+            tuple(map(Space.parse, entry[side])) for side in ("observations", "actions")
+        )
+        for spaces in (observations, actions):
+            if not spaces or len({space.key for space in spaces}) < len(spaces):
+                raise ValueError("observations and actions each need one or more distinct keys")
+        for space in actions:
+            if not space.choices and not np.isfinite(space.low + space.high).all():
+                raise ValueError(f'action "{space.key}" needs finite bounds')
+        on_request, masked = bool(entry.get("on_request")), bool(entry.get("masked"))
+        return cls(str(entry["name"]), observations, actions, on_request, masked)
+
+    def describe(self) -> dict[str, Any]:
+        """The inverse of `parse`."""
+        return {
+            "name": self.name,
+            "observations": [space.describe() for space in self.observations],
+            "actions": [space.describe() for space in self.actions],
+            "on_request": self.on_request,
+            "masked": self.masked,
+        }
+
+    def differences(self, now: PolicySpec) -> list[str]:
+        """How the spaces of `now` differ from these, a phrase each. Key order does not count."""
+        phrases = []
+        for noun, ours, theirs in (
+            ("observation", self.observations, now.observations),
+            ("action", self.actions, now.actions),
+        ):
+            before, after = ({space.key: space for space in side} for side in (ours, theirs))
+            for key, space in {**before, **after}.items():
+                if key not in after:
+                    phrases.append(f"{noun} {space} is gone")
+                elif key not in before:
+                    phrases.append(f"{noun} {space} is new")
+                elif str(before[key]) != str(space):
+                    phrases.append(f"{noun} {before[key]} is now {space}")
+                elif before[key] != space:
+                    phrases.append(f"{noun} {space} has other bounds")
+        return phrases
+
+
+@dataclass(frozen=True)
+class GameSpec:
+    game: str
+    engine: str
+    capabilities: frozenset[str]
+    tick_rate: int
+    action_repeat: int
+    autoreset: Autoreset
+    policies: tuple[PolicySpec, ...]

@@ -1,0 +1,3 @@
+"""The `gdrl` command. Nothing here is public."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+from gdrl.cli.main import main
+
+main()

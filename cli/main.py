@@ -1,0 +1,59 @@
+"""The `gdrl` command. Commands import what they need when they run, so --help is instant."""
+
+from __future__ import annotations
+
+import io
+import logging
+import sys
+from typing import Annotated
+
+import typer
+
+from gdrl.bridge.errors import GdrlError
+from gdrl.cli import projects, running, terminal
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+addon = typer.Typer(no_args_is_help=True, help="The Godot addon.")
+godot = typer.Typer(no_args_is_help=True, help="The Godot that gdrl uses.")
+
+app.command()(running.train)
+app.command()(running.bench)
+app.command()(projects.build)
+app.command()(projects.examples)
+addon.command("install")(projects.install_addon)
+godot.command("install")(projects.install_godot)
+app.add_typer(addon, name="addon")
+app.add_typer(godot, name="godot")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"gdrl {version('gdrl')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    """Train reinforcement learning agents in Godot 4 games."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A pipe on Windows may have a code page that lacks the letters of a name.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("gdrl")
+    log.addHandler(terminal.LogHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="gdrl")
+    except (GdrlError, OSError) as error:
+        terminal.complain(error)
+        sys.exit(1)

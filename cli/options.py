@@ -1,0 +1,49 @@
+"""Flags that several commands share, and the settings that they stand for."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from gdrl.bridge.errors import ConfigError
+
+if TYPE_CHECKING:
+    from gdrl.training.config_sources import Source
+
+EnvPath = Annotated[Path | None, Option(help="An exported build, or a Godot project folder.")]
+Example = Annotated[str | None, Option(metavar="NAME", help="A game from `gdrl examples`.")]
+Instances = Annotated[str | None, Option(metavar="N", help="Copies of the game to run at once.")]
+Seed = Annotated[str | None, Option(metavar="N", help="The seed. 0 unless a config has one.")]
+Port = Annotated[str | None, Option(metavar="N", help="Where to wait for Play, if not on 11008.")]
+Params = Annotated[
+    list[str] | None, Option("--param", metavar="K=V", help="Sets one of the game's `params`.")
+]
+Sets = Annotated[
+    list[str] | None,
+    Option("--set", metavar="K=V", help="Sets a config key, as in env.action_repeat=4."),
+]
+Json = Annotated[bool, Option("--json", help="Prints JSON alone.")]
+
+_KEYS = {
+    "env_path": "env.path",
+    "example": "env.example",
+    "instances": "env.instances",
+    "port": "env.port",
+    "seed": "seed",
+    "timesteps": "timesteps",
+}
+
+
+def sources(params: list[str] | None, sets: list[str] | None, **flags: object) -> list[Source]:
+    from gdrl.training.config_sources import from_assignment, from_flag
+
+    if flags.get("env_path") and flags.get("example"):
+        raise ConfigError("--env-path and --example each name a game.\nKeep one.")
+    given = {name: str(value) for name, value in flags.items() if value is not None}
+    return [
+        *(from_assignment("--set", text) for text in sets or ()),
+        *(from_assignment("--param", text, "env.params.") for text in params or ()),
+        *(from_flag(f"--{n.replace('_', '-')}", _KEYS[n], value) for n, value in given.items()),
+    ]

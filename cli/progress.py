@@ -1,0 +1,138 @@
+"""Shows a run: live in a terminal, as plain lines when piped."""
+
+from __future__ import annotations
+
+import time
+from collections import deque
+
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from gdrl.cli import terminal
+from gdrl.cli.terminal import command, duration, printable
+from gdrl.training.report import Outcome, Start
+
+LINE_SECONDS = 5.0
+#: Steps of each agent after which it is odd that no episode has ended.
+PATIENCE = 1000
+NO_ENDING = "No episode has ended yet"
+NO_ENDING_HINT = "Does the game call end_episode(), or set reset_after on its controllers?"
+
+
+class Progress:
+    def __init__(self) -> None:
+        self._live: Live | None = None
+        self._line: dict[str, float] = {}
+        self._returns: list[float] = []
+        self._hinted = False
+
+    def started(self, start: Start) -> None:
+        _introduce(start)
+        self._start, self._step = start, start.step
+        self._marks = deque([(time.monotonic(), start.step)], maxlen=20)
+        self._printed_at = -LINE_SECONDS
+        if terminal.out.is_interactive:
+            self._live = Live(console=terminal.out, get_renderable=self._panel, transient=True)
+            self._live.start()
+
+    def stepped(self, step: int) -> None:
+        self._step = step
+
+    def updated(self, line: dict[str, float]) -> None:
+        now = time.monotonic()
+        self._line = line
+        self._marks.append((now, int(line["step"])))
+        if "episode_return" in line:
+            self._returns.append(line["episode_return"])
+        elif not self._hinted and line["step"] >= PATIENCE * self._start.agents:
+            self._hinted = True
+            terminal.complain(f"{NO_ENDING}. {NO_ENDING_HINT}", "Warning", "yellow")
+        last = line["step"] >= self._start.config.timesteps
+        if not terminal.out.is_interactive and (last or now - self._printed_at >= LINE_SECONDS):
+            self._printed_at = now
+            terminal.say(" | ".join([self._count(), *self._results(), *self._pace()]))
+
+    def stopped(self) -> None:
+        if self._live:
+            self._live.stop()
+            self._live = None
+
+    def _count(self) -> str:
+        return f"step {self._step:,} of {self._start.config.timesteps:,}"
+
+    def _results(self) -> list[str]:
+        line = self._line
+        results = [f"return {line['episode_return']:.4g}" if "episode_return" in line else NO_ENDING]
+        if "episode_length" in line:
+            results.append(f"length {line['episode_length']:.0f}")
+        return results + [f"{name} {value:.3g}" for name, value in list(_stats(line).items())[:4]]
+
+    def _pace(self) -> list[str]:
+        since, step_then = self._marks[0]
+        speed = (self._step - step_then) / max(time.monotonic() - since, 1e-3)
+        left = max(0, self._start.config.timesteps - self._step)
+        return [f"{speed:,.0f} steps/s", f"{duration(left / speed)} left"] if speed > 0 else []
+
+    def _panel(self) -> RenderableType:
+        top = Table.grid(padding=(0, 2))
+        bar = ProgressBar(self._start.config.timesteps, self._step, width=20)
+        top.add_row(bar, Text("  ".join([self._count(), *self._pace()])))
+        bottom = Text.assemble(
+            (f"{self._sparkline():<22}", "cyan"), (printable("  ".join(self._results())), "bold")
+        )
+        return Group(top, bottom, Text("Ctrl+C saves a checkpoint and stops.", "dim"))
+
+    def _sparkline(self, width: int = 20) -> str:
+        count = min(width, len(self._returns))
+        if count < 2 or not terminal.out.encoding.startswith("utf"):
+            return ""
+        points = [self._returns[at * (len(self._returns) - 1) // (count - 1)] for at in range(count)]
+        low, span = min(points), (max(points) - min(points)) or 1
+        return "".join("▁▂▃▄▅▆▇█"[round(7 * (point - low) / span)] for point in points)
+
+
+def _stats(line: dict[str, float]) -> dict[str, float]:
+    return {name[6:]: value for name, value in line.items() if name.startswith("stats/")}
+
+
+def _introduce(start: Start) -> None:
+    config, (policy,) = start.config, start.spec.policies
+    verb = f"Resuming at step {start.step:,}:" if start.step else "Training"
+    game = start.spec.game or config.env.name
+    terminal.say(f"{verb} {game} with {config.algorithm.upper()} on {start.device}", "bold")
+    instances = f"{config.env.instances} instance{'s' if config.env.instances != 1 else ''}"
+    terminal.facts(
+        {
+            "agents": f"{start.agents} in {instances}, action repeat {start.spec.action_repeat}",
+            "observations": ", ".join(map(str, policy.observations)),
+            "actions": ", ".join(map(str, policy.actions)),
+            "run folder": start.run.path,
+        }
+    )
+
+
+def summarise(outcome: Outcome) -> None:
+    run, config = outcome.run, outcome.config
+    if outcome.checkpoint is None:
+        return
+    verb = "Stopped after" if outcome.cause else "Trained for"
+    terminal.say(f"\n{verb} {outcome.step:,} steps, in {duration(outcome.seconds)}.", "bold")
+    scored = [line for line in outcome.lines if "episode_return" in line]
+    results: dict[str, object] = {"return": f"{NO_ENDING}. {NO_ENDING_HINT}"}
+    if scored:
+        first, last = scored[0], scored[-1]
+        results["return"] = f"{last['episode_return']:.4g} (at first {first['episode_return']:.4g})"
+        results |= {f"mean {name}": f"{value:.4g}" for name, value in _stats(last).items()}
+    files = {"run folder": run.path, "checkpoint": outcome.checkpoint, "curve": run.curve}
+    terminal.facts(results | files)
+    more = [] if outcome.cause else ["--timesteps", str(2 * config.timesteps)]
+    terminal.say("Next:", "bold")
+    terminal.facts(
+        {
+            "see the metrics": command("tensorboard", "--logdir", run.tensorboard),
+            "train on": command("gdrl", "train", "--run-dir", run.path, "--resume", *more),
+        }
+    )

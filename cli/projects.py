@@ -1,0 +1,63 @@
+"""Commands that set up Godot and its projects."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gdrl.cli import terminal
+from gdrl.cli.terminal import command
+
+Project = Annotated[Path, Argument(help="The folder that holds project.godot.")]
+
+
+def install_addon(project: Project) -> None:
+    """Add the gdrl addon to a Godot project, or update it."""
+    from gdrl.engine_plugin.godot import addon
+
+    terminal.say(f"The addon is in {addon.install(project)}, and is enabled.")
+    terminal.say("If the project is open, choose Project > Reload Current Project.")
+    terminal.say("Add a Sync node and an AIController2D or AIController3D to the scene, then run:")
+    terminal.say("  " + command("gdrl", "train", "--env-path", project))
+
+
+def build(
+    project: Project,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The build to write, if not in this folder.")
+    ] = None,
+    release: Annotated[
+        bool, Option("--release", help="A release build: faster, but it hides script errors.")
+    ] = False,
+) -> None:
+    """Export a project for this machine. It needs no export preset."""
+    from gdrl.engine_plugin.godot import export
+
+    built = export.build(project, output or Path(f"build{export.build_suffix()}"), release)
+    terminal.say(f"Exported {built}. To train it:")
+    terminal.say("  " + command("gdrl", "train", "--env-path", built))
+
+
+def install_godot(
+    mirror: Annotated[
+        str | None, Option(metavar="URL", help="A copy of the official release's files.")
+    ] = None,
+) -> None:
+    """Put Godot and its export templates into gdrl's cache."""
+    from gdrl.bridge import godot
+    from gdrl.engine_plugin.godot.install import install
+
+    editor = install(mirror)
+    terminal.say(f"Godot {godot.version_of(editor)} is at {editor}")
+    if (preferred := godot.find_editor()) != editor.absolute():
+        terminal.say(f"gdrl still prefers {preferred}. To change that, set GODOT to the path above.")
+
+
+def examples() -> None:
+    """List the example games."""
+    from gdrl.envs import catalog
+
+    terminal.facts({example.name: example.description for example in catalog.examples()})
+    terminal.say("To train one: gdrl train --example chase")

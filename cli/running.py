@@ -1,0 +1,71 @@
+"""Commands that run a game."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from gdrl.cli import options, terminal
+
+
+def train(
+    env_path: options.EnvPath = None,
+    example: options.Example = None,
+    config: Annotated[Path | None, Option(help="A YAML config. Every key is optional.")] = None,
+    run_dir: Annotated[Path | None, Option(help="The run folder, if not runs/GAME-N.")] = None,
+    timesteps: Annotated[
+        str | None, Option(metavar="N", help="Agent steps in all, such as 500_000 or 1e6.")
+    ] = None,
+    instances: options.Instances = None,
+    seed: options.Seed = None,
+    param: options.Params = None,
+    sets: options.Sets = None,
+    port: options.Port = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Continues --run-dir, or else the game's latest run.")
+    ] = False,
+    watch: Annotated[bool, Option("--watch", help="Shows the game, in real time.")] = False,
+) -> None:
+    """Train a policy."""
+    from gdrl.cli.progress import Progress, summarise
+    from gdrl.training.train import train
+
+    game = {"env_path": env_path, "example": example, "instances": instances, "port": port}
+    flags = options.sources(param, sets, timesteps=timesteps, seed=seed, **game)
+    outcome = train(config, flags, run_dir, Progress(), resume=resume, watch=watch)
+    summarise(outcome)
+    if outcome.cause:
+        raise outcome.cause
+
+
+def bench(
+    env_path: options.EnvPath = None,
+    example: options.Example = None,
+    seconds: Annotated[float, Option(min=0.01, max=86400, help="How long to measure.")] = 5.0,
+    instances: options.Instances = None,
+    param: options.Params = None,
+    sets: options.Sets = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure a game's speed under random actions."""
+    from gdrl.training.bench import bench
+    from gdrl.training.config_sources import combine
+
+    flags = options.sources(param, sets, env_path=env_path, example=example, instances=instances)
+    result = bench(combine(flags), seconds)
+    if as_json:
+        print(json.dumps(result))
+        return
+    terminal.say(f"{result['game']}: {result['agent_steps_per_second']:,.0f} agent steps/s", "bold")
+    terminal.facts(
+        {
+            "agents": result["agents"],
+            "instances": result["instances"],
+            "action repeat": result["action_repeat"],
+            "game time": f"{result['times_real_time']:,g} times real time",
+            "first observation": f"{result['first_observation_seconds']:.2f} s after launch",
+        }
+    )

@@ -1,0 +1,1 @@
+"""The Godot addon, and installing, equipping and exporting with Godot."""

@@ -1,0 +1,64 @@
+"""Copies the addon into a project."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from pathlib import Path
+
+from gdrl.bridge.errors import ConfigError
+
+SOURCE = Path(__file__).parent / "addons" / "gdrl"
+_PLUGIN = '"res://addons/gdrl/plugin.cfg"'
+
+
+def project_folder(path: Path) -> Path:
+    folder = path.expanduser().absolute()
+    folder = folder.parent if folder.name == "project.godot" else folder
+    if not (folder / "project.godot").is_file():
+        raise ConfigError(f"{folder} has no project.godot.\nGive the folder of a Godot 4 project.")
+    return folder
+
+
+def install(path: Path) -> Path:
+    """Installs or updates the addon, and returns its folder."""
+    project = project_folder(path)
+    if (project / "addons" / "godot_rl_agents").is_dir():
+        raise ConfigError(
+            f"{project} has the Godot RL Agents addon, which uses the same class names.\n"
+            "Move addons/godot_rl_agents out of the project first."
+        )
+    settings = project / "project.godot"
+    # Latin-1 maps bytes one to one, so all that is not edited stays exactly as it was.
+    text = settings.read_bytes().decode("latin-1")
+    if re.search(r"^config_version=[0-4]\s", text, re.MULTILINE):
+        raise ConfigError(f"{project} is a Godot 3 project.\nConvert it in Godot 4 first.")
+    target = project / "addons" / "gdrl"
+    copy_files(SOURCE, target)
+    if _PLUGIN not in text:
+        settings.write_bytes(_with_plugin(text).encode("latin-1"))
+    return target
+
+
+def copy_files(source: Path, target: Path) -> None:
+    """Copies what differs. Permissions stay behind, since an installed package may be read-only."""
+    for file in source_files(source):
+        copy = target / file.relative_to(source)
+        if not copy.is_file() or copy.read_bytes() != file.read_bytes():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+
+
+def source_files(folder: Path) -> list[Path]:
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return sorted(file for file in files if ".godot" not in file.relative_to(folder).parts)
+
+
+def _with_plugin(settings: str) -> str:
+    newline = "\r\n" if "\r\n" in settings else "\n"
+    enabled = r"(^\[editor_plugins\]\s+enabled=PackedStringArray\()(\s*\))?"
+    edited, found = re.subn(
+        enabled, lambda at: at[1] + _PLUGIN + (at[2] or ", "), settings, flags=re.MULTILINE
+    )
+    section = ["", "", "[editor_plugins]", "", f"enabled=PackedStringArray({_PLUGIN})", ""]
+    return edited if found else settings.rstrip() + newline.join(section)

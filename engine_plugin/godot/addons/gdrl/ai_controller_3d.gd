@@ -1,0 +1,97 @@
+class_name AIController3D
+extends Node3D
+## An agent in a 3D game. Extend it, and write [method get_obs], [method get_action_space] and
+## [method set_action].
+##
+## The scene also needs a [Sync] node. A script may override [code]_ready()[/code] and
+## [code]_physics_process()[/code] without calling [code]super[/code].
+
+const _Agent := preload("core/agent.gd")
+const _Session := preload("core/session.gd")
+
+## Physics ticks after which an episode is truncated. 0 means no limit.
+@export_range(0, 10000, 1, "or_greater", "suffix:ticks") var reset_after := 1000:
+	set(ticks):
+		reset_after = ticks
+		_gdrl.limit_changed.emit(_gdrl)
+## Agents with the same name share a policy, and so need the same spaces.
+@export var policy_name := "shared_policy"
+
+## Add to this. It is collected and cleared at each decision.
+var reward := 0.0
+## Seeded for each episode from the run's seed, this agent and the episode's number.
+var rng := RandomNumberGenerator.new()
+## The trainer's parameters, overlaid with the options of its last reset.
+var params := {}
+## [code]"human"[/code] while a person plays this agent, [code]"model"[/code] while a policy does.
+var heuristic := "human"
+## True from the end of an episode until the next begins. Setting it ends the episode.
+var done: bool:
+	get:
+		return _gdrl.is_done()
+	set(value):
+		if value:
+			end_episode()
+## Physics ticks since the episode began.
+var n_steps: int:
+	get:
+		return _gdrl.ticks()
+
+var _gdrl := _Agent.new(self)
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_ENTER_TREE and not Engine.is_editor_hint():
+		_Session.of(self).enter(_gdrl)
+	elif what == NOTIFICATION_EXIT_TREE and not Engine.is_editor_hint():
+		_Session.of(self).exit(_gdrl)
+
+
+## What the agent sees, such as [code]{"obs": [speed, position]}[/code]: any keys, each with
+## numbers, bools, vectors, or arrays of them. Keys and sizes must stay the same.
+func get_obs() -> Dictionary:
+	return {}
+
+
+## Optional. Declares observations, which are otherwise inferred from [method get_obs]:
+## [code]{"room": {"size": 5, "space": "discrete"}, "obs": {"size": [3], "space": "box"}}[/code].
+func get_obs_space() -> Dictionary:
+	return {}
+
+
+## What the agent can do: [code]{"move": {"size": 2, "action_type": "continuous"},
+## "tool": {"size": 3, "action_type": "discrete"}}[/code]. Continuous values lie in -1 to 1
+## unless [code]"low"[/code] and [code]"high"[/code] say otherwise.
+func get_action_space() -> Dictionary:
+	return {}
+
+
+## Receives each decision: an [Array] of floats for a continuous key, an [int] for a discrete one.
+func set_action(_action: Dictionary) -> void:
+	pass
+
+
+## Optional. The reward since the last call.
+func get_reward() -> float:
+	return reward
+
+
+## Optional. Extra values for Python's [code]info[/code]. The policy does not see them.
+func get_info() -> Dictionary:
+	return {}
+
+
+## Optional. Sets the stage for an episode, using [member rng] and [member params].
+func on_episode_begin() -> void:
+	pass
+
+
+## Ends the episode and takes its final observation now. Reward counts to the end of this tick.
+## [param truncated] means that it was cut short, not won or lost.
+func end_episode(truncated: bool = false) -> void:
+	_gdrl.end(truncated)
+
+
+## Adds a value to the average that the run's metrics show under [param stat_name].
+func record_stat(stat_name: String, value: float) -> void:
+	_gdrl.record_stat(stat_name, value)

@@ -1,0 +1,87 @@
+extends RefCounted
+## One agent's episodes: the core that AIController2D and AIController3D share.
+
+## The episode ended just now, so this is the moment of its final observation.
+signal ended(agent: RefCounted)
+signal limit_changed(agent: RefCounted)
+
+enum State {
+	NEW, ## No episode has begun.
+	RUNNING,
+	ENDING, ## Ended in this tick, whose reward still counts.
+	OVER, ## Ended in an earlier tick.
+	RESTING, ## Its ending was reported, and it sits out one step.
+	GONE,
+}
+
+## Physics ticks since the game began.
+static var tick := 0
+
+## The controller. Untyped, since its 2D and 3D kinds have no common class.
+var node: Variant
+var id := -1
+## Kept for messages, which may outlive the node.
+var path := ""
+var state := State.NEW
+## Whether the controller is in the tree, and so safe to call.
+var present := false
+var truncated := false
+var began_at := 0
+var episode := -1
+## The reward collected for the current step.
+var earned := 0.0
+## Values from record_stat() that nobody has taken yet, by name.
+var stats := {}
+var keeps_stats := false
+var has_info := false
+var final_info := {}
+
+
+func _init(controller: Node) -> void:
+	node = controller
+
+
+func is_done() -> bool:
+	return state > State.RUNNING
+
+
+func ticks() -> int:
+	return 0 if state == State.NEW else tick - began_at
+
+
+## Seeds the controller's rng from nothing but the run's seed, this agent and the episode.
+func seed_rng(run_seed: int) -> void:
+	node.rng.seed = ("%d/%d/%d" % [run_seed, id, episode]).sha256_buffer().decode_s64(0)
+
+
+func begin(run_seed: int) -> void:
+	episode += 1
+	seed_rng(run_seed)
+	state = State.RUNNING
+	began_at = tick
+	node.on_episode_begin()
+	if present:
+		# What built up between episodes belongs to neither, also in a get_reward() of the game's.
+		node.get_reward()
+		node.reward = 0.0
+	earned = 0.0
+	limit_changed.emit(self)
+
+
+func end(by_truncation: bool) -> void:
+	if state == State.RUNNING:
+		state = State.ENDING
+		truncated = by_truncation
+		ended.emit(self)
+	elif state == State.ENDING and not by_truncation:
+		truncated = false
+
+
+func record_stat(stat_name: String, value: float) -> void:
+	if keeps_stats and (state == State.RUNNING or state == State.ENDING):
+		stats.get_or_add(stat_name, []).append(value)
+
+
+func overrides(method: String) -> bool:
+	var is_it := func(entry: Dictionary) -> bool: return entry.name == method
+	return node.get_script().get_script_method_list().filter(is_it).size() > 1

@@ -1,0 +1,112 @@
+extends RefCounted
+## The observations of several agents, checked against their spaces: one flat array for each key.
+
+const Space := preload("space.gd")
+const Spaces := preload("spaces.gd")
+const Numbers := preload("numbers.gd")
+
+var columns: Array[PackedFloat32Array] = []
+var rows := 0
+## What the last rejected observation did wrong. It has a {step} to fill in.
+var error := ""
+
+var _spaces: Array[Space]
+var _declared: bool
+
+
+func _init(spaces: Spaces) -> void:
+	_spaces = spaces.observations
+	_declared = spaces.declared
+	clear()
+
+
+func clear() -> void:
+	rows = 0
+	columns = []
+	columns.resize(_spaces.size())
+
+
+## Copies what get_obs() returned. False if it does not fit the spaces.
+func add(observation: Variant) -> bool:
+	if observation is not Dictionary:
+		error = "sent no Dictionary at step {step}.\nget_obs() must always return one."
+		return false
+	rows += 1
+	var index := 0
+	for space in _spaces:
+		var column := columns[index]
+		var value: Variant = observation.get(space.key)
+		if value is PackedFloat32Array:
+			column.append_array(value)
+		else:
+			var problem := Numbers.flatten(value, column)
+			if problem:
+				return _reject_value(observation, space, problem, column)
+		if column.size() != rows * space.width:
+			return _reject_size(space, column)
+		if space.choices > 0 and not _is_choice(column[-1], space):
+			return false
+		index += 1
+	return _declared or observation.size() == index or _reject_new_key(observation)
+
+
+## Repeats one row of [param other].
+func add_row(other: RefCounted, row: int) -> void:
+	rows += 1
+	for index in _spaces.size():
+		var width := _spaces[index].width
+		columns[index].append_array(other.columns[index].slice(row * width, (row + 1) * width))
+
+
+func to_bytes() -> Array:
+	var packed := []
+	for space in _spaces:
+		var column := columns[packed.size()]
+		if space.choices > 0:
+			packed.append(PackedInt32Array(Array(column)).to_byte_array())
+		else:
+			packed.append(column.to_byte_array())
+	return packed
+
+
+func _is_choice(value: float, space: Space) -> bool:
+	if value >= 0.0 and value < space.choices and value == floorf(value):
+		return true
+	error = (
+		'sent %s for observation "%s" at step {step}.\nIt must be a whole number from 0 to %d.'
+		% [value, space.key, space.choices - 1]
+	)
+	return false
+
+
+func _reject_value(
+	observation: Dictionary, space: Space, problem: String, column: PackedFloat32Array
+) -> bool:
+	if observation.has(space.key):
+		error = (
+			'sent %s for observation "%s" at index %d, at step {step}.\n'
+			% [problem, space.key, column.size() - (rows - 1) * space.width]
+		)
+		error += "get_obs() must return numbers, bools or vectors."
+	else:
+		error = 'left out observation "%s" at step {step}.\n' % space.key
+		error += "get_obs() must return the same keys at every step."
+	return false
+
+
+func _reject_size(space: Space, column: PackedFloat32Array) -> bool:
+	error = (
+		'sent %d values for observation "%s" at step {step}, but declared %d.\n'
+		% [column.size() - (rows - 1) * space.width, space.key, space.width]
+	)
+	error += "get_obs() must return the same sizes at every step."
+	return false
+
+
+func _reject_new_key(observation: Dictionary) -> bool:
+	var extra := observation.duplicate()
+	for space in _spaces:
+		extra.erase(space.key)
+	error = 'sent the new observation "%s" at step {step}.\n' % extra.keys()[0]
+	error += "get_obs() must return the same keys at every step."
+	return false

@@ -1,0 +1,121 @@
+extends RefCounted
+## How fast ticks follow each other, and what a window does meanwhile. Never what a tick does.
+
+const Connection := preload("../link/connection.gd")
+
+const FIXED_FPS_ARGUMENT := "--gdrl-fixed-fps"
+## A power of two, so that scaling the tick rate and time by it leaves delta the same to the bit.
+const SCALE := 1 << 14
+const FRAME_USEC := 33_000
+
+## Whether [method on_tick] has any work.
+var is_active := false
+
+var _windowed := DisplayServer.get_name() != "headless"
+## Under --fixed-fps the engine runs one tick a frame and never sleeps. It hides that flag.
+var _fixed := FIXED_FPS_ARGUMENT in OS.get_cmdline_user_args()
+var _full_speed := false
+var _scaled := false
+var _saved := {}
+var _tick_due := 0
+var _draw_due := 0
+var _draw_began := 0
+
+
+func _init() -> void:
+	is_active = _fixed
+
+
+func tick_rate() -> int:
+	@warning_ignore("integer_division")
+	return Engine.physics_ticks_per_second / (SCALE if _scaled else 1)
+
+
+## One tick a frame, in real time or as fast as can be.
+func enter_lock_step(realtime: bool) -> void:
+	_full_speed = not realtime
+	is_active = realtime or _windowed
+	_saved = {"vsync": DisplayServer.window_get_vsync_mode()}
+	if _windowed:
+		DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
+	if not _fixed:
+		_scale_time()
+
+
+func leave_lock_step() -> void:
+	if _saved.is_empty():
+		return
+	if _windowed:
+		DisplayServer.window_set_vsync_mode(_saved.vsync)
+		RenderingServer.render_loop_enabled = true
+	if _scaled:
+		Engine.physics_ticks_per_second = tick_rate()
+		Engine.time_scale /= SCALE
+		Engine.max_physics_steps_per_frame = _saved.steps
+		Engine.max_fps = _saved.fps
+		OS.low_processor_usage_mode_sleep_usec = _saved.sleep
+	_saved = {}
+	_scaled = false
+	_full_speed = false
+	is_active = _fixed
+
+
+func on_tick() -> void:
+	var now := Time.get_ticks_usec()
+	if _full_speed:
+		_ration_drawing(now)
+		return
+	if now < _tick_due:
+		OS.delay_usec(_tick_due - now)
+	# After a pause, carry on from now instead of catching up.
+	_tick_due = maxi(_tick_due, now - FRAME_USEC) + roundi(1e6 / tick_rate())
+
+
+## The trainer's next message. A window goes on redrawing and responding until it comes.
+func wait_for(connection: Connection) -> Dictionary:
+	if not _windowed:
+		return connection.receive()
+	var since := Time.get_ticks_usec()
+	var message := connection.try_receive()
+	while message.is_empty() and connection.is_open():
+		var now := Time.get_ticks_usec()
+		if now - since > FRAME_USEC and now >= _draw_due:
+			DisplayServer.process_events()
+			RenderingServer.force_draw()
+			_schedule_drawing(now)
+		# Most answers take less time than the shortest sleep on Windows.
+		if now - since > 2000:
+			OS.delay_usec(1000)
+		elif OS.get_name() != "Windows":
+			OS.delay_usec(20)
+		message = connection.try_receive()
+	return message
+
+
+## Without --fixed-fps: ticks so short that one is always due, and time scaled to make up for it.
+func _scale_time() -> void:
+	_saved.steps = Engine.max_physics_steps_per_frame
+	_saved.fps = Engine.max_fps
+	_saved.sleep = OS.low_processor_usage_mode_sleep_usec
+	_scaled = true
+	Engine.physics_ticks_per_second *= SCALE
+	Engine.time_scale *= SCALE
+	Engine.max_physics_steps_per_frame = 1
+	Engine.max_fps = 0
+	OS.low_processor_usage_mode_sleep_usec = 0
+
+
+func _ration_drawing(now: int) -> void:
+	if RenderingServer.render_loop_enabled:
+		RenderingServer.render_loop_enabled = false
+		_schedule_drawing(_draw_began if _draw_began > 0 else now)
+	elif now >= _draw_due:
+		RenderingServer.render_loop_enabled = true
+		_draw_began = now
+
+
+## Up to 30 frames a second, and a fifth of the time where drawing is slow.
+func _schedule_drawing(began: int) -> void:
+	var now := Time.get_ticks_usec()
+	_draw_due = now + clampi((now - began) * 4, FRAME_USEC, 15 * FRAME_USEC)
+	_draw_began = 0

@@ -1,0 +1,133 @@
+extends RefCounted
+## What one controller observes and does, read from its declarations.
+
+const Space := preload("space.gd")
+const Numbers := preload("numbers.gd")
+
+var observations: Array[Space] = []
+var actions: Array[Space] = []
+## False if the keys were inferred, so that a key which appears later is a mistake.
+var declared := false
+## What is wrong with the declarations, as the end of a sentence about the agent.
+var error := ""
+
+
+func _init(controller: Node) -> void:
+	var declaration: Variant = controller.get_obs_space()
+	declared = declaration is Dictionary and not declaration.is_empty()
+	if declared:
+		for key: Variant in declaration:
+			observations.append(_declare(str(key), declaration[key], false))
+	else:
+		_infer(controller.get_obs())
+	var offered: Variant = controller.get_action_space()
+	if offered is Dictionary:
+		for key: Variant in offered:
+			actions.append(_declare(str(key), offered[key], true))
+	if actions.is_empty():
+		_complain(
+			"has no actions.\nget_action_space() must return a Dictionary such as "
+			+ '{"move": {"size": 2, "action_type": "continuous"}}.'
+		)
+
+
+## Whether agents with these spaces and [param other] can share a policy.
+func matches(other: RefCounted) -> bool:
+	return _by_key() == other._by_key()
+
+
+func describe() -> Dictionary:
+	var describe_one := func(space: Space) -> Dictionary: return space.describe()
+	return {"observations": observations.map(describe_one), "actions": actions.map(describe_one)}
+
+
+func summary() -> String:
+	var summarise := func(space: Space) -> String: return space.summary()
+	return (
+		"observations %s and actions %s"
+		% [", ".join(observations.map(summarise)), ", ".join(actions.map(summarise))]
+	)
+
+
+func _by_key() -> Array[Dictionary]:
+	var result: Array[Dictionary] = [{}, {}]
+	for space in observations:
+		result[0][space.key] = space.describe()
+	for space in actions:
+		result[1][space.key] = space.describe()
+	return result
+
+
+func _infer(observation: Variant) -> void:
+	if observation is not Dictionary or observation.is_empty():
+		_complain('observes nothing.\nget_obs() must return a Dictionary such as {"obs": [0.5, 1.0]}.')
+		return
+	for key: Variant in observation:
+		var values := PackedFloat32Array()
+		var problem := Numbers.flatten(observation[key], values)
+		if not problem.is_empty():
+			_complain(
+				(
+					'sent %s for observation "%s" at index %d, at step 0.\n'
+					+ "get_obs() must return numbers, bools or vectors."
+				)
+				% [problem, key, values.size()]
+			)
+		elif values.is_empty():
+			_complain('sent no values for observation "%s".\nFill it or leave it out.' % key)
+		var space := Space.new()
+		space.key = str(key)
+		space.width = values.size()
+		space.shape = [values.size()]
+		observations.append(space)
+
+
+func _declare(key: String, entry: Variant, is_action: bool) -> Space:
+	var space := Space.new()
+	space.key = key
+	var field := "action_type" if is_action else "space"
+	var box := "continuous" if is_action else "box"
+	var what := '%s "%s"' % ["action" if is_action else "observation", key]
+	var kind: String = str(entry.get(field, "" if is_action else box)) if entry is Dictionary else ""
+	var sizes := _sizes(entry.get("size")) if entry is Dictionary else ([] as Array[int])
+	var flat := is_action or kind == "discrete"
+	if kind not in [box, "discrete"] or sizes.is_empty() or (flat and sizes.size() > 1):
+		_complain(
+			(
+				'declares %s as %s.\nIt needs a "size" of 1 or more, and "%s": "%s" or "discrete".'
+				% [what, entry, field, box]
+			)
+		)
+	elif kind == "discrete":
+		space.choices = sizes[0]
+	else:
+		space.shape = sizes
+		for size in sizes:
+			space.width *= size
+		space.low = _bound(entry.get("low", -1.0 if is_action else -INF), space.width, what)
+		space.high = _bound(entry.get("high", 1.0 if is_action else INF), space.width, what)
+	return space
+
+
+func _sizes(size: Variant) -> Array[int]:
+	var numbers := PackedFloat32Array()
+	var sizes: Array[int] = []
+	if Numbers.flatten(size, numbers).is_empty():
+		for number in numbers:
+			if not is_finite(number) or number < 1.0 or number != floorf(number):
+				return []
+			sizes.append(int(number))
+	return sizes
+
+
+func _bound(bound: Variant, width: int, what: String) -> Variant:
+	var numbers := PackedFloat32Array()
+	if not Numbers.flatten(bound, numbers).is_empty() or numbers.size() not in [1, width]:
+		_complain("declares the bound %s for %s.\nGive one number, or %d." % [bound, what, width])
+		return 0.0
+	return numbers[0] if numbers.size() == 1 else Array(numbers)
+
+
+func _complain(problem: String) -> void:
+	if error.is_empty():
+		error = problem

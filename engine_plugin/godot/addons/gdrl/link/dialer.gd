@@ -1,0 +1,74 @@
+extends RefCounted
+## Finds a trainer and exchanges the opening messages, without ever blocking.
+
+const Connection := preload("connection.gd")
+
+const PROTOCOL := 1
+const DEFAULT_PORT := 11008
+const RETRY_MSEC := 500
+const ANSWER_MSEC := 10_000
+
+var port := DEFAULT_PORT
+var connection: Connection
+## The trainer's settings, once it has accepted this game.
+var welcome := {}
+## Why the last listener that was reached did not accept this game.
+var refusal := ""
+
+var _greeted := false
+var _dialled_at := -RETRY_MSEC
+
+
+## Whether gdrl started this process.
+static func is_launched() -> bool:
+	return OS.has_environment("GDRL_SEED")
+
+
+func _init(scene_port: int) -> void:
+	port = OS.get_environment("GDRL_PORT").to_int() if OS.has_environment("GDRL_PORT") else scene_port
+
+
+## Tries once, for at most [param msec]. True if a trainer has accepted this game.
+func dial(msec: int) -> bool:
+	var deadline := Time.get_ticks_msec() + msec
+	while not poll() and connection != null and Time.get_ticks_msec() < deadline:
+		OS.delay_usec(200)
+	return not welcome.is_empty()
+
+
+## Call often. True once a trainer has accepted this game.
+func poll() -> bool:
+	if connection == null:
+		if Time.get_ticks_msec() - _dialled_at < RETRY_MSEC:
+			return false
+		_dialled_at = Time.get_ticks_msec()
+		_greeted = false
+		connection = Connection.new("127.0.0.1", port)
+	if not _greeted and connection.is_established():
+		_greet()
+	var answer := connection.try_receive() if _greeted else {}
+	if answer.get("type") == "welcome":
+		welcome = answer
+		return true
+	if not answer.is_empty():
+		connection.close(str(answer.get("message", "unexpected answer")))
+	elif Time.get_ticks_msec() - _dialled_at > ANSWER_MSEC:
+		connection.close("the program on port %d does not answer the handshake" % port)
+	if not connection.is_open():
+		refusal = connection.error if _greeted else ""
+		connection = null
+	return false
+
+
+func _greet() -> void:
+	_greeted = true
+	connection.disable_batching()
+	var hello := {
+		"type": "hello",
+		"protocol": PROTOCOL,
+		"token": OS.get_environment("GDRL_TOKEN"),
+		"engine": "Godot " + Engine.get_version_info().string,
+		"game": ProjectSettings.get_setting("application/config/name", ""),
+		"capabilities": ["debugger"] if EngineDebugger.is_active() else [],
+	}
+	connection.send(hello)

@@ -1,0 +1,198 @@
+extends RefCounted
+## The learning agents that share a policy, and the batch that they send at each step.
+
+## The data cannot be trusted. [param problem] completes a sentence about the agent.
+signal failed(agent: Agent, problem: String)
+
+const Actions := preload("../core/actions.gd")
+const Agent := preload("../core/agent.gd")
+const Observations := preload("../core/observations.gd")
+const Spaces := preload("../core/spaces.gd")
+
+var policy_name: String
+var spaces: Spaces
+var members: Array[Agent] = []
+
+var _deciding: Array[Agent] = []
+var _observed: Observations
+## Agents whose ending is not yet sent, in the order of the rows of _finals.
+var _ended: Array[Agent] = []
+var _finals: Observations
+var _has_infos := false
+
+
+func _init(policy: String, policy_spaces: Spaces) -> void:
+	policy_name = policy
+	spaces = policy_spaces
+	_observed = Observations.new(spaces)
+	_finals = Observations.new(spaces)
+
+
+func add(agent: Agent) -> void:
+	members.append(agent)
+	agent.has_info = agent.overrides("get_info")
+	_has_infos = _has_infos or agent.has_info
+	agent.ended.connect(_on_ended)
+	if agent.state == Agent.State.ENDING:
+		_on_ended(agent)
+
+
+## An agent that leaves in mid-episode can no longer be asked, so its last observation stands.
+func remove(agent: Agent) -> void:
+	if agent not in members:
+		return
+	members.erase(agent)
+	agent.ended.disconnect(_on_ended)
+	var row := _deciding.find(agent)
+	if agent.state == Agent.State.RUNNING and row >= 0:
+		agent.truncated = false
+		agent.final_info = {}
+		_ended.append(agent)
+		_finals.add_row(_observed, row)
+
+
+## Between decisions, only episodes that ended in the last tick are paid.
+func close_tick() -> void:
+	for agent in _ended:
+		if agent.state == Agent.State.ENDING:
+			_pay([agent])
+			agent.state = Agent.State.OVER
+
+
+## Pays everyone. Returns the agents whose next episode begins at this decision.
+func close_step(same_step: bool, batch: Dictionary) -> Array[Agent]:
+	var beginning := _pay(members)
+	if _ended.is_empty():
+		return beginning
+	batch["endings"] = _describe_endings()
+	for agent in _ended:
+		if agent.state != Agent.State.GONE:
+			agent.state = Agent.State.RESTING
+			if same_step:
+				beginning.append(agent)
+	forget_endings()
+	return beginning
+
+
+func forget_endings() -> void:
+	_ended = []
+	_finals.clear()
+
+
+## Adds the decisions to [param batch].
+func observe(batch: Dictionary) -> void:
+	var ids := PackedInt32Array()
+	var rewards := PackedFloat64Array()
+	var began := PackedInt32Array()
+	var has_stats := false
+	_deciding = []
+	_observed.clear()
+	for agent in members:
+		if agent.state > Agent.State.ENDING or not agent.present:
+			continue
+		if not _observed.add(agent.node.get_obs()):
+			failed.emit(agent, _observed.error)
+			return
+		if agent.began_at == Agent.tick:
+			began.append(ids.size())
+		if agent.stats:
+			has_stats = true
+		_deciding.append(agent)
+		ids.append(agent.id)
+		rewards.append(agent.earned)
+		agent.earned = 0.0
+	batch["ids"] = ids.to_byte_array()
+	batch["obs"] = _observed.to_bytes()
+	batch["rewards"] = rewards.to_byte_array()
+	if began:
+		batch["began"] = began.to_byte_array()
+	if _has_infos:
+		batch["infos"] = _deciding.map(_info_of)
+	if has_stats:
+		batch["stats"] = _deciding.map(_take_stats)
+
+
+## [param only] lists the ids that act, or is null for all who were asked. False if sizes are off.
+func act(packed: Array, only: Variant) -> bool:
+	var acting := _deciding
+	if only != null:
+		var ids: PackedInt32Array = only.to_int32_array()
+		acting = _deciding.filter(func(agent: Agent) -> bool: return agent.id in ids)
+	var columns: Array[Array] = []
+	for space in spaces.actions:
+		var bytes: PackedByteArray = packed[columns.size()]
+		if bytes.size() != acting.size() * space.width * 4:
+			return false
+		if space.choices > 0:
+			columns.append(Array(bytes.to_int32_array()))
+		else:
+			columns.append(Array(bytes.to_float32_array()))
+	Actions.apply(acting, spaces.actions, columns)
+	return true
+
+
+## Collects what is owed. Returns the agents that are waiting for an episode.
+func _pay(agents: Array[Agent]) -> Array[Agent]:
+	var waiting: Array[Agent] = []
+	for agent in agents:
+		if not agent.present:
+			continue
+		if agent.state == Agent.State.RUNNING or agent.state == Agent.State.ENDING:
+			var reward: Variant = agent.node.get_reward()
+			if reward is float or reward is int:
+				agent.earned += reward
+			else:
+				failed.emit(agent, "sent the reward %s at step {step}.\nIt must be a number." % [reward])
+			agent.node.reward = 0.0
+		elif agent.state != Agent.State.OVER:
+			waiting.append(agent)
+	return waiting
+
+
+func _on_ended(agent: Agent) -> void:
+	var row := _deciding.find(agent) if not agent.present else -1
+	if agent.present:
+		# get_obs() may itself end other episodes, so rows and agents are added only after it.
+		var observation: Variant = agent.node.get_obs()
+		if not _finals.add(observation):
+			failed.emit(agent, _finals.error)
+	elif row >= 0:
+		_finals.add_row(_observed, row)
+	else:
+		return
+	_ended.append(agent)
+	agent.final_info = _info_of(agent).duplicate(true)
+
+
+func _describe_endings() -> Dictionary:
+	var ids := PackedInt32Array()
+	var rewards := PackedFloat64Array()
+	var reasons := PackedByteArray()
+	var infos := []
+	for agent in _ended:
+		ids.append(agent.id)
+		rewards.append(agent.earned)
+		reasons.append(1 if agent.truncated else 0)
+		infos.append(agent.final_info)
+	return {
+		"ids": ids.to_byte_array(),
+		"obs": _finals.to_bytes(),
+		"rewards": rewards.to_byte_array(),
+		"reasons": reasons,
+		"infos": infos,
+		"stats": _ended.map(_take_stats),
+	}
+
+
+func _info_of(agent: Agent) -> Dictionary:
+	var info: Variant = agent.node.get_info() if agent.has_info and agent.present else {}
+	if info is Dictionary:
+		return info
+	failed.emit(agent, "sent the info %s at step {step}.\nIt must be a Dictionary." % [info])
+	return {}
+
+
+func _take_stats(agent: Agent) -> Dictionary:
+	var stats := agent.stats
+	agent.stats = {}
+	return stats

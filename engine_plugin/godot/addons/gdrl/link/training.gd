@@ -1,0 +1,223 @@
+extends RefCounted
+## Plays the learning agents in lock-step with a trainer.
+
+const Agent := preload("../core/agent.gd")
+const Connection := preload("connection.gd")
+const Episodes := preload("../core/episodes.gd")
+const Pace := preload("../core/pace.gd")
+const ScriptErrors := preload("script_errors.gd")
+const Spaces := preload("../core/spaces.gd")
+const Team := preload("team.gd")
+
+var connection: Connection
+## The scene's value, unless the trainer overrides it.
+var action_repeat := 1
+## Whether training ended through a fault in the game.
+var failed := false
+
+var _welcome: Dictionary
+var _same_step: bool
+var _episodes: Episodes
+var _pace: Pace
+var _errors := ScriptErrors.new()
+var _teams: Array[Team] = []
+var _arrivals: Array[Agent] = []
+var _joined := []
+var _started := false
+var _next_decision := 0
+var _step := 0
+## True until the first episodes have been acted in or replaced.
+var _untouched := true
+
+
+func _init(link: Connection, welcome: Dictionary, episodes: Episodes, pace: Pace) -> void:
+	connection = link
+	_welcome = welcome
+	_same_step = welcome.autoreset == "same_step"
+	_episodes = episodes
+	_pace = pace
+	OS.add_logger(_errors)
+
+
+func add(agent: Agent) -> void:
+	agent.keeps_stats = true
+	_arrivals.append(agent)
+
+
+func remove(agent: Agent) -> void:
+	_arrivals.erase(agent)
+	for team in _teams:
+		team.remove(agent)
+
+
+## Call as each tick begins. At a decision, game time stands still in here.
+func advance() -> void:
+	if Agent.tick < _next_decision:
+		for team in _teams:
+			team.close_tick()
+		return
+	if _started:
+		_report_step()
+	else:
+		_start()
+	while connection.is_open() and not _obey(_pace.wait_for(connection)):
+		pass
+	_next_decision = Agent.tick + action_repeat
+
+
+func stop() -> void:
+	connection.close("the game ended")
+	OS.remove_logger(_errors)
+
+
+func fail(message: String) -> void:
+	# A script error is the cause of whatever else looks wrong.
+	_forward_script_errors()
+	if connection.is_open():
+		failed = true
+		printerr("gdrl: ", message)
+		connection.send({"type": "error", "message": message})
+		connection.close(message)
+
+
+## Spaces are read in the first episode, since get_obs() may need what on_episode_begin() sets up.
+func _start() -> void:
+	if _welcome.get("action_repeat") != null:
+		action_repeat = _welcome.action_repeat
+	if _arrivals.is_empty():
+		fail("The scene has a Sync node but no agents.\nAdd an AIController2D or AIController3D.")
+		return
+	_episodes.reseed(_welcome.seed)
+	_admit([])
+	_started = true
+	var policies := []
+	for team in _teams:
+		policies.append(team.spaces.describe().merged({"name": team.policy_name}))
+	var spec := {
+		"type": "spec",
+		"tick_rate": _pace.tick_rate(),
+		"action_repeat": action_repeat,
+		"autoreset": _welcome.autoreset,
+		"policies": policies,
+	}
+	_send(spec)
+
+
+## Returns true once time is to move on.
+func _obey(message: Dictionary) -> bool:
+	match message.get("type"):
+		"act":
+			_act(message)
+			return true
+		"reset":
+			_reset(message.get("seed"), message.get("options", {}))
+		"close":
+			connection.close("training is over")
+		"error":
+			connection.close(message.message)
+		var type:
+			fail('This addon does not know the message "%s".\nRun: gdrl addon install' % [type])
+	return false
+
+
+func _act(message: Dictionary) -> void:
+	_step += 1
+	_untouched = false
+	var only: Variant = message.get("ids")
+	for index in _teams.size():
+		if not _teams[index].act(message.actions[index], only[index] if only else null):
+			fail("The trainer sent actions of the wrong size.")
+
+
+func _reset(new_seed: Variant, options: Dictionary) -> void:
+	var beginning: Array[Agent] = []
+	var as_launched: bool = new_seed == null or new_seed == _welcome.seed
+	if not (_untouched and as_launched and options.is_empty()):
+		_episodes.params = _welcome.params.merged(options, true)
+		if new_seed != null:
+			_episodes.reseed(new_seed)
+		for team in _teams:
+			team.forget_endings()
+			for agent in team.members:
+				agent.stats = {}
+				beginning.append(agent)
+	_untouched = false
+	_step = 0
+	_admit(beginning)
+	_send_batches(_teams.map(func(_team: Team) -> Dictionary: return {}))
+
+
+func _report_step() -> void:
+	var batches := []
+	var beginning: Array[Agent] = []
+	for team in _teams:
+		var batch := {}
+		beginning.append_array(team.close_step(_same_step, batch))
+		batches.append(batch)
+	if beginning or _arrivals:
+		_admit(beginning)
+	_send_batches(batches)
+
+
+## Begins the episodes of [param beginning] and of any newcomers, who then join their teams.
+func _admit(beginning: Array[Agent]) -> void:
+	var newcomers := _arrivals
+	_arrivals = []
+	beginning.append_array(newcomers)
+	_episodes.begin(beginning)
+	for agent in newcomers:
+		var team := _team_for(agent) if agent.present else null
+		if team != null:
+			team.add(agent)
+			_joined.append([agent.id, _teams.find(team), agent.path])
+
+
+func _team_for(agent: Agent) -> Team:
+	var spaces := Spaces.new(agent.node)
+	if spaces.error:
+		_blame(agent, spaces.error)
+		return null
+	for team in _teams:
+		if team.policy_name != agent.node.policy_name:
+			continue
+		if team.spaces.matches(spaces):
+			return team
+		var problem := 'has %s,\nbut others with the policy_name "%s" have %s.\n'
+		problem %= [spaces.summary(), team.policy_name, team.spaces.summary()]
+		_blame(agent, problem + "Agents that share a policy need the same keys, sizes and bounds.")
+		return null
+	if _started:
+		_blame(agent, "brings a new policy_name.\nEach policy needs an agent from the start.")
+		return null
+	_teams.append(Team.new(agent.node.policy_name, spaces))
+	_teams[-1].failed.connect(_blame)
+	return _teams[-1]
+
+
+func _send_batches(batches: Array) -> void:
+	for index in _teams.size():
+		_teams[index].observe(batches[index])
+	_send({"type": "step", "batches": batches})
+
+
+func _send(message: Dictionary) -> void:
+	if _errors.has_news:
+		_forward_script_errors()
+	if _joined:
+		message["agents"] = _joined
+		_joined = []
+	var problem := connection.send(message)
+	if problem:
+		fail("What get_info() returned at step %d cannot be sent: %s." % [_step, problem])
+
+
+func _forward_script_errors() -> void:
+	for error in _errors.take():
+		if error.fatal:
+			fail("Script error at %s" % error.text)
+		else:
+			connection.send({"type": "warning", "message": "Script error at %s" % error.text})
+
+
+func _blame(agent: Agent, problem: String) -> void:
+	fail("Agent %s %s" % [agent.path, problem.format({"step": _step})])

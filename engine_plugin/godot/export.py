@@ -1,0 +1,110 @@
+"""Exports a project for this machine, with no export preset of its own."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import platform
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock
+
+from gdrl.bridge import godot
+from gdrl.bridge.errors import ConfigError, LaunchError
+from gdrl.engine_plugin.godot.addon import project_folder
+
+_PRESET = "gdrl build"
+
+
+class MissingTemplatesError(LaunchError):
+    """This Godot can run projects, but not export them."""
+
+
+def architecture() -> str:
+    return "arm64" if platform.machine().lower() in ("aarch64", "arm64") else "x86_64"
+
+
+def build_suffix() -> str:
+    return {"win32": ".exe", "darwin": ".app"}.get(sys.platform, f".{architecture()}")
+
+
+def build(path: Path, output: Path, release: bool = False) -> Path:
+    """Debug builds are the default, since release builds hide script errors."""
+    project, output = project_folder(path), output.expanduser().absolute()
+    if sys.platform in ("win32", "darwin") and output.suffix != build_suffix():
+        output = output.with_suffix(build_suffix())
+    if output.is_dir() and output.suffix != ".app":
+        raise ConfigError(f"{output} is a folder.\nName a file, such as build{build_suffix()}.")
+    editor = godot.find_editor()
+    godot.import_if_needed(editor, project)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    # A failed export leaves an earlier build as it was.
+    with tempfile.TemporaryDirectory(prefix=".gdrl-", dir=output.parent) as scratch:
+        draft = Path(scratch, output.stem + build_suffix())
+        with _temporary_preset(project):
+            mode = "--export-release" if release else "--export-debug"
+            done = godot.run_editor(editor, ["--path", project, mode, _PRESET, draft])
+        _raise_if_failed(editor, done.stdout, done.returncode == 0 and draft.exists())
+        for file in Path(scratch).iterdir():
+            place = output if file == draft else output.parent / file.name
+            if place.suffix == ".app" and place.is_dir():
+                shutil.rmtree(place)
+            os.replace(file, place)
+    return output
+
+
+def _raise_if_failed(editor: Path, output: str, written: bool) -> None:
+    if "No export template found" in output:
+        raise MissingTemplatesError(
+            f"Godot {godot.version_of(editor)} at {editor} has no export templates.\n"
+            "Install them in its editor (Editor > Manage Export Templates), or run "
+            "`gdrl godot install` for a Godot that has them."
+        )
+    if fault := godot.parse_error_in(output):
+        raise LaunchError(fault)
+    if not written:
+        raise LaunchError(f"Godot could not export the project:\n{output.strip()[-2000:]}")
+
+
+@contextlib.contextmanager
+def _temporary_preset(project: Path) -> Iterator[None]:
+    """Godot exports only by a preset in this file, so ours is added after the user's own."""
+    file = project / "export_presets.cfg"
+    with FileLock(project / ".godot" / "gdrl_export.lock", timeout=godot.TOOL_SECONDS):
+        original = file.read_bytes() if file.exists() else None
+        try:
+            with file.open("ab") as presets:
+                presets.write(_preset((original or b"").decode("latin-1")).encode("latin-1"))
+            yield
+        finally:
+            if original is None:
+                file.unlink(missing_ok=True)
+            else:
+                file.write_bytes(original)
+
+
+def _preset(existing: str) -> str:
+    number = len(re.findall(r"^\[preset\.\d+\]", existing, re.MULTILINE))
+    # Files that are not resources, such as level data, reach a build only through these.
+    filters = re.findall(r'^include_filter="(.+)"', existing, re.MULTILINE)
+    target = {"win32": "Windows Desktop", "darwin": "macOS"}.get(sys.platform, "Linux")
+    return f"""
+[preset.{number}]
+name="{_PRESET}"
+platform="{target}"
+runnable=false
+export_filter="all_resources"
+include_filter="{",".join(filters)}"
+exclude_filter=""
+
+[preset.{number}.options]
+binary_format/architecture="{"universal" if sys.platform == "darwin" else architecture()}"
+debug/export_console_wrapper=0
+application/modify_resources=false
+application/bundle_identifier="org.gdrl.build"
+"""

@@ -1,0 +1,3 @@
+"""Example games. Nothing here is public."""
+
+__all__: list[str] = []

@@ -1,0 +1,4 @@
+algorithm: ppo
+timesteps: 400_000
+hyperparameters:
+  gamma: 0.95

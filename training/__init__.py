@@ -1,0 +1,3 @@
+"""What `gdrl train` does. Nothing here is public."""
+
+__all__: list[str] = []

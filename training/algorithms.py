@@ -1,0 +1,120 @@
+"""The algorithms, the actions that each can take, and defaults sized to the number of agents."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.spec import Space
+from gdrl.training import hyperparameters as names
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    name: str
+    settings: type[names.Hyperparameters]
+    #: From the number of agents and the user's own settings.
+    defaults: Callable[[int, Settings], Settings]
+    takes: Callable[[Sequence[Space]], bool] = lambda _: True
+    needs: str = ""
+
+    @property
+    def on_policy(self) -> bool:
+        return issubclass(self.settings, names.OnPolicy)
+
+    def check(self, actions: Sequence[Space]) -> None:
+        if not self.takes(actions):
+            able = [name for name, other in ALGORITHMS.items() if other.takes(actions)]
+            raise ConfigError(
+                f"{self.name} needs {self.needs}, and this game has {', '.join(map(str, actions))}."
+                f"\nThese can take its actions: {', '.join(able)}. Try --set algorithm={able[0]}"
+            )
+
+    def resolve(self, agents: int, given: Settings) -> Settings:
+        defaults = self.defaults(agents, given)
+        network = {**defaults["policy_kwargs"], **given.get("policy_kwargs", {})}
+        return {**defaults, **given, "policy_kwargs": network}
+
+
+def _ppo(agents: int, given: Settings) -> Settings:
+    steps = given.get("n_steps", max(32, 8 * round(4096 / agents / 8)))
+    rollout = steps * agents
+    # Equal minibatches of about 512, or larger where there would be very many.
+    parts = min(max(1, round(rollout / 512)), 32)
+    return {
+        "learning_rate": 1e-3,
+        "gamma": 0.99,
+        "n_steps": steps,
+        "batch_size": math.ceil(rollout / parts),
+        "n_epochs": 6,
+        "gae_lambda": 0.95,
+        "clip_range": 0.2,
+        "ent_coef": 0.003,
+        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "tanh", "log_std_init": -0.5},
+    }
+
+
+def _a2c(agents: int, _: Settings) -> Settings:
+    return {
+        "learning_rate": 1e-3,
+        "gamma": 0.99,
+        "n_steps": min(max(8, 256 // agents), 32),
+        "gae_lambda": 0.95,
+        "ent_coef": 0.003,
+        "normalize_advantage": True,
+        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "tanh", "log_std_init": -0.5},
+    }
+
+
+def _off_policy(agents: int, given: Settings, samples_per_update: int = 8) -> Settings:
+    """SB3 updates once for each step of all agents, which is far too seldom with many."""
+    frequency = given.get("train_freq", max(1, samples_per_update // agents))
+    return {
+        "learning_rate": 1e-3,
+        "gamma": 0.99,
+        "buffer_size": max(300_000, 100 * agents),
+        "learning_starts": max(2000, 10 * agents),
+        "batch_size": 256,
+        "train_freq": frequency,
+        "gradient_steps": max(1, round(frequency * agents / samples_per_update)),
+        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "relu"},
+    }
+
+
+def _sac(agents: int, given: Settings) -> Settings:
+    return {**_off_policy(agents, given), "tau": 0.01, "ent_coef": "auto_0.1"}
+
+
+def _td3(agents: int, given: Settings) -> Settings:
+    return {**_off_policy(agents, given), "tau": 0.01, "action_noise": 0.2}
+
+
+def _dqn(agents: int, given: Settings) -> Settings:
+    interval = max(1000, 10 * agents)
+    return {**_off_policy(agents, given), "batch_size": 128, "target_update_interval": interval}
+
+
+def _all_continuous(actions: Sequence[Space]) -> bool:
+    return not any(space.choices for space in actions)
+
+
+def _one_choice(actions: Sequence[Space]) -> bool:
+    return len(actions) == 1 and actions[0].choices > 0
+
+
+_CONTINUOUS = "actions that are all continuous"
+ALGORITHMS = {
+    algorithm.name: algorithm
+    for algorithm in (
+        Algorithm("ppo", names.Ppo, _ppo),
+        Algorithm("a2c", names.A2c, _a2c),
+        Algorithm("sac", names.Sac, _sac, _all_continuous, _CONTINUOUS),
+        Algorithm("td3", names.Td3, _td3, _all_continuous, _CONTINUOUS),
+        Algorithm("dqn", names.Dqn, _dqn, _one_choice, "a single discrete action"),
+    )
+}

@@ -1,0 +1,46 @@
+"""Measures a game's speed under random actions."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+import numpy as np
+
+from gdrl.bridge.pool import Pool
+from gdrl.bridge.spec import PolicySpec
+from gdrl.training.config import Config
+
+
+def random_actions(policy: PolicySpec, rows: int, rng: np.random.Generator) -> dict[str, Any]:
+    return {
+        space.key: rng.integers(space.choices, size=rows)
+        if space.choices
+        else rng.uniform(*space.bounds(), size=(rows, *space.shape))
+        for space in policy.actions
+    }
+
+
+def bench(config: Config, seconds: float) -> dict[str, Any]:
+    target, rng = config.env.target(), np.random.default_rng(config.seed)
+    launched = time.perf_counter()
+    with Pool(target, config.env.pool_options(seed=config.seed)) as pool:
+        spec, batches = pool.spec, pool.reset()
+        began = time.perf_counter()
+        steps = decisions = 0
+        while (elapsed := time.perf_counter() - began) < seconds or not steps:
+            sizes = [len(batch.decisions) for batch in batches]
+            pool.send([random_actions(*pair, rng) for pair in zip(spec.policies, sizes, strict=True)])
+            batches = pool.receive()
+            steps, decisions = steps + 1, decisions + sum(sizes)
+        agents = sum(len(pool.agents(index)) for index in range(len(spec.policies)))
+    return {
+        "game": spec.game,
+        "instances": pool.options.instances,
+        "agents": agents,
+        "action_repeat": spec.action_repeat,
+        "seconds": round(elapsed, 3),
+        "agent_steps_per_second": round(decisions / elapsed, 1),
+        "times_real_time": round(steps * spec.action_repeat / spec.tick_rate / elapsed, 1),
+        "first_observation_seconds": round(began - launched, 3),
+    }

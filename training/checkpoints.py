@@ -1,0 +1,70 @@
+"""Checkpoints: tensors and plain data, with no class of ours or SB3's pickled into them."""
+
+from __future__ import annotations
+
+import io
+import pickle
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.spec import PolicySpec
+from gdrl.training.config import Config
+from gdrl.training.files import replacing
+from gdrl.training.run_folder import RunFolder
+
+FORMAT = 1
+KEPT = 5
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    step: int
+    seconds: float
+    #: Resolved: its hyperparameters and action repeat are those that were used.
+    config: Config
+    policy: PolicySpec
+    learner: dict[str, Any]
+    episodes: dict[str, Any]
+
+    def save(self, run: RunFolder) -> Path:
+        """Keeps the newest few."""
+        run.checkpoints.mkdir(exist_ok=True)
+        path = run.checkpoint_at(self.step)
+        plain = {"config": self.config.model_dump(), "policy": self.policy.describe()}
+        write(path, {**vars(self), **plain})
+        for step in run.checkpoint_steps()[:-KEPT]:
+            run.checkpoint_at(step).unlink()
+        return path
+
+    @classmethod
+    def load(cls, path: Path) -> Checkpoint:
+        data = read(path)
+        if "learner" not in data:
+            raise ConfigError(f"{path} is not a checkpoint.\nChoose one of the step-*.pt files.")
+        config, policy = Config.model_validate(data["config"]), PolicySpec.parse(data["policy"])
+        return cls(data["step"], data["seconds"], config, policy, data["learner"], data["episodes"])
+
+
+def write(path: Path, data: dict[str, Any]) -> None:
+    # torch reports a full disk as an internal error, so it writes to memory.
+    content = io.BytesIO()
+    torch.save({"format": FORMAT, **data}, content)
+    with replacing(path) as file:
+        file.write(content.getbuffer())
+
+
+def read(path: Path) -> dict[str, Any]:
+    try:
+        data: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+        written_as = data["format"]
+    except (OSError, EOFError, RuntimeError, LookupError, TypeError, pickle.UnpicklingError):
+        raise ConfigError(
+            f"{path} is damaged, or is not a gdrl checkpoint.\nMove it away to use an earlier one."
+        ) from None
+    if written_as > FORMAT:
+        raise ConfigError(f"{path} was written by a newer gdrl.\nUpgrade gdrl to open it.")
+    return data

@@ -1,0 +1,216 @@
+"""Builds a config from files and flags, and says where a mistake was made."""
+
+from __future__ import annotations
+
+import difflib
+import typing
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node
+from ruamel.yaml.reader import ReaderError
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.envs import catalog
+from gdrl.training.algorithms import ALGORITHMS
+from gdrl.training.config import Config, EnvConfig
+
+MAX_BYTES = 1 << 20
+MAX_VALUES = 100_000
+
+Keys = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Settings, and a way to name the place of each."""
+
+    values: Mapping[str, Any]
+    place_of: Callable[[Keys], str]
+
+
+def from_file(path: Path) -> Source:
+    try:
+        with path.expanduser().open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ConfigError(f"Cannot read the config {path}: {error.strerror}.") from None
+    if len(content) > MAX_BYTES:
+        raise ConfigError(f"{path} is larger than a config may be ({MAX_BYTES:,} bytes).")
+    values = _parse(content, str(path))
+    if not isinstance(values, dict | None):
+        raise ConfigError(f"{path} should hold lines such as `timesteps: 1e6`, space included.")
+
+    def place_of(keys: Keys) -> str:
+        return f"{path}, line {_line_of(_yaml().compose(content), keys)}"
+
+    return Source(_with_game_path(values or {}, path.expanduser().parent), place_of)
+
+
+def from_flag(flag: str, key: str, value: Any) -> Source:
+    """`key` is dotted, as in env.instances."""
+    for part in reversed(key.split(".", 2 if key.startswith("env.params.") else -1)):
+        value = {part: value}
+    return Source(_with_game_path(value, Path()), lambda _: flag)
+
+
+def from_assignment(flag: str, assignment: str, prefix: str = "") -> Source:
+    """For KEY=VALUE, where the value is read as YAML."""
+    key, equals, text = assignment.partition("=")
+    if not equals or not key.strip():
+        raise ConfigError(f"{flag} needs KEY=VALUE, not {assignment}.")
+    flag = f"{flag} {assignment}"
+    return from_flag(flag, prefix + key.strip(), _parse(text, flag))
+
+
+def env_of(sources: Sequence[Source]) -> EnvConfig:
+    """The game that they name, which decides what other sources there are."""
+    return _validated(EnvConfig, _overlaid(sources).get("env"), ("env",), sources)
+
+
+def combine(sources: Sequence[Source]) -> Config:
+    """Later sources win."""
+    config = _validated(Config, _overlaid(sources), (), sources)
+    if config.env.example is not None:
+        catalog.example(config.env.example)
+        if config.env.path is not None:
+            raise ConfigError("The config names both env.path and env.example.\nKeep one.")
+    settings = ALGORITHMS[config.algorithm].settings
+    given = _validated(settings, config.hyperparameters, ("hyperparameters",), sources).given()
+    return config.model_copy(update={"hyperparameters": given})
+
+
+def _yaml() -> YAML:
+    return YAML(typ="safe", pure=True)
+
+
+def _parse(content: bytes | str, name: str) -> Any:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            values = _yaml().load(content)
+        if any(count > MAX_VALUES for count, _ in enumerate(_walk(values))):
+            raise ConfigError(f"{name} holds more than {MAX_VALUES:,} values.")
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        problem = ", ".join(filter(None, [error.context, error.problem]))
+        hint = "\nIndent with spaces, not tabs." if "'\\t'" in problem else ""
+        if "double-quoted" in problem:
+            hint = "\nPut a Windows path in single quotes, or none."
+        raise ConfigError(f"{name}, line {mark.line + 1}: {problem}.{hint}") from None
+    except ReaderError as error:
+        raise ConfigError(f"{name} is not UTF-8 text ({error.reason}).\nSave it as UTF-8.") from None
+    except RecursionError:
+        raise ConfigError(f"{name} is nested too deeply.") from None
+    except (YAMLError, ValueError, TypeError) as error:
+        raise error if isinstance(error, ConfigError) else ConfigError(f"{name}: {error}") from None
+    return values
+
+
+def _walk(value: Any) -> Iterator[Any]:
+    yield value
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _walk(item)
+
+
+def _with_game_path(values: dict[str, Any], base: Path) -> dict[str, Any]:
+    env = values.get("env")
+    if not isinstance(env, dict) or not isinstance(env.get("path"), str):
+        return values
+    # Backslashes are separators here on every system, so that a config can be shared.
+    path = (base / Path(env["path"].replace("\\", "/")).expanduser()).resolve()
+    return {**values, "env": {**env, "path": str(path)}}
+
+
+def _overlaid(sources: Sequence[Source]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for source in sources:
+        own, known = source.values.get("env"), values.get("env")
+        if isinstance(own, dict) and isinstance(known, dict) and own.keys() & {"path", "example"}:
+            values["env"] = {**known, "path": None, "example": None}
+        values = _merged(values, source.values)
+    return values
+
+
+def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in over.items():
+        if not isinstance(merged.get(key), dict):
+            merged[key] = value
+        elif value is not None:
+            merged[key] = _merged(merged[key], value) if isinstance(value, dict) else value
+    return merged
+
+
+_Model = typing.TypeVar("_Model", bound=BaseModel)
+
+
+def _validated(model: type[_Model], values: Any, under: Keys, sources: Sequence[Source]) -> _Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as failure:
+        problems: dict[Keys, str] = {}
+        for error in failure.errors():
+            keys = under + _existing(values, error["loc"])
+            name = ".".join(map(str, keys))
+            if error["type"] == "extra_forbidden":
+                problem = f"{name} is not a setting. {_suggestion(model, keys[len(under) :])}"
+            elif error["type"] == "missing":
+                problem = f"{name} also needs {error['loc'][-1]}."
+            elif error["type"] in ("model_type", "dict_type"):
+                problem = f"{name} should hold `key: value` lines, not {error['input']!r}."
+            else:
+                rule = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+                problem = f"{name} is {error['input']!r}, but {rule.removeprefix('String ')}."
+            setters = (one for one in reversed(sources) if _existing(one.values, keys) == keys)
+            problems.setdefault(keys, f"{next(setters, sources[-1]).place_of(keys)}: {problem}")
+        raise ConfigError("\n".join(problems.values())) from None
+
+
+def _existing(values: Any, keys: Keys) -> Keys:
+    """The keys that lead somewhere, without those that name a branch of a union."""
+    found = []
+    for key in keys:
+        if isinstance(values, Mapping) and key in values:
+            values = values[key]
+            found.append(key)
+    return tuple(found)
+
+
+def _suggestion(model: type[BaseModel], keys: Keys) -> str:
+    for key in keys[:-1]:
+        model = next(_models_in(model.model_fields[key].annotation), model)
+    valid = [name for name in model.model_fields if name not in ("format", "versions")]
+    # A key at the wrong depth is as common as a misspelt one.
+    homes = {name: f"env.{name}" for name in Config().env.model_dump()} | {
+        name: f"hyperparameters.{name}"
+        for algorithm in ALGORITHMS.values()
+        for name in algorithm.settings.model_fields
+    }
+    homes = (homes if model is Config else {}) | {name: name for name in valid}
+    if close := difflib.get_close_matches(str(keys[-1]).lower(), homes, n=1, cutoff=0.7):
+        return f"Did you mean {homes[close[0]]}?"
+    return f"Choose from: {', '.join(valid)}."
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for part in typing.get_args(annotation):
+        yield from _models_in(part)
+
+
+def _line_of(node: Node, keys: Keys) -> int:
+    line = node.start_mark.line
+    for key in keys:
+        for name, value in node.value if isinstance(node, MappingNode) else ():
+            if name.value == str(key):
+                line, node = name.start_mark.line, value
+                break
+    return int(line) + 1

@@ -1,0 +1,43 @@
+"""What a run tells whoever displays it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from gdrl.bridge.spec import GameSpec
+from gdrl.training.config import Config
+from gdrl.training.run_folder import RunFolder
+
+
+@dataclass(frozen=True)
+class Start:
+    run: RunFolder
+    config: Config
+    spec: GameSpec
+    agents: int
+    step: int
+    device: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    run: RunFolder
+    config: Config
+    step: int
+    seconds: float
+    lines: list[dict[str, float]]
+    checkpoint: Path | None
+    #: What ended the run before its last step.
+    cause: BaseException | None
+
+
+class Display(Protocol):
+    def started(self, start: Start) -> None: ...
+
+    def stepped(self, step: int) -> None: ...
+
+    def updated(self, line: dict[str, float]) -> None: ...
+
+    def stopped(self) -> None: ...

@@ -1,0 +1,146 @@
+"""Where a run keeps its files, and which run a command means."""
+
+from __future__ import annotations
+
+import contextlib
+import glob
+import itertools
+import platform
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from ruamel.yaml import YAML
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.training.config import Config
+from gdrl.training.files import replacing
+
+HOME = Path("runs")
+_LOCK = ".lock"
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @property
+    def config(self) -> Path:
+        return self.path / "config.yaml"
+
+    @property
+    def metrics(self) -> Path:
+        return self.path / "metrics.jsonl"
+
+    @property
+    def curve(self) -> Path:
+        return self.path / "curve.png"
+
+    @property
+    def tensorboard(self) -> Path:
+        return self.path / "tensorboard"
+
+    @property
+    def checkpoints(self) -> Path:
+        return self.path / "checkpoints"
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    def checkpoint_at(self, step: int) -> Path:
+        return self.checkpoints / f"step-{step:012d}.pt"
+
+    def checkpoint_steps(self) -> list[int]:
+        names = (path.stem.removeprefix("step-") for path in self.checkpoints.glob("step-*.pt"))
+        return sorted(int(name) for name in names if name.isdecimal() and len(name) == 12)
+
+    def steps_done(self) -> int:
+        return max(self.checkpoint_steps(), default=0)
+
+    def newest_checkpoint(self) -> Path | None:
+        return self.checkpoint_at(done) if (done := self.steps_done()) else None
+
+    @classmethod
+    def new(cls, name: str) -> RunFolder:
+        """runs/NAME-1, or the first number after it that is free."""
+        with _explained(HOME):
+            HOME.mkdir(exist_ok=True)
+        for number in itertools.count(1):
+            run = cls(HOME / f"{name}-{number}")
+            with _explained(run.path), contextlib.suppress(FileExistsError):
+                run.path.mkdir()
+                break
+        return run
+
+    @classmethod
+    def latest(cls, name: str | None) -> RunFolder:
+        configs = list(HOME.glob(f"{glob.escape(name) + '-[0-9]*' if name else '*'}/config.yaml"))
+        if not configs:
+            raise ConfigError(
+                f"There is no run {f'of {name} ' if name else ''}to resume in {HOME.absolute()}.\n"
+                "Name its folder with --run-dir."
+            )
+        return cls(max(configs, key=lambda config: config.stat().st_mtime_ns).parent)
+
+    @contextlib.contextmanager
+    def claimed(self, resume: bool) -> Iterator[None]:
+        """Keeps other trainers out. If nothing but logs comes of it, the folder goes again."""
+        with _explained(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            if not resume:
+                self._require_unused()
+            lock = FileLock(self.path / _LOCK, timeout=0)
+            try:
+                lock.acquire()
+            except Timeout:
+                raise ConfigError(
+                    f"Another trainer is using {self.path}.\nChoose another --run-dir."
+                ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+            if not self.config.exists():
+                self._remove_traces()
+
+    def write_config(self, config: Config, engine: str) -> None:
+        versions = {name: version(name) for name in ("gdrl", "stable-baselines3", "torch")}
+        versions |= {"python": platform.python_version(), "engine": engine}
+        yaml = YAML(typ="safe", pure=True)
+        yaml.default_flow_style = False
+        yaml.representer.sort_base_mapping_type_on_output = False
+        values = config.model_dump()
+        values["env"] = {key: value for key, value in values["env"].items() if value is not None}
+        with replacing(self.config) as file:
+            yaml.dump({**values, "versions": versions}, file)
+
+    def _require_unused(self) -> None:
+        if self.config.exists():
+            raise ConfigError(
+                f"{self.path} holds a run already.\n"
+                "Add --resume to continue it, or choose another --run-dir."
+            )
+        for own in (self.metrics, self.curve, self.checkpoints, self.path / "policy.onnx"):
+            if own.exists():
+                raise ConfigError(f"{own} would be overwritten.\nChoose another --run-dir.")
+
+    def _remove_traces(self) -> None:
+        for file in (*self.logs.glob("instance-*.log"), self.path / _LOCK):
+            with contextlib.suppress(OSError):
+                file.unlink()
+        for folder in (self.logs, self.path):
+            with contextlib.suppress(OSError):
+                folder.rmdir()
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ConfigError(
+            f"Cannot make the run folder {path}: {error.strerror}.\nChoose another --run-dir."
+        ) from None

@@ -1,0 +1,1 @@
+"""Training with Stable-Baselines3. Importing any of this loads torch."""

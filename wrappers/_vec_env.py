@@ -1,0 +1,94 @@
+"""Stable-Baselines3's vector interface over slots."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import gymnasium
+import numpy as np
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
+from torch import nn
+
+from gdrl.bridge.batch import Arrays
+from gdrl.bridge.errors import ConfigError
+from gdrl.wrappers import _spaces
+from gdrl.wrappers._slots import Slots
+
+
+class SlotsVecEnv(VecEnv):
+    render_mode = None
+
+    def __init__(self, slots: Slots) -> None:
+        self._slots = slots
+        self._actions = _spaces.FlatActions(slots.policy.actions)
+        keys = [space.key for space in slots.policy.observations]
+        self._names = dict(zip(keys, _module_names(keys), strict=True))
+        super().__init__(len(slots), self._observation_space(), self._actions.space)
+
+    def reset(self) -> Any:
+        options = self._options[0]
+        if any(other != options for other in self._options):
+            raise ConfigError("Agents of one game share its options: give set_options() one dict.")
+        step = self._slots.reset(self._seeds[0], options)
+        self._reset_seeds()
+        self._reset_options()
+        self.reset_infos = step.infos
+        return self._present(step.obs)
+
+    def step_async(self, actions: np.ndarray) -> None:
+        self._slots.send(self._actions.split(actions, self.num_envs))
+
+    def step_wait(self) -> VecEnvStepReturn:
+        step = self._slots.receive()
+        for row, (obs, info) in step.finals.items():
+            self.reset_infos[row], step.infos[row] = step.infos[row], info
+            info["terminal_observation"] = self._present(obs)
+            info["TimeLimit.truncated"] = bool(step.truncated[row])
+        dones = step.terminated | step.truncated
+        return self._present(step.obs), step.rewards.astype(np.float32), dones, step.infos
+
+    def close(self) -> None:
+        self._slots.pool.close()
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"Cannot set {attr_name} in a game: use set_options() and reset().")
+
+    def env_method(
+        self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
+    ) -> list[Any]:
+        raise AttributeError(f"A game's agents have no Python method {method_name}.")
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _observation_space(self) -> gymnasium.Space[Any]:
+        keys = self._slots.policy.observations
+        return gymnasium.spaces.Dict([(self._names[key.key], _spaces.gym_space(key)) for key in keys])
+
+    def _present(self, obs: Arrays) -> Any:
+        """One row or many, in the form of `_observation_space`."""
+        return {self._names[key]: values for key, values in obs.items()}
+
+
+def _module_names(keys: Sequence[str]) -> list[str]:
+    """SB3 makes each key the name of a torch module, which rules out dots, "type" and more."""
+    names: list[str] = []
+    taken = nn.ModuleDict()
+    for key in keys:
+        name = key.replace(".", "_")
+        while not name or hasattr(taken, name) or name in names or (name != key and name in keys):
+            name += "_"
+        names.append(name)
+    return names

@@ -1,0 +1,176 @@
+"""A game as a Gymnasium environment."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import gymnasium
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+
+from gdrl.bridge.batch import Arrays, Reason, Rows
+from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.options import EDITOR_PORT, PoolOptions
+from gdrl.bridge.pool import Pool
+from gdrl.bridge.spec import Autoreset
+from gdrl.wrappers import _slots, _spaces
+from gdrl.wrappers._slots import EnvPath, Info, Slots
+
+__all__ = ["GameEnv", "GameVectorEnv"]
+
+
+class GameEnv(gymnasium.Env[Arrays, Any]):
+    """One agent. In a scene of many it drives the first, and the others get no actions.
+
+    Args:
+        env_path: An exported build, a Godot project folder, or None to wait for Play in the editor.
+        seed: The game's seed from its launch on. None draws one.
+        action_repeat: Physics ticks in a step. None keeps the scene's value.
+        params: What the game reads as `params`.
+        watch: Shows the game's window, in real time.
+        timeout: Seconds that the game may take to start, or to answer.
+        port: Where to wait for Play. Launched games get ports of their own.
+    """
+
+    def __init__(
+        self,
+        env_path: EnvPath = None,
+        *,
+        seed: int | None = None,
+        action_repeat: int | None = None,
+        params: Mapping[str, Any] | None = None,
+        watch: bool = False,
+        timeout: float = 60.0,
+        port: int = EDITOR_PORT,
+    ) -> None:
+        # Under next-step autoreset, the episode after an ending begins only with `reset`.
+        options = PoolOptions(
+            1, seed, action_repeat, params or {}, Autoreset.NEXT_STEP, watch, timeout, port
+        )
+        self._pool = Pool(env_path, options)
+        self._policy = self._pool.spec.policies[0]
+        _slots.require_steady(self._pool, self._policy)
+        self._agent = self._pool.agents(0)[0]
+        self._running = False
+        self.observation_space = _spaces.dict_space(self._policy.observations)
+        self.action_space = _spaces.action_space(self._policy.actions)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Arrays, Info]:
+        """`options` overlay the game's `params` until the next reset."""
+        super().reset(seed=seed)
+        decisions = self._pool.reset(seed, options)[0].decisions
+        row = self._own_row(decisions)
+        self._running = True
+        return _slots.row_of(decisions.obs, row), _slots.infos_of(decisions)[row]
+
+    def step(self, action: Any) -> tuple[Arrays, float, bool, bool, Info]:
+        if not self._running:
+            raise gymnasium.error.ResetNeeded("No episode is running: call reset() first.")
+        self._pool.send_one(0, self._agent, _spaces.by_key(self._policy.actions, action))
+        batch = self._pool.receive()[0]
+        part: Rows = batch.decisions
+        terminated = truncated = False
+        if batch.endings and self._agent in batch.endings.ids:
+            part, self._running = batch.endings, False
+            terminated = int(batch.endings.reasons[self._own_row(part)]) == Reason.TERMINATED
+            truncated = not terminated
+        row = self._own_row(part)
+        obs, info = _slots.row_of(part.obs, row), _slots.infos_of(part)[row]
+        return obs, float(part.rewards[row]), terminated, truncated, info
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _own_row(self, part: Rows) -> int:
+        if self._agent not in (ids := part.ids.tolist()):
+            raise _slots.agents_changed(self._pool, self._agent, "left")
+        return int(ids.index(self._agent))
+
+
+class GameVectorEnv(VectorEnv[Arrays, Any, np.ndarray]):
+    """Every agent of every instance is a sub-environment.
+
+    Takes the arguments of `GameEnv`, and:
+        instances: How many copies of the game run in parallel.
+        autoreset_mode: Gymnasium's `NEXT_STEP` or `SAME_STEP`.
+    """
+
+    def __init__(
+        self,
+        env_path: EnvPath = None,
+        *,
+        instances: int = 1,
+        seed: int | None = None,
+        action_repeat: int | None = None,
+        params: Mapping[str, Any] | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        watch: bool = False,
+        timeout: float = 60.0,
+        port: int = EDITOR_PORT,
+    ) -> None:
+        mode = _gymnasium_mode(autoreset_mode)
+        options = PoolOptions(
+            instances, seed, action_repeat, params or {}, Autoreset[mode.name], watch, timeout, port
+        )
+        self._slots = Slots(Pool(env_path, options))
+        self.metadata = {"autoreset_mode": mode, "render_modes": []}
+        self.num_envs = len(self._slots)
+        self.single_observation_space = _spaces.dict_space(self._slots.policy.observations)
+        self.single_action_space = _spaces.action_space(self._slots.policy.actions)
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Arrays, Info]:
+        """Resets every agent. Each draws its own randomness from the one `seed`."""
+        if options and "reset_mask" in options:
+            raise ConfigError("reset_mask is not supported: agents of one game reset together.")
+        step = self._slots.reset(seed, options)
+        super().reset(seed=seed)
+        return step.obs, _columns(step.infos)
+
+    def step(self, actions: Any) -> tuple[Arrays, np.ndarray, np.ndarray, np.ndarray, Info]:
+        self._slots.send(_spaces.by_key(self._slots.policy.actions, actions))
+        step = self._slots.receive()
+        for row, (obs, info) in step.finals.items():
+            step.infos[row].update(final_obs=obs, final_info=info)
+        return step.obs, step.rewards, step.terminated, step.truncated, _columns(step.infos)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        if hasattr(self, "_slots"):  # Gymnasium also closes an env whose __init__ failed.
+            self._slots.pool.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _gymnasium_mode(given: AutoresetMode | str) -> AutoresetMode:
+    for mode in (AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP):
+        if given in (mode, mode.value, mode.name.lower()):
+            return mode
+    raise ConfigError(f'autoreset_mode must be "next_step" or "same_step", not {given!r}.')
+
+
+def _columns(infos: list[Info]) -> Info:
+    """Gymnasium's vector infos. Its own `_add_info` would cut a float that follows an int."""
+    columns: Info = {}
+    for key in dict.fromkeys(key for info in infos for key in info):
+        present = np.array([key in info for info in infos])
+        values = [info[key] for info in infos if key in info]
+        if key != "final_obs" and all(isinstance(value, dict) for value in values):
+            columns[key] = _columns([info.get(key, {}) for info in infos])
+        elif all(isinstance(value, int | float) for value in values):
+            columns[key] = np.zeros(len(infos), np.array(values).dtype)
+            columns[key][present] = values
+        else:
+            columns[key] = np.fromiter((info.get(key) for info in infos), object)
+        columns[f"_{key}"] = present
+    return columns
