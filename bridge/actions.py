@@ -15,7 +15,7 @@ class ActionPacker:
     """Continuous values are clipped to their bounds. Anything else out of place is refused."""
 
     def __init__(self, policy: PolicySpec) -> None:
-        self._spaces = [(space, *space.bounds()) for space in policy.actions]
+        self._spaces = [(space, *_limits(space)) for space in policy.actions]
 
     def pack(self, actions: Mapping[str, Any], rows: int) -> list[np.ndarray]:
         packed = []
@@ -25,20 +25,27 @@ class ActionPacker:
                 sound = (values >= 0) & (values < space.choices)
                 if values.dtype.kind == "f":
                     sound &= values == np.floor(values)
-                if not sound.all():
+                if np.count_nonzero(sound) != rows:
                     raise ConfigError(
                         f'Action "{space.key}" must be a whole number from 0 to '
                         f"{space.choices - 1}, not {values[np.argmin(sound)]}."
                     )
                 packed.append(values.astype("<i4"))
             else:
-                if np.isnan(values).any():
+                if np.count_nonzero(np.isnan(values)):
                     raise ConfigError(
                         f'Action "{space.key}" is NaN.\n'
                         "If a learner chose it, the learner has diverged: lower its learning_rate."
                     )
                 packed.append(np.minimum(np.maximum(values, low), high).astype("<f4", copy=False))
         return packed
+
+
+def _limits(space: Space) -> tuple[np.ndarray, np.ndarray]:
+    """Single bounds stay single, which NumPy applies faster than a row of them."""
+    if len(space.low) == len(space.high) == 1:
+        return np.array(space.low[0], np.float32), np.array(space.high[0], np.float32)
+    return space.bounds()
 
 
 def _shaped(space: Space, actions: Mapping[str, Any], rows: int) -> np.ndarray:

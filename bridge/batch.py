@@ -59,8 +59,6 @@ class Batch:
 
 def merge(batches: Sequence[Batch]) -> Batch:
     """Joins the batches of several instances, in order."""
-    if len(batches) == 1:
-        return batches[0]
     asked = [batch.decisions for batch in batches]
     began = np.concatenate([part.began for part in asked])
     decisions = Decisions(*_merge_rows(asked), began, _join([part.masks for part in asked]))

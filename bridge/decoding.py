@@ -11,6 +11,9 @@ from gdrl.bridge.batch import Arrays, Batch, Decisions, Endings, Reason, Stats
 from gdrl.bridge.errors import GameError
 from gdrl.bridge.spec import PolicySpec, Space
 
+# Learners hold rewards as float32, where a larger one would become infinite.
+_LARGEST_REWARD = 3e38
+_IDS, _REWARDS = np.dtype("<i4"), np.dtype("<f8")
 _WIRE_TYPES = {"float32": np.dtype("<f4"), "int32": np.dtype("<i4"), "uint8": np.dtype("u1")}
 
 
@@ -22,6 +25,7 @@ class BatchDecoder:
         self.first_id = np.int64(first_id)
         self.names: dict[int, str] = {}
         self.step = 0
+        self._last_ids = b"", np.empty(0, np.int64)
 
     def decode(self, policy: PolicySpec, entry: dict[str, Any]) -> Batch:
         endings = None
@@ -41,15 +45,16 @@ class BatchDecoder:
     def _rows(
         self, policy: PolicySpec, entry: dict[str, Any]
     ) -> tuple[np.ndarray, Arrays, np.ndarray, Any, Any]:
-        ids = np.add(np.frombuffer(entry["ids"], "<i4"), self.first_id, dtype=np.int64)
+        ids = self._ids(entry["ids"])
         obs = {
             space.key: self._observation(space, raw, ids)
             for space, raw in zip(policy.observations, entry["obs"], strict=True)
         }
-        rewards = np.frombuffer(entry["rewards"], "<f8").reshape(len(ids)).copy()
-        # Learners hold rewards as float32, where a larger one would become infinite.
-        if not (sound := np.abs(rewards) < 3e38).all():
-            row = int(np.argmin(sound))
+        rewards = np.frombuffer(entry["rewards"], _REWARDS).copy()
+        if len(rewards) != len(ids):
+            raise ValueError("each agent needs one reward")
+        if not sum(map(abs, rewards.tolist())) < _LARGEST_REWARD:
+            row = int(np.argmax(np.abs(rewards)))
             raise self._fault(ids[row], f"the reward {rewards[row]}", "Rewards must be finite.")
         infos, stats = entry.get("infos"), entry.get("stats")
         for maps in (infos, stats):
@@ -59,6 +64,11 @@ class BatchDecoder:
             self._check_stats(stats, ids)
         return ids, obs, rewards, infos, stats
 
+    def _ids(self, raw: bytes) -> np.ndarray:
+        if raw != self._last_ids[0]:
+            self._last_ids = raw, np.add(np.frombuffer(raw, _IDS), self.first_id, dtype=np.int64)
+        return self._last_ids[1].copy()
+
     def _observation(self, space: Space, raw: bytes, ids: np.ndarray) -> np.ndarray:
         values = np.frombuffer(raw, _WIRE_TYPES[space.dtype]).reshape(len(ids), *space.shape)
         if space.choices:
@@ -67,7 +77,7 @@ class BatchDecoder:
             sound = np.isfinite(values)
         else:
             return values.copy()
-        if not sound.all():
+        if np.count_nonzero(sound) != sound.size:  # Three times as fast as all().
             at = int(np.argmin(sound))
             row, index = divmod(at, space.width)
             what = f'{values.flat[at]} for observation "{space.key}" at index {index},'

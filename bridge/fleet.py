@@ -19,8 +19,16 @@ from gdrl.bridge.reaper import Reaper
 from gdrl.bridge.server import Server
 
 USUAL_TICK_RATE = 60
+#: How long a game watches for our answer before it sleeps, where each has a core to itself.
+SPIN_USEC = 1000
 
 log = logging.getLogger("gdrl")
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 class Fleet:
@@ -60,6 +68,7 @@ class Fleet:
                 options.action_repeat,
                 dict(options.params),
                 realtime=options.watch and index == 0,
+                spin_usec=SPIN_USEC if options.instances < usable_cores() else 0,
             )
             port, token = (0, secrets.token_hex(16)) if launching else (options.port, "")
             door = server.open(port, token, welcome, first_id=index << 32)

@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import contextlib
 import math
+import os
 import queue
+import selectors
 import socket
 import time
 
@@ -20,6 +22,11 @@ from gdrl.bridge.server import Arrival, Door
 
 #: How often a wait looks at the process and the clock, and lets Ctrl+C through on Windows.
 GLANCE_SECONDS = 0.25
+SPIN_SECONDS = 0.006
+
+# poll() costs nothing to set up, unlike epoll. Windows has only select().
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+_give_way = getattr(os, "sched_yield", lambda: time.sleep(0))
 
 
 class Instance:
@@ -30,6 +37,7 @@ class Instance:
         self.label = label
         self.process: GameProcess | None = None
         self._timeout = timeout
+        self._usual_wait = 0.0
         self._sock: socket.socket | None = None
 
     def try_connect(self, seconds: float) -> bool:
@@ -48,7 +56,7 @@ class Instance:
         if not isinstance(result, Arrival):
             raise result
         self._sock, self.protocol = result.sock, result.protocol
-        self._sock.settimeout(GLANCE_SECONDS)
+        self._sock.setblocking(False)
         return True
 
     def never_connected(self) -> LaunchError:
@@ -61,23 +69,30 @@ class Instance:
 
     def send(self, data: bytes) -> None:
         assert self._sock
-        view, since = memoryview(data), time.monotonic()
-        while view:
+        rest: bytes | memoryview = data
+        while rest:
             try:
-                view = view[self._sock.send(view) :]
-            except TimeoutError:
-                self._keep_waiting(since)
+                sent = self._sock.send(rest)
+            except BlockingIOError:
+                self._sleep_until(selectors.EVENT_WRITE)
+                continue
             except OSError:
                 return  # `receive` follows, and finds the game's last words or its exit.
+            rest = memoryview(rest)[sent:] if sent < len(rest) else b""
 
     def receive(self) -> list[Batch]:
         assert self._sock
-        since = time.monotonic()
+        # Waking a sleeping core can take longer than a whole step, so a quick game is watched for.
+        since, quick = time.perf_counter(), self._usual_wait < SPIN_SECONDS
+        spin_until = since + SPIN_SECONDS if quick and self.door.welcome.spin_usec else 0
         while True:
             try:
                 data = self._sock.recv(1 << 16)
-            except TimeoutError:
-                self._keep_waiting(since)
+            except BlockingIOError:
+                if time.perf_counter() < spin_until:
+                    _give_way()
+                else:
+                    self._sleep_until(selectors.EVENT_READ)
                 continue
             except OSError:
                 data = b""
@@ -85,6 +100,7 @@ class Instance:
                 raise self._exited()
             self.protocol.feed(data)
             if isinstance(event := self.protocol.next_event(), list):
+                self._usual_wait += (min(time.perf_counter() - since, 0.02) - self._usual_wait) / 8
                 return event
 
     def hang_up(self) -> bool:
@@ -95,6 +111,14 @@ class Instance:
             with sock, contextlib.suppress(OSError):
                 sock.send(self.protocol.close())
         return sock is not None
+
+    def _sleep_until(self, event: int) -> None:
+        assert self._sock
+        since = time.monotonic()
+        with _Selector() as selector:
+            selector.register(self._sock, event)
+            while not selector.select(GLANCE_SECONDS):
+                self._keep_waiting(since)
 
     def _keep_waiting(self, since: float) -> None:
         if self.process and self.process.fate():

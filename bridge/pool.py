@@ -87,10 +87,14 @@ class Pool:
         if self._instances[0].protocol.state is not State.AWAITING_STEP:
             raise ConfigError("No step is under way: send actions first.")
         try:
-            by_policy = list(zip(*[game.receive() for game in self._instances], strict=True))
+            answers = [game.receive() for game in self._instances]
         except BaseException as error:
             self._break_down(error)
             raise
+        if len(answers) == 1:
+            self._asked = [[len(batch.decisions.ids)] for batch in answers[0]]
+            return answers[0]
+        by_policy = list(zip(*answers, strict=True))
         self._asked = [[len(batch.decisions.ids) for batch in parts] for parts in by_policy]
         return [merge(parts) for parts in by_policy]
 

@@ -40,6 +40,7 @@ class Welcome:
     action_repeat: int | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
     realtime: bool = False
+    spin_usec: int = 0
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ class Protocol:
         #: Agent ids in the order of their arrival, for each policy.
         self.agents: list[list[int]] = []
         self._token = token
+        self._packer = msgpack.Packer(default=np.ndarray.tobytes)
         self._frames = FrameReader(MAX_HELLO)
         self._decoder = BatchDecoder(first_id)
         self._autoreset = Autoreset.SAME_STEP
@@ -148,11 +150,11 @@ class Protocol:
         """`actions` has, for each policy, an array of the wire's type for each key."""
         self._move(State.IDLE, State.AWAITING_STEP)
         self._decoder.step += 1
-        message = {"type": "act", "actions": [[key.tobytes() for key in keys] for keys in actions]}
+        message: dict[str, Any] = {"type": "act", "actions": actions}
         if ids is not None:
-            own = [(part - self._decoder.first_id).astype("<i4").tobytes() for part in ids]
-            return encode({**message, "ids": own})
-        return encode(message)
+            first = self._decoder.first_id
+            message["ids"] = [(part - first).astype("<i4").tobytes() for part in ids]
+        return frame(self._packer.pack(message))
 
     def close(self) -> bytes:
         return encode({"type": "close"})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import numpy as np
 import psutil
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
 from gdrl.envs import catalog
 from gdrl.training import config_sources
@@ -76,10 +76,8 @@ def _default_instances(config: Config, watch: bool) -> int:
     # Off-policy learners spend their time on updates, which more games do not shorten.
     if config.env.waits_for_play or watch or not ALGORITHMS[config.algorithm].on_policy:
         return 1
-    cores = psutil.cpu_count(logical=False) or 1
-    if hasattr(os, "sched_getaffinity"):
-        cores = min(max(cores, 2), len(os.sched_getaffinity(0)))
-    return min(cores, MOST_DEFAULT_INSTANCES)
+    physical = psutil.cpu_count(logical=False) or 1
+    return min(max(physical, 2), usable_cores(), MOST_DEFAULT_INSTANCES)
 
 
 def _game_seed(config: Config, run: RunFolder) -> int:

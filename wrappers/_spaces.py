@@ -74,6 +74,8 @@ class FlatActions:
         if flat.shape[:1] != (rows,) or flat.size != rows * len(self.choices):
             shape = (rows, *(self.space.shape or ()))
             raise ConfigError(f"Actions need the shape {shape}, not {flat.shape}.")
+        if len(self._keys) == 1:
+            return {self._keys[0].key: flat.reshape(rows, *self._keys[0].shape)}
         flat, start, parts = flat.reshape(rows, -1), 0, {}
         for space in self._keys:
             part = flat[:, start : start + space.width].reshape(rows, *space.shape)

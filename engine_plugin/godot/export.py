@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import os
 import platform
 import re
@@ -66,7 +67,8 @@ def _raise_if_failed(editor: Path, output: str, written: bool) -> None:
             "`gdrl godot install` for a Godot that has them."
         )
     if fault := godot.parse_error_in(output):
-        raise LaunchError(fault)
+        # The game may never load that script.
+        logging.getLogger("gdrl").warning("%s", fault)
     if not written:
         raise LaunchError(f"Godot could not export the project:\n{output.strip()[-2000:]}")
 

@@ -1,7 +1,7 @@
 extends AIController2D
-## Observes 64 floats in a plain Array, and does nothing.
+## Observes 64 floats, and does nothing. BENCHMARK_ARRAY makes them a plain Array.
 
-var _values := []
+var _values: Variant = [] if OS.has_environment("BENCHMARK_ARRAY") else PackedFloat32Array()
 var _push := 0.0
 
 

@@ -7,16 +7,23 @@ const Space := preload("space.gd")
 
 ## [param columns] has a flat Array for each space, with a row for each agent.
 static func apply(agents: Array[Agent], spaces: Array[Space], columns: Array[Array]) -> void:
+	var actions: Array[Dictionary] = []
+	actions.resize(agents.size())
+	for index in spaces.size():
+		var key := spaces[index].key
+		var width := spaces[index].width
+		var column := columns[index]
+		var at := 0
+		if spaces[index].choices > 0:
+			for action in actions:
+				action[key] = column[at]
+				at += 1
+		else:
+			for action in actions:
+				action[key] = column.slice(at, at + width)
+				at += width
 	var row := 0
 	for agent in agents:
-		var action := {}
-		var index := 0
-		for space in spaces:
-			if space.choices > 0:
-				action[space.key] = columns[index][row]
-			else:
-				action[space.key] = columns[index].slice(row * space.width, (row + 1) * space.width)
-			index += 1
 		if agent.present:
-			agent.node.set_action(action)
+			agent.node.set_action(actions[row])
 		row += 1

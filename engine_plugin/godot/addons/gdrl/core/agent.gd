@@ -22,9 +22,17 @@ var node: Variant
 var id := -1
 ## Kept for messages, which may outlive the node.
 var path := ""
-var state := State.NEW
+var state := State.NEW:
+	set(value):
+		state = value
+		_update_in_play()
 ## Whether the controller is in the tree, and so safe to call.
-var present := false
+var present := false:
+	set(value):
+		present = value
+		_update_in_play()
+## Present, and in an episode whose reward still counts. Stored, since every step asks.
+var in_play := false
 var truncated := false
 var began_at := 0
 var episode := -1
@@ -78,10 +86,14 @@ func end(by_truncation: bool) -> void:
 
 
 func record_stat(stat_name: String, value: float) -> void:
-	if keeps_stats and (state == State.RUNNING or state == State.ENDING):
+	if keeps_stats and in_play:
 		stats.get_or_add(stat_name, []).append(value)
 
 
 func overrides(method: String) -> bool:
 	var is_it := func(entry: Dictionary) -> bool: return entry.name == method
 	return node.get_script().get_script_method_list().filter(is_it).size() > 1
+
+
+func _update_in_play() -> void:
+	in_play = present and (state == State.RUNNING or state == State.ENDING)

@@ -37,8 +37,11 @@ static func _flatten_items(items: Array, into: PackedFloat32Array, depth: int) -
 	for item: Variant in items:
 		if item is float:
 			into.append(item)
-			continue
-		var problem := flatten(item, into, depth + 1)
-		if not problem.is_empty():
-			return problem
+		elif item is Vector2:
+			into.append(item.x)
+			into.append(item.y)
+		else:
+			var problem := flatten(item, into, depth + 1)
+			if problem:
+				return problem
 	return ""

@@ -27,16 +27,18 @@ func clear() -> void:
 
 
 ## Copies what get_obs() returned. False if it does not fit the spaces.
-func add(observation: Variant) -> bool:
-	if observation is not Dictionary:
+func add(given: Variant) -> bool:
+	if given is not Dictionary:
 		error = "sent no Dictionary at step {step}.\nget_obs() must always return one."
 		return false
+	var observation: Dictionary = given
 	rows += 1
 	var index := 0
 	for space in _spaces:
 		var column := columns[index]
 		var value: Variant = observation.get(space.key)
-		if value is PackedFloat32Array:
+		# The usual cases of Numbers.flatten(), without the cost of a call.
+		if value is PackedFloat32Array or (value is Array and value.max() is float):
 			column.append_array(value)
 		else:
 			var problem := Numbers.flatten(value, column)
@@ -58,8 +60,8 @@ func add_row(other: RefCounted, row: int) -> void:
 		columns[index].append_array(other.columns[index].slice(row * width, (row + 1) * width))
 
 
-func to_bytes() -> Array:
-	var packed := []
+func to_bytes() -> Array[PackedByteArray]:
+	var packed: Array[PackedByteArray] = []
 	for space in _spaces:
 		var column := columns[packed.size()]
 		if space.choices > 0:

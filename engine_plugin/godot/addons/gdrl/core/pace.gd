@@ -71,13 +71,13 @@ func on_tick() -> void:
 	_tick_due = maxi(_tick_due, now - FRAME_USEC) + roundi(1e6 / tick_rate())
 
 
-## The trainer's next message. A window goes on redrawing and responding until it comes.
-func wait_for(connection: Connection) -> Dictionary:
+## The trainer's next frame. A window goes on redrawing and responding until it comes.
+func wait_for(connection: Connection) -> PackedByteArray:
 	if not _windowed:
 		return connection.receive()
 	var since := Time.get_ticks_usec()
-	var message := connection.try_receive()
-	while message.is_empty() and connection.is_open():
+	var body := connection.try_receive()
+	while body.is_empty() and connection.is_open():
 		var now := Time.get_ticks_usec()
 		if now - since > FRAME_USEC and now >= _draw_due:
 			DisplayServer.process_events()
@@ -88,8 +88,8 @@ func wait_for(connection: Connection) -> Dictionary:
 			OS.delay_usec(1000)
 		elif OS.get_name() != "Windows":
 			OS.delay_usec(20)
-		message = connection.try_receive()
-	return message
+		body = connection.try_receive()
+	return body
 
 
 ## Without --fixed-fps: ticks so short that one is always due, and time scaled to make up for it.

@@ -81,10 +81,10 @@ func enter(agent: Agent) -> void:
 
 ## It is gone for good only if it is not back by the end of the tick, as reparenting brings it.
 func exit(agent: Agent) -> void:
-	agent.present = false
-	if agent.state == Agent.State.RUNNING or agent.state == Agent.State.ENDING:
+	if agent.in_play:
 		agent.earned += agent.node.reward
 		agent.node.reward = 0.0
+	agent.present = false
 	_absent.append(agent)
 
 

@@ -1,17 +1,26 @@
 extends RefCounted
 ## Framed messages over TCP. Any failure closes the connection, and [member error] says why.
 
+const Layout := preload("layout.gd")
 const Msgpack := preload("msgpack.gd")
 
 const MAX_FRAME := 256 << 20
-const JSON_OPENING := 0x7b
+const READ_SIZE := 4096
+## Waits that go straight to sleep after three spins in a row were in vain.
+const SPIN_PENALTY := 16
 
 var error := ""
+## How long [method receive] looks for an answer before it sleeps.
+var spin_usec := 0
 
 var _peer := StreamPeerTCP.new()
 var _codec := Msgpack.new()
-var _partial := PackedByteArray()
-var _frame_size := -1
+var _inbox := PackedByteArray()
+var _missing := 4
+var _spin_ban := 0
+var _misses := 0
+var _kept: Layout
+var _kept_header: PackedByteArray
 
 
 func _init(host: String, port: int) -> void:
@@ -42,48 +51,59 @@ func disable_batching() -> void:
 
 
 ## Returns why the message cannot be encoded, if so; the connection then stays open.
-func send(message: Dictionary) -> String:
+## With [param keep], it becomes the one that [method send_again] repeats.
+func send(message: Dictionary, keep: bool = false) -> String:
 	var body := _codec.encode(message)
 	if not _codec.error.is_empty():
 		return _codec.error
 	var frame := PackedInt32Array([body.size()]).to_byte_array()
+	if keep:
+		_kept = Layout.new(body, _codec.spans)
+		_kept_header = frame.duplicate()
 	frame.append_array(body)
-	if is_open() and _peer.put_data(frame) != OK:
-		close("the connection is closed")
+	_put(frame)
 	return ""
 
 
-## Sleeps until a message arrives. Empty if the connection is lost.
-func receive() -> Dictionary:
-	# get_u32() would return garbage once the peer has gone; get_data() has an error code.
-	var read := _peer.get_data(4)
-	if read[0] == OK and _accept_size(read[1]):
-		read = _peer.get_data(_frame_size)
-		_frame_size = -1
-		if read[0] == OK:
-			return _decode(read[1])
-	close("the connection is closed")
+func send_again(fields: Array[PackedByteArray]) -> void:
+	var frame := _kept_header.duplicate()
+	_kept.fill(fields, frame)
+	_put(frame)
+
+
+## Waits for a frame. Empty if the connection is lost.
+func receive() -> PackedByteArray:
+	var body := _cut_frame() if _inbox else PackedByteArray()
+	if not body and spin_usec > 0:
+		body = _spin()
+	while not body and not error:
+		# get_u32() would return garbage once the peer has gone; get_data() has an error code.
+		_read(_peer.get_data(_missing))
+		body = _cut_frame()
+	return body
+
+
+## Never waits. Empty until a whole frame has arrived.
+func try_receive() -> PackedByteArray:
+	var body := _cut_frame()
+	if not body and is_established():
+		_read(_peer.get_partial_data(maxi(_missing, READ_SIZE)))
+		body = _cut_frame()
+	return body
+
+
+## Empty if it is not a message.
+func decode(body: PackedByteArray) -> Dictionary:
+	var message: Variant = _codec.decode(body)
+	if message is Dictionary and message.has("type"):
+		return message
+	close("the other side does not speak gdrl's protocol")
 	return {}
 
 
-## Never waits. Empty until a whole message has arrived.
-func try_receive() -> Dictionary:
-	while is_established():
-		var missing := (4 if _frame_size < 0 else _frame_size) - _partial.size()
-		var arrived: PackedByteArray = _peer.get_partial_data(missing)[1]
-		_partial.append_array(arrived)
-		if arrived.size() < missing:
-			break
-		var whole := _partial
-		_partial = PackedByteArray()
-		if _frame_size < 0:
-			_accept_size(whole)
-			continue
-		_frame_size = -1
-		# The server's greeting is JSON, and is meant for Godot RL Agents builds.
-		if whole[0] != JSON_OPENING:
-			return _decode(whole)
-	return {}
+## Of the frame that was just decoded.
+func layout_of(body: PackedByteArray) -> Layout:
+	return Layout.new(body, _codec.spans)
 
 
 func close(reason: String) -> void:
@@ -92,16 +112,47 @@ func close(reason: String) -> void:
 		_peer.disconnect_from_host()
 
 
-func _accept_size(header: PackedByteArray) -> bool:
-	_frame_size = header.decode_u32(0)
-	if _frame_size == 0 or _frame_size > MAX_FRAME:
+## Waking a sleeping core can take longer than a whole step, so a quick answer is worth watching for.
+func _spin() -> PackedByteArray:
+	if _spin_ban > 0:
+		_spin_ban -= 1
+		return PackedByteArray()
+	var deadline := Time.get_ticks_usec() + spin_usec
+	while not error and Time.get_ticks_usec() < deadline:
+		var read := _peer.get_partial_data(READ_SIZE)
+		if read[0] != OK or read[1]:
+			_misses = 0
+			_read(read)
+			return _cut_frame()
+	_misses += 1
+	if _misses >= 3:
+		_spin_ban = SPIN_PENALTY
+	return PackedByteArray()
+
+
+func _put(frame: PackedByteArray) -> void:
+	if not error and _peer.put_data(frame) != OK:
+		close("the connection is closed")
+
+
+func _read(result: Array) -> void:
+	if result[0] == OK:
+		_inbox.append_array(result[1])
+	else:
+		close("the connection is closed")
+
+
+func _cut_frame() -> PackedByteArray:
+	_missing = 4 - _inbox.size()
+	if _missing > 0:
+		return PackedByteArray()
+	var size := _inbox.decode_u32(0)
+	if size == 0 or size > MAX_FRAME:
 		close("the other side does not speak gdrl's protocol")
-	return is_open()
-
-
-func _decode(body: PackedByteArray) -> Dictionary:
-	var message: Variant = _codec.decode(body)
-	if message is Dictionary and message.has("type"):
-		return message
-	close("the other side does not speak gdrl's protocol")
-	return {}
+	_missing += size
+	if _missing > 0:
+		return PackedByteArray()
+	var body := _inbox.slice(4, 4 + size)
+	_inbox = _inbox.slice(4 + size)
+	_missing = 4
+	return body

@@ -46,7 +46,7 @@ func poll() -> bool:
 		connection = Connection.new("127.0.0.1", port)
 	if not _greeted and connection.is_established():
 		_greet()
-	var answer := connection.try_receive() if _greeted else {}
+	var answer := _next_message() if _greeted else {}
 	if answer.get("type") == "welcome":
 		welcome = answer
 		return true
@@ -58,6 +58,14 @@ func poll() -> bool:
 		refusal = connection.error if _greeted else ""
 		connection = null
 	return false
+
+
+func _next_message() -> Dictionary:
+	var body := connection.try_receive()
+	# The server's greeting is JSON, and is meant for Godot RL Agents builds.
+	while body and body[0] == "{".unicode_at(0):
+		body = connection.try_receive()
+	return connection.decode(body) if body else {}
 
 
 func _greet() -> void:

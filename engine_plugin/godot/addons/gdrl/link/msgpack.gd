@@ -5,6 +5,8 @@ const MAX_DEPTH := 32
 
 ## Why the last call to [method encode] or [method decode] failed; empty if it did not.
 var error := ""
+## The start and the end of each binary field in what was last encoded or decoded.
+var spans := PackedInt32Array()
 
 var _out := StreamPeerBuffer.new()
 var _in := StreamPeerBuffer.new()
@@ -20,6 +22,7 @@ func _init() -> void:
 ## Vectors and colours become lists of numbers; other engine types become their text.
 func encode(value: Variant) -> PackedByteArray:
 	error = ""
+	spans = PackedInt32Array()
 	_out.clear()
 	_write(value, 0)
 	return _out.data_array
@@ -27,6 +30,7 @@ func encode(value: Variant) -> PackedByteArray:
 
 func decode(bytes: PackedByteArray) -> Variant:
 	error = ""
+	spans = PackedInt32Array()
 	_bytes = bytes
 	_in.data_array = bytes
 	_at = 0
@@ -49,7 +53,9 @@ func _write(value: Variant, depth: int) -> void:
 		TYPE_PACKED_BYTE_ARRAY:
 			_out.put_u8(0xc6)
 			_out.put_u32((value as PackedByteArray).size())
+			spans.append(_out.get_position())
 			_out.put_data(value)
+			spans.append(_out.get_position())
 		TYPE_DICTIONARY:
 			if _open(0x80, 0xdf, (value as Dictionary).size(), depth):
 				for key: Variant in value:
@@ -119,6 +125,7 @@ func _read_tagged(tag: int, depth: int) -> Variant:
 	match tag:
 		0xc4, 0xc5, 0xc6:
 			value = _take(_read_unsigned(1 << (tag - 0xc4)))
+			spans.append_array([_at - value.size(), _at])
 		0xc0:
 			pass
 		0xc2, 0xc3:

@@ -9,6 +9,9 @@ const Agent := preload("../core/agent.gd")
 const Observations := preload("../core/observations.gd")
 const Spaces := preload("../core/spaces.gd")
 
+## A batch with no more than ids, obs and rewards.
+const PLAIN_FIELDS := 3
+
 var policy_name: String
 var spaces: Spaces
 var members: Array[Agent] = []
@@ -79,21 +82,22 @@ func forget_endings() -> void:
 	_finals.clear()
 
 
-## Adds the decisions to [param batch].
-func observe(batch: Dictionary) -> void:
+## Adds the decisions to [param batch]. False if an observation is at fault.
+func observe(batch: Dictionary) -> bool:
 	var ids := PackedInt32Array()
 	var rewards := PackedFloat64Array()
 	var began := PackedInt32Array()
 	var has_stats := false
+	var tick := Agent.tick
 	_deciding = []
 	_observed.clear()
 	for agent in members:
-		if agent.state > Agent.State.ENDING or not agent.present:
+		if not agent.in_play:
 			continue
 		if not _observed.add(agent.node.get_obs()):
 			failed.emit(agent, _observed.error)
-			return
-		if agent.began_at == Agent.tick:
+			return false
+		if agent.began_at == tick:
 			began.append(ids.size())
 		if agent.stats:
 			has_stats = true
@@ -110,6 +114,7 @@ func observe(batch: Dictionary) -> void:
 		batch["infos"] = _deciding.map(_info_of)
 	if has_stats:
 		batch["stats"] = _deciding.map(_take_stats)
+	return true
 
 
 ## [param only] lists the ids that act, or is null for all who were asked. False if sizes are off.
@@ -135,16 +140,15 @@ func act(packed: Array, only: Variant) -> bool:
 func _pay(agents: Array[Agent]) -> Array[Agent]:
 	var waiting: Array[Agent] = []
 	for agent in agents:
-		if not agent.present:
-			continue
-		if agent.state == Agent.State.RUNNING or agent.state == Agent.State.ENDING:
-			var reward: Variant = agent.node.get_reward()
+		if agent.in_play:
+			var node: Variant = agent.node
+			var reward: Variant = node.get_reward()
 			if reward is float or reward is int:
 				agent.earned += reward
 			else:
 				failed.emit(agent, "sent the reward %s at step {step}.\nIt must be a number." % [reward])
-			agent.node.reward = 0.0
-		elif agent.state != Agent.State.OVER:
+			node.reward = 0.0
+		elif agent.present and agent.state != Agent.State.OVER:
 			waiting.append(agent)
 	return waiting
 
@@ -174,14 +178,16 @@ func _describe_endings() -> Dictionary:
 		rewards.append(agent.earned)
 		reasons.append(1 if agent.truncated else 0)
 		infos.append(agent.final_info)
-	return {
+	var endings := {
 		"ids": ids.to_byte_array(),
 		"obs": _finals.to_bytes(),
 		"rewards": rewards.to_byte_array(),
 		"reasons": reasons,
-		"infos": infos,
 		"stats": _ended.map(_take_stats),
 	}
+	if _has_infos:
+		endings["infos"] = infos
+	return endings
 
 
 func _info_of(agent: Agent) -> Dictionary:

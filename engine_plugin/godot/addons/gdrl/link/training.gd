@@ -4,6 +4,7 @@ extends RefCounted
 const Agent := preload("../core/agent.gd")
 const Connection := preload("connection.gd")
 const Episodes := preload("../core/episodes.gd")
+const Layout := preload("layout.gd")
 const Pace := preload("../core/pace.gd")
 const ScriptErrors := preload("script_errors.gd")
 const Spaces := preload("../core/spaces.gd")
@@ -28,10 +29,14 @@ var _next_decision := 0
 var _step := 0
 ## True until the first episodes have been acted in or replaced.
 var _untouched := true
+var _act_layout: Layout
+## The size of each batch's ids in the message that the connection keeps.
+var _kept_sizes := PackedInt32Array()
 
 
 func _init(link: Connection, welcome: Dictionary, episodes: Episodes, pace: Pace) -> void:
 	connection = link
+	connection.spin_usec = welcome.get("spin_usec", 0)
 	_welcome = welcome
 	_same_step = welcome.autoreset == "same_step"
 	_episodes = episodes
@@ -104,10 +109,20 @@ func _start() -> void:
 
 
 ## Returns true once time is to move on.
-func _obey(message: Dictionary) -> bool:
+func _obey(body: PackedByteArray) -> bool:
+	if not body:
+		return false
+	var fields := _act_layout.extract(body) if _act_layout else ([] as Array[PackedByteArray])
+	if fields:
+		_act(fields, null)
+		return true
+	var message := connection.decode(body)
 	match message.get("type"):
 		"act":
-			_act(message)
+			for team_fields: Array in message.actions:
+				fields.append_array(team_fields)
+			_act_layout = null if message.has("ids") else connection.layout_of(body)
+			_act(fields, message.get("ids"))
 			return true
 		"reset":
 			_reset(message.get("seed"), message.get("options", {}))
@@ -120,12 +135,14 @@ func _obey(message: Dictionary) -> bool:
 	return false
 
 
-func _act(message: Dictionary) -> void:
+func _act(fields: Array[PackedByteArray], only: Variant) -> void:
 	_step += 1
 	_untouched = false
-	var only: Variant = message.get("ids")
+	var at := 0
 	for index in _teams.size():
-		if not _teams[index].act(message.actions[index], only[index] if only else null):
+		var own := fields.slice(at, at + _teams[index].spaces.actions.size())
+		at += own.size()
+		if not _teams[index].act(own, only[index] if only else null):
 			fail("The trainer sent actions of the wrong size.")
 
 
@@ -195,18 +212,32 @@ func _team_for(agent: Agent) -> Team:
 
 
 func _send_batches(batches: Array) -> void:
+	var plain := _joined.is_empty()
+	var fields: Array[PackedByteArray] = []
+	var sizes := PackedInt32Array()
 	for index in _teams.size():
-		_teams[index].observe(batches[index])
-	_send({"type": "step", "batches": batches})
+		var batch: Dictionary = batches[index]
+		if not _teams[index].observe(batch):
+			return
+		plain = plain and batch.size() == Team.PLAIN_FIELDS
+		sizes.append(batch.ids.size())
+		fields.append(batch.ids)
+		fields.append_array(batch.obs)
+		fields.append(batch.rewards)
+	if plain and sizes == _kept_sizes and not _errors.has_news:
+		connection.send_again(fields)
+		return
+	if plain:
+		_kept_sizes = sizes
+	_send({"type": "step", "batches": batches}, plain)
 
 
-func _send(message: Dictionary) -> void:
-	if _errors.has_news:
-		_forward_script_errors()
+func _send(message: Dictionary, keep: bool = false) -> void:
+	_forward_script_errors()
 	if _joined:
 		message["agents"] = _joined
 		_joined = []
-	var problem := connection.send(message)
+	var problem := connection.send(message, keep)
 	if problem:
 		fail("What get_info() returned at step %d cannot be sent: %s." % [_step, problem])
 
