@@ -52,9 +52,18 @@ def find_editor() -> Path:
     )
 
 
+def can_find_editor() -> bool:
+    try:
+        return bool(find_editor())
+    except LaunchError:
+        return False
+
+
 def program_in(path: Path) -> Path:
     """The executable of a macOS bundle; any other path as it is."""
-    return next(iter(sorted(path.glob("Contents/MacOS/*"))), path) if path.suffix == ".app" else path
+    return (
+        next(iter(sorted(path.glob("Contents/MacOS/*"))), path) if path.suffix == ".app" else path
+    )
 
 
 def version_of(editor: Path) -> str:

@@ -133,7 +133,9 @@ class GameProcess:
         if fault := godot.parse_error_in(output):
             return fault
         if "Couldn't load project data" in output:
-            return "The game cannot find its .pck file.\nKeep it beside the build, with the same name."
+            return (
+                "The game cannot find its .pck file.\nKeep it beside the build, with the same name."
+            )
         if "no main scene defined" in output:
             return "The project has no main scene.\nChoose one in Project Settings > Run."
         return None

@@ -41,7 +41,9 @@ class Pool:
     def name_of(self, agent: int) -> str:
         return next(filter(None, (game.protocol.name_of(agent) for game in self._instances)), "?")
 
-    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> list[Batch]:
+    def reset(
+        self, seed: int | None = None, options: Mapping[str, Any] | None = None
+    ) -> list[Batch]:
         """Begins a new episode for every agent."""
         if seed is not None:
             check_whole("seed", seed, 0, MAX_SEED)
@@ -50,7 +52,9 @@ class Pool:
             self.receive()
         self._send_all(
             [
-                game.protocol.reset(None if seed is None else instance_seed(seed, index), options or {})
+                game.protocol.reset(
+                    None if seed is None else instance_seed(seed, index), options or {}
+                )
                 for index, game in enumerate(self._instances)
             ]
         )

@@ -24,9 +24,9 @@ MAX_HELLO = 64 << 10
 
 #: Godot RL Agents builds say nothing until they get this, and then answer in JSON. Our engines
 #: skip it. So the first byte of a game's first frame tells the two apart.
-GREETING = frame(
-    b'{"type": "handshake", "major_version": "0", "minor_version": "7"}'
-) + frame(b'{"type": "env_info"}')
+GREETING = frame(b'{"type": "handshake", "major_version": "0", "minor_version": "7"}') + frame(
+    b'{"type": "env_info"}'
+)
 
 log = logging.getLogger("gdrl")
 
@@ -209,7 +209,13 @@ class Protocol:
         self._note_agents(message)
         hello = self.hello
         return GameSpec(
-            hello.game, hello.engine, hello.capabilities, tick_rate, repeat, self._autoreset, policies
+            hello.game,
+            hello.engine,
+            hello.capabilities,
+            tick_rate,
+            repeat,
+            self._autoreset,
+            policies,
         )
 
     def _note_agents(self, message: dict[str, Any]) -> None:

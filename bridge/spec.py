@@ -67,7 +67,7 @@ class Space:
     def __str__(self) -> str:
         if self.choices:
             return f"{self.key} ({self.choices} choices)"
-        return f"{self.key} ({'x'.join(map(str, self.shape))} values)"
+        return f"{self.key} ({'x'.join(map(str, self.shape))} value{'s' * (self.width > 1)})"
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,9 @@ class Progress:
 
     def _results(self) -> list[str]:
         line = self._line
-        results = [f"return {line['episode_return']:.4g}" if "episode_return" in line else NO_ENDING]
+        results = [
+            f"return {line['episode_return']:.4g}" if "episode_return" in line else NO_ENDING
+        ]
         if "episode_length" in line:
             results.append(f"length {line['episode_length']:.0f}")
         return results + [f"{name} {value:.3g}" for name, value in list(_stats(line).items())[:4]]
@@ -89,7 +91,9 @@ class Progress:
         count = min(width, len(self._returns))
         if count < 2 or not terminal.out.encoding.startswith("utf"):
             return ""
-        points = [self._returns[at * (len(self._returns) - 1) // (count - 1)] for at in range(count)]
+        points = [
+            self._returns[at * (len(self._returns) - 1) // (count - 1)] for at in range(count)
+        ]
         low, span = min(points), (max(points) - min(points)) or 1
         return "".join("▁▂▃▄▅▆▇█"[round(7 * (point - low) / span)] for point in points)
 

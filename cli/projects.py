@@ -52,7 +52,9 @@ def install_godot(
     editor = install(mirror)
     terminal.say(f"Godot {godot.version_of(editor)} is at {editor}")
     if (preferred := godot.find_editor()) != editor.absolute():
-        terminal.say(f"gdrl still prefers {preferred}. To change that, set GODOT to the path above.")
+        terminal.say(
+            f"gdrl still prefers {preferred}. To change that, set GODOT to the path above."
+        )
 
 
 def examples() -> None:

@@ -30,7 +30,9 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
         steps = decisions = 0
         while (elapsed := time.perf_counter() - began) < seconds or not steps:
             sizes = [len(batch.decisions) for batch in batches]
-            pool.send([random_actions(*pair, rng) for pair in zip(spec.policies, sizes, strict=True)])
+            pool.send(
+                [random_actions(*pair, rng) for pair in zip(spec.policies, sizes, strict=True)]
+            )
             batches = pool.receive()
             steps, decisions = steps + 1, decisions + sum(sizes)
         agents = sum(len(pool.agents(index)) for index in range(len(spec.policies)))

@@ -104,7 +104,9 @@ def _parse(content: bytes | str, name: str) -> Any:
             hint = "\nPut a Windows path in single quotes, or none."
         raise ConfigError(f"{name}, line {mark.line + 1}: {problem}.{hint}") from None
     except ReaderError as error:
-        raise ConfigError(f"{name} is not UTF-8 text ({error.reason}).\nSave it as UTF-8.") from None
+        raise ConfigError(
+            f"{name} is not UTF-8 text ({error.reason}).\nSave it as UTF-8."
+        ) from None
     except RecursionError:
         raise ConfigError(f"{name} is nested too deeply.") from None
     except (YAMLError, ValueError, TypeError) as error:

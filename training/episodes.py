@@ -24,7 +24,9 @@ class EpisodeLog:
         self._began_at = np.zeros(len(agents), np.int64)
         self._step = 0
         self._recent: dict[str, list[float]] = defaultdict(list)
-        self._recent.update({name: list(own) for name, own in (state or {}).get("recent", {}).items()})
+        self._recent.update(
+            {name: list(own) for name, own in (state or {}).get("recent", {}).items()}
+        )
         self._fresh: dict[str, int] = defaultdict(int)
 
     def add(self, batch: Batch) -> None:
@@ -34,7 +36,10 @@ class EpisodeLog:
         self._step += 1
         if endings:
             for agent, reward, reason in zip(
-                endings.ids.tolist(), endings.rewards.tolist(), endings.reasons.tolist(), strict=True
+                endings.ids.tolist(),
+                endings.rewards.tolist(),
+                endings.reasons.tolist(),
+                strict=True,
             ):
                 if reason != Reason.LOST and (row := self._row_of.get(agent)) is not None:
                     self.count += 1

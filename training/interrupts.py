@@ -19,7 +19,9 @@ class Interrupts:
         names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
         numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
         # nohup has asked that SIGHUP be ignored.
-        numbers = [n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN]
+        numbers = [
+            n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN
+        ]
         if threading.current_thread() is not threading.main_thread():
             numbers = []
         before = [signal.signal(number, self._on_signal) for number in numbers]

@@ -31,7 +31,9 @@ class Metrics:
         with self._run.metrics.open("ab") as file:
             file.write(_encode(self.lines[-1]))
         for name in finite.keys() - {"step"}:
-            self._board.add_scalar(name if "/" in name else f"run/{name}", finite[name], finite["step"])
+            self._board.add_scalar(
+                name if "/" in name else f"run/{name}", finite[name], finite["step"]
+            )
         return finite
 
     def draw(self, title: str) -> None:

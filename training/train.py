@@ -58,7 +58,9 @@ def _plan(
     if resume:
         run = run or RunFolder.latest(None if env.waits_for_play else env.name)
         if not run.config.is_file():
-            raise ConfigError(f"{run.path} holds no run to resume.\nLeave out --resume to start one.")
+            raise ConfigError(
+                f"{run.path} holds no run to resume.\nLeave out --resume to start one."
+            )
         sources.insert(0, config_sources.from_file(run.config))
     elif env.example and not config_file:
         sources.insert(0, config_sources.from_file(catalog.example(env.example).config))

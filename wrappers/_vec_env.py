@@ -63,7 +63,9 @@ class SlotsVecEnv(VecEnv):
         raise AttributeError(f"A game's agents have no Python method {method_name}.")
 
     def env_is_wrapped(
-        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+        self,
+        wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
+        indices: VecEnvIndices = None,
     ) -> list[bool]:
         return [False for _ in self._get_indices(indices)]
 
@@ -75,7 +77,9 @@ class SlotsVecEnv(VecEnv):
 
     def _observation_space(self) -> gymnasium.Space[Any]:
         keys = self._slots.policy.observations
-        return gymnasium.spaces.Dict([(self._names[key.key], _spaces.gym_space(key)) for key in keys])
+        return gymnasium.spaces.Dict(
+            [(self._names[key.key], _spaces.gym_space(key)) for key in keys]
+        )
 
     def _present(self, obs: Arrays) -> Any:
         """One row or many, in the form of `_observation_space`."""

@@ -58,7 +58,9 @@ def unpack(folder: Path, templates: Path) -> None:
     }.items():
         program = root / "usr/bin" / name
         # Unlike RUNPATH, the RPATH that this forces also covers what libraries load.
-        _run(*patchelf, "--set-interpreter", loader, "--force-rpath", "--set-rpath", search, program)
+        _run(
+            *patchelf, "--set-interpreter", loader, "--force-rpath", "--set-rpath", search, program
+        )
         program.rename(place)
 
 
@@ -88,7 +90,9 @@ def _download(scratch: Path) -> list[Path]:
     }
     apt = ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in settings.items())]
     _run(*apt, "update")
-    _run(*apt, "install", "-y", "--download-only", "--no-install-recommends", *_PACKAGES, *_GRAPHICS)
+    _run(
+        *apt, "install", "-y", "--download-only", "--no-install-recommends", *_PACKAGES, *_GRAPHICS
+    )
     return sorted(scratch.glob("cache/archives/*.deb"))
 
 

@@ -1,5 +1,5 @@
 extends AIController2D
-## Earns 1 for each catch, and a little for closing in. A crash costs 1 and ends the episode.
+## Earns 1 for each catch, and a little for closing in. A crash costs 3 and ends the episode.
 
 const REACH := 20.0
 const ROOM := Vector2(195, 90)
@@ -57,7 +57,7 @@ func on_episode_begin() -> void:
 
 
 func _on_crashed() -> void:
-	reward -= 1.0
+	reward -= 3.0
 	record_stat("catches", _catches)
 	end_episode()
 

@@ -1,5 +1,5 @@
 extends AIController3D
-## Earns 5 for the coin, and a little for getting nearer. A fall costs 1.
+## Earns 5 for the coin, and a little for getting nearer. A fall costs 0.5.
 
 @export var platforms: Node3D
 @export var coin: Node3D
@@ -15,12 +15,12 @@ func _physics_process(_delta: float) -> void:
 		_runner.steering = Input.get_vector("ui_down", "ui_up", "ui_left", "ui_right")
 		_runner.wants_jump = Input.is_action_pressed("ui_accept")
 	var distance := _runner.position.distance_to(coin.position)
-	reward += (_distance - distance) / 10.0
+	reward += (_distance - distance) / 4.0
 	_distance = distance
 	if distance < 1.0:
 		_finish(5.0, true)
 	elif _runner.position.y < -2.5:
-		_finish(-1.0, false)
+		_finish(-0.5, false)
 	elif n_steps == reset_after - 1:
 		record_stat("success", 0.0)
 

@@ -61,7 +61,10 @@ def _schedule(value: Any) -> Any:
 
 
 def _weights(env: VecEnv, layers: list[int] | dict[str, list[int]]) -> int:
-    sizes = [*(env.observation_space.shape or ()), *(layers["pi"] if isinstance(layers, dict) else layers)]
+    sizes = [
+        *(env.observation_space.shape or ()),
+        *(layers["pi"] if isinstance(layers, dict) else layers),
+    ]
     return sum(inputs * outputs for inputs, outputs in itertools.pairwise(sizes))
 
 

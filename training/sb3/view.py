@@ -21,7 +21,9 @@ def observation_space(policy: PolicySpec) -> spaces.Box:
 
 
 def unit_actions(policy: PolicySpec) -> FlatActions:
-    return FlatActions([dataclasses.replace(key, low=(-1.0,), high=(1.0,)) for key in policy.actions])
+    return FlatActions(
+        [dataclasses.replace(key, low=(-1.0,), high=(1.0,)) for key in policy.actions]
+    )
 
 
 def flatten(policy: PolicySpec, obs: Arrays) -> np.ndarray:

@@ -6,8 +6,8 @@ extends Node
 ## physics ticks, however fast they run.
 
 enum ControlModes {
-	HUMAN, ## A person plays.
-	TRAINING, ## A trainer plays.
+	HUMAN,  ## A person plays.
+	TRAINING,  ## A trainer plays.
 }
 
 const Session := preload("core/session.gd")

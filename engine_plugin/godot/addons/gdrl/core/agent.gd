@@ -6,11 +6,11 @@ signal ended(agent: RefCounted)
 signal limit_changed(agent: RefCounted)
 
 enum State {
-	NEW, ## No episode has begun.
+	NEW,  ## No episode has begun.
 	RUNNING,
-	ENDING, ## Ended in this tick, whose reward still counts.
-	OVER, ## Ended in an earlier tick.
-	RESTING, ## Its ending was reported, and it sits out one step.
+	ENDING,  ## Ended in this tick, whose reward still counts.
+	OVER,  ## Ended in an earlier tick.
+	RESTING,  ## Its ending was reported, and it sits out one step.
 	GONE,
 }
 

@@ -38,6 +38,8 @@ func enter_lock_step(realtime: bool) -> void:
 	_saved = {"vsync": DisplayServer.window_get_vsync_mode()}
 	if _windowed:
 		DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
+	# Its smoothing would put off the one frame that rounding can leave without a tick.
+	Engine.physics_jitter_fix = 0.0
 	if not _fixed:
 		_scale_time()
 

@@ -26,8 +26,10 @@ func _init(controller: Node) -> void:
 			actions.append(_declare(str(key), offered[key], true))
 	if actions.is_empty():
 		_complain(
-			"has no actions.\nget_action_space() must return a Dictionary such as "
-			+ '{"move": {"size": 2, "action_type": "continuous"}}.'
+			(
+				"has no actions.\nget_action_space() must return a Dictionary such as "
+				+ '{"move": {"size": 2, "action_type": "continuous"}}.'
+			)
 		)
 
 
@@ -60,7 +62,9 @@ func _by_key() -> Array[Dictionary]:
 
 func _infer(observation: Variant) -> void:
 	if observation is not Dictionary or observation.is_empty():
-		_complain('observes nothing.\nget_obs() must return a Dictionary such as {"obs": [0.5, 1.0]}.')
+		_complain(
+			'observes nothing.\nget_obs() must return a Dictionary such as {"obs": [0.5, 1.0]}.'
+		)
 		return
 	for key: Variant in observation:
 		var values := PackedFloat32Array()
@@ -68,10 +72,12 @@ func _infer(observation: Variant) -> void:
 		if not problem.is_empty():
 			_complain(
 				(
-					'sent %s for observation "%s" at index %d, at step 0.\n'
-					+ "get_obs() must return numbers, bools or vectors."
+					(
+						'sent %s for observation "%s" at index %d, at step 0.\n'
+						+ "get_obs() must return numbers, bools or vectors."
+					)
+					% [problem, key, values.size()]
 				)
-				% [problem, key, values.size()]
 			)
 		elif values.is_empty():
 			_complain('sent no values for observation "%s".\nFill it or leave it out.' % key)
@@ -88,7 +94,9 @@ func _declare(key: String, entry: Variant, is_action: bool) -> Space:
 	var field := "action_type" if is_action else "space"
 	var box := "continuous" if is_action else "box"
 	var what := '%s "%s"' % ["action" if is_action else "observation", key]
-	var kind: String = str(entry.get(field, "" if is_action else box)) if entry is Dictionary else ""
+	var kind: String = (
+		str(entry.get(field, "" if is_action else box)) if entry is Dictionary else ""
+	)
 	var sizes := _sizes(entry.get("size")) if entry is Dictionary else ([] as Array[int])
 	var flat := is_action or kind == "discrete"
 	if kind not in [box, "discrete"] or sizes.is_empty() or (flat and sizes.size() > 1):

@@ -6,10 +6,10 @@ extends RefCounted
 ## areas would report its contacts to the new one.
 
 const COLLIDERS := &"_gdrl_colliders"
-const CHARACTERS := &"_gdrl_characters"
+const MOVERS := &"_gdrl_movers"
 
 var _tree: SceneTree
-var _characters: Array[Node] = []
+var _movers: Array[Node] = []
 var _places := []
 
 
@@ -21,25 +21,26 @@ func _init(tree: SceneTree) -> void:
 
 
 func before_reset() -> void:
-	_characters = _tree.get_nodes_in_group(CHARACTERS)
-	_places.resize(_characters.size())
-	for index in _characters.size():
-		_places[index] = _characters[index].global_transform
+	_movers = _tree.get_nodes_in_group(MOVERS)
+	_places.resize(_movers.size())
+	for index in _movers.size():
+		_places[index] = _movers[index].global_transform
 
 
 func after_reset() -> void:
 	_tree.call_group(COLLIDERS, &"force_update_transform")
-	for index in _characters.size():
-		if is_instance_valid(_characters[index]) and _characters[index].is_inside_tree():
-			if _characters[index].global_transform != _places[index]:
-				_place(_characters[index])
+	for index in _movers.size():
+		if is_instance_valid(_movers[index]) and _movers[index].is_inside_tree():
+			if _movers[index].global_transform != _places[index]:
+				_place(_movers[index])
 
 
 func _track(node: Node) -> void:
 	if node is CollisionObject2D or node is CollisionObject3D or node.is_class("CSGShape3D"):
 		node.add_to_group(COLLIDERS)
-		if node is CharacterBody2D or node is CharacterBody3D:
-			node.add_to_group(CHARACTERS)
+		# A RigidBody2D silently drops a new position unless its transform has been read.
+		if node is CharacterBody2D or node is CharacterBody3D or node is RigidBody2D:
+			node.add_to_group(MOVERS)
 
 
 ## A static body is moved at once, so the character is one for a moment.
@@ -52,7 +53,7 @@ func _place(body: Node) -> void:
 		PhysicsServer2D.body_set_state(rid, PhysicsServer2D.BODY_STATE_TRANSFORM, place)
 		PhysicsServer2D.body_set_mode(rid, mode)
 		PhysicsServer2D.body_set_state(rid, PhysicsServer2D.BODY_STATE_TRANSFORM, place)
-	else:
+	elif body is CharacterBody3D:
 		var mode := PhysicsServer3D.body_get_mode(rid)
 		PhysicsServer3D.body_set_mode(rid, PhysicsServer3D.BODY_MODE_STATIC)
 		PhysicsServer3D.body_set_state(rid, PhysicsServer3D.BODY_STATE_TRANSFORM, place)

@@ -25,7 +25,9 @@ static func is_launched() -> bool:
 
 
 func _init(scene_port: int) -> void:
-	port = OS.get_environment("GDRL_PORT").to_int() if OS.has_environment("GDRL_PORT") else scene_port
+	port = (
+		OS.get_environment("GDRL_PORT").to_int() if OS.has_environment("GDRL_PORT") else scene_port
+	)
 
 
 ## Tries once, for at most [param msec]. True if a trainer has accepted this game.

@@ -146,7 +146,9 @@ func _pay(agents: Array[Agent]) -> Array[Agent]:
 			if reward is float or reward is int:
 				agent.earned += reward
 			else:
-				failed.emit(agent, "sent the reward %s at step {step}.\nIt must be a number." % [reward])
+				failed.emit(
+					agent, "sent the reward %s at step {step}.\nIt must be a number." % [reward]
+				)
 			node.reward = 0.0
 		elif agent.present and agent.state != Agent.State.OVER:
 			waiting.append(agent)

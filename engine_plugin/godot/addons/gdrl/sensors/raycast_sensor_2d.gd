@@ -67,7 +67,9 @@ func calculate_raycasts() -> Array:
 		_ray.target_position = target
 		_ray.force_raycast_update()
 		if _ray.is_colliding():
-			readings.append(maxf(0.0, 1.0 - origin.distance_to(_ray.get_collision_point()) / ray_length))
+			readings.append(
+				maxf(0.0, 1.0 - origin.distance_to(_ray.get_collision_point()) / ray_length)
+			)
 		else:
 			readings.append(0.0)
 	return readings

@@ -1,0 +1,76 @@
+"""Sets up this checkout and uses it. It needs nothing but Python 3.11 or later.
+
+python dev.py demo           exports the chase example, trains it and shows the result
+python dev.py test [ARG...]  runs every check; with arguments, only pytest, which gets them
+"""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+VENV = ROOT / ".venv"
+BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
+GDSCRIPT = ["engine_plugin", "envs", "benchmarks", "tests"]
+
+
+def run(program: str, *arguments: str | Path) -> None:
+    print(f"\n$ {program} {' '.join(map(str, arguments))}", flush=True)
+    if code := subprocess.call([BIN / program, *arguments], cwd=ROOT):
+        sys.exit(code)
+
+
+def ask(code: str) -> str | None:
+    """What this Python code prints in the environment, or None if it fails."""
+    done = subprocess.run([BIN / "python", "-c", code], cwd=ROOT, stdout=subprocess.PIPE, text=True)
+    return None if done.returncode else done.stdout.strip()
+
+
+def set_up(package: str) -> None:
+    if not any(BIN.glob("pip*")):
+        print(f"Making {VENV}. The first install takes a few minutes.", flush=True)
+        venv.create(VENV, with_pip=True, clear=True)
+    # Strict mode lets mypy and editors follow the package's folders into the gdrl namespace.
+    editable = ["-e", package, "--config-settings", "editable_mode=strict"]
+    run("python", "-m", "pip", "install", "-q", "-c", "constraints.txt", *editable)
+    if not ask("from gdrl.bridge import godot; print(godot.can_find_editor() or '')"):
+        run("gdrl", "godot", "install")
+
+
+def demo() -> None:
+    set_up(".")
+    build = ask("from gdrl.envs import catalog; print(catalog.example('chase').runnable())")
+    if build is None:
+        sys.exit(1)
+    run("gdrl", "train", "--env-path", build, "--config", Path("envs", "chase", "ppo.yaml"))
+    print(f"\nThe gdrl and tensorboard commands are in {BIN}")
+
+
+def test(pytest_arguments: list[str]) -> None:
+    set_up(".[dev]")
+    if not pytest_arguments:
+        run("ruff", "check", ".")
+        run("ruff", "format", "--check", ".")
+        run("gdlint", *GDSCRIPT)
+        run("gdformat", "--check", *GDSCRIPT)
+        run("mypy")
+        run("lint-imports")
+    run("pytest", *(pytest_arguments or ["-n", str(min(os.cpu_count() or 1, 4))]))
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("gdrl needs Python 3.11 or later.")
+    try:
+        if sys.argv[1:] == ["demo"]:
+            demo()
+        elif sys.argv[1:2] == ["test"]:
+            test(sys.argv[2:])
+        else:
+            sys.exit(__doc__)
+    except KeyboardInterrupt:
+        sys.exit(130)

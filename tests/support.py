@@ -1,0 +1,76 @@
+"""Helpers that the tests share."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from gdrl.bridge import godot
+
+ROOT = Path(__file__).parents[1]
+GAMES = ROOT / "tests" / "games"
+GDRL = [sys.executable, "-m", "gdrl.cli"]
+
+
+def missing(what):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is missing")
+
+
+def need(program):
+    return shutil.which(program) or missing(program)
+
+
+def gdrl(*words, code=0, **options):
+    """Runs the command as a user would, and returns all that it printed."""
+    done = subprocess.run([*GDRL, *map(str, words)], capture_output=True, text=True, **options)
+    output = done.stdout + done.stderr
+    assert done.returncode == code, output
+    assert "Traceback" not in output, output
+    return done.stdout if "--json" in words else output
+
+
+def param_flags(**params):
+    return [f"--param={key}={json.dumps(value)}" for key, value in params.items()]
+
+
+def run_script(project, script, *arguments):
+    """Runs a SceneTree script in real Godot, and returns the JSON that it printed as its answer."""
+    words = ["--path", project, "--script", script, "--", *arguments]
+    output = godot.run_editor(godot.find_editor(), words, 200).stdout
+    assert "ANSWER " in output and "SCRIPT ERROR" not in output, output[-3000:]
+    return json.loads(output.split("ANSWER ")[1].splitlines()[0])
+
+
+def metrics(run):
+    return [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.05)
+    return result
+
+
+def descendants(pid=None):
+    return psutil.Process(pid).children(recursive=True)
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]

@@ -1,0 +1,88 @@
+"""Configs as people write them."""
+
+import inspect
+
+import pytest
+import stable_baselines3
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.cli.options import sources
+from gdrl.training.algorithms import ALGORITHMS
+from gdrl.training.config_sources import combine, from_file
+
+
+@pytest.fixture
+def load(tmp_path):
+    def read(text, *flags, encoding="utf-8"):
+        (tmp_path / "ppo.yaml").write_bytes(text.encode(encoding))
+        return combine([from_file(tmp_path / "ppo.yaml"), *flags])
+
+    return read
+
+
+@pytest.mark.parametrize("text", ["1e6", "1.0e6", "1_000_000", "!!float 1e6", "'1e6'", "1000000"])
+def test_a_count_may_be_written_in_any_usual_way(load, text):
+    assert load(f"timesteps: {text}").timesteps == 1_000_000
+    if "!" not in text:
+        assert combine(sources(None, None, timesteps=text.strip("'"))).timesteps == 1_000_000
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_reads_the_same(load, tmp_path, encoding):
+    text = "algorithm: PPO\nenv:\n  path: builds\\größe.exe\nhyperparameters:\n  gamma: &g 9e-1\n"
+    config = load((text + "  gae_lambda: *g\n").replace("\n", "\r\n"), encoding=encoding)
+    assert config.env.path == str(tmp_path / "builds" / "größe.exe")
+    assert config.hyperparameters == {"gamma": 0.9, "gae_lambda": 0.9}
+
+
+def test_empty_files_and_headings_mean_the_defaults(load):
+    assert load("") == load("# nothing\n") == load("env:\n  params:\nhyperparameters:\n")
+
+
+def test_flags_win_over_the_file_key_by_key(load):
+    flags = sources(
+        ["a.b=[1, 2]", "name=x=y"], ["hyperparameters.learning_rate=lin_2.5e-4"], example="chase"
+    )
+    config = load("env: {path: game, params: {kept: 1}}\nhyperparameters: {gamma: 0.5}", *flags)
+    assert (config.env.path, config.env.example) == (None, "chase")
+    assert config.env.params == {"kept": 1, "a.b": [1, 2], "name": "x=y"}
+    assert config.hyperparameters == {"learning_rate": "lin_2.5e-4", "gamma": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("seed: 1\ntimestep: 5", "line 2: timestep is not a setting. Did you mean timesteps?"),
+        ("env:\n  instance: 2", "line 2: env.instance is not a setting. Did you mean instances?"),
+        ("learning_rate: 1", "Did you mean hyperparameters.learning_rate?"),
+        ("hyperparameters:\n  gamma: 1\n  batchsize: 8", "line 3: hyperparameters.batchsize is"),
+        ("hyperparameters: {policy_kwargs: {net_ark: [8]}}", "Did you mean net_arch?"),
+        ("hyperparameters: {policy_kwargs: {net_arch: {pi: [8]}}}", "also needs vf"),
+        ("hyperparameters: {gamma: '0,9'}", "gamma is '0,9', but should be a valid number"),
+        ("timesteps: 1.5", "line 1: timesteps is 1.5, but should be a valid integer"),
+        ("timesteps: true", "should be a number"),
+        ("seed: 1\nseed: 2", 'line 2: while constructing a mapping, found duplicate key "seed"'),
+        ("algorithm: trpo", "should be one of ppo, a2c, sac, td3, dqn"),
+        ("env:\n\tinstances: 2", "Indent with spaces"),
+        ('env: {path: "C:\\Users\\me"}', "single quotes"),
+        ("seed: !!python/object/apply:os.getpid []", "could not determine a constructor"),
+        ("timesteps:5", "space included"),
+        ("env: &a {params: *a}", "nested too deeply"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(load, text, words):
+    with pytest.raises(ConfigError) as caught:
+        load(text)
+    assert words in str(caught.value)
+
+
+def test_a_mistake_in_a_flag_names_the_flag(load):
+    with pytest.raises(ConfigError, match=r"^--set env.instances=0: "):
+        load("env: {instances: 2}", *sources(None, ["env.instances=0"]))
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_every_hyperparameter_has_sb3s_own_name(name):
+    theirs = inspect.signature(getattr(stable_baselines3, name.upper())).parameters
+    assert set(ALGORITHMS[name].settings.model_fields) <= set(theirs)
+    assert set(ALGORITHMS[name].resolve(16, {})) <= set(ALGORITHMS[name].settings.model_fields)

@@ -1,0 +1,143 @@
+"""The wire: the sans-IO protocol, the server's door, and the addon's msgpack."""
+
+import contextlib
+import json
+import random
+import socket
+
+import msgpack
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import run_script
+
+from gdrl.bridge import protocol
+from gdrl.bridge.errors import GameError
+from gdrl.bridge.framing import FrameReader, frame
+from gdrl.bridge.protocol import Protocol, Welcome, encode
+from gdrl.bridge.server import Arrival, Server
+from gdrl.bridge.spec import Autoreset
+
+WELCOME = Welcome(0, Autoreset.SAME_STEP)
+HELLO = {"type": "hello", "protocol": 1, "token": "secret", "engine": "test", "game": "test"}
+EYE = {"key": "eye", "kind": "box", "dtype": "uint8", "shape": [2, 3, 1], "low": 0, "high": 255}
+MOVE = {"key": "move", "kind": "discrete", "choices": 3}
+SPEC = {
+    "type": "spec",
+    "tick_rate": 60,
+    "action_repeat": 1,
+    "autoreset": "same_step",
+    "policies": [{"name": "p", "observations": [EYE], "actions": [MOVE], "masked": True}],
+    "agents": [[4, 0, "Four"]],
+}
+ROWS = {
+    "ids": np.int32(4).tobytes(),
+    "obs": [bytes(range(6))],
+    "rewards": np.float64(0.1).tobytes(),
+}
+BATCH = {**ROWS, "masks": [b"\1\0\1"], "began": bytes(4), "endings": {**ROWS, "reasons": b"\1"}}
+STEP = {"type": "step", "batches": [BATCH]}
+
+
+def converse(messages, cut=1 << 20):
+    peer, events = Protocol("secret"), []
+    for data, answer in zip(
+        messages, [lambda: peer.welcome(WELCOME), lambda: peer.reset(0, {}), list], strict=True
+    ):
+        for start in range(0, len(data), cut):
+            peer.feed(data[start : start + cut])
+            event = peer.next_event()
+        if event is None:
+            break
+        events.append(event)
+        answer()
+    return events
+
+
+@pytest.mark.parametrize("cut", [1, 3, 1000])
+def test_pixels_masks_and_endings_arrive_however_the_bytes_are_split(cut):
+    _, spec, (batch,) = converse([encode(HELLO), encode(SPEC), encode(STEP)], cut)
+    assert str(spec.policies[0].observations[0]) == "eye (2x3x1 values)"
+    assert batch.decisions.obs["eye"][0, 1, 2, 0] == 5 and batch.decisions.began.tolist() == [True]
+    assert batch.decisions.masks["move"].tolist() == [[True, False, True]]
+    assert (batch.endings.ids[0], batch.endings.rewards[0], batch.endings.reasons[0]) == (4, 0.1, 1)
+
+
+@given(st.integers(0, 2), st.integers(4, 400), st.binary(min_size=1, max_size=3))
+def test_a_damaged_message_is_a_game_error_or_still_well_formed(which, at, noise):
+    messages = [bytearray(encode(message)) for message in (HELLO, SPEC, STEP)]
+    at = 4 + at % (len(messages[which]) - 7)
+    messages[which][at : at + len(noise)] = noise
+    with contextlib.suppress(GameError):
+        for batch in converse(messages)[2:3]:
+            assert len(batch[0].decisions.rewards) == len(batch[0].decisions.ids)
+
+
+def test_an_oversized_frame_is_refused_from_its_header():
+    reader = FrameReader()
+    reader.feed(b"\xff\xff\xff\x7f")
+    with pytest.raises(GameError, match="the limit is"):
+        reader.next_frame()
+
+
+@contextlib.contextmanager
+def visit(door, *data):
+    with socket.create_connection(("127.0.0.1", door.port), timeout=10) as sock:
+        sock.sendall(b"".join(data))
+        with sock.makefile("rb") as stream:
+            assert stream.read(len(protocol.GREETING)) == protocol.GREETING
+            yield lambda: msgpack.unpackb(stream.read(int.from_bytes(stream.read(4), "little")))
+
+
+@pytest.fixture
+def door():
+    with contextlib.closing(Server()) as server:
+        yield server.open(0, "secret", WELCOME, 0)
+
+
+def test_strangers_and_a_second_game_are_turned_away_while_the_first_gets_in(door):
+    with visit(door):  # This one stays silent.
+        for stranger in (b"GET / HTTP/1.1\r\n\r\n", encode({**HELLO, "token": "guess"})):
+            with visit(door, stranger) as read:
+                assert read()["type"] == "error"
+        with visit(door, encode(HELLO), encode(SPEC)) as read:
+            assert read()["type"] == "welcome"
+            with visit(door, encode(HELLO)) as read_second:
+                assert "busy with another game" in read_second()["message"]
+            arrival = door.results.get(timeout=10)
+    assert isinstance(arrival, Arrival) and door.results.empty()
+    arrival.sock.close()
+
+
+def test_a_godot_rl_agents_build_is_told_apart_by_its_first_byte(door):
+    with visit(door, frame(b'{"type": "env_info"}')):
+        assert "Godot RL Agents" in str(door.results.get(timeout=10))
+
+
+def random_value(rng, depth=0):
+    size = rng.choice([0, 1, 3, 15, 16, 31, 32, 255, 256, 70_000] if depth == 0 else [0, 1, 3])
+    makers = [
+        lambda: rng.choice([None, True, False, rng.gauss(0, 1e9), float("inf")]),
+        lambda: (
+            rng.choice([1, -1]) * 2 ** rng.choice([0, 5, 7, 8, 15, 16, 31, 32, 62])
+            - rng.randint(0, 1)
+        ),
+        lambda: "".join(rng.choices("a é漢😀", k=size)),
+        lambda: rng.randbytes(size),
+        lambda: [random_value(rng, depth + 1) for _ in range(min(size, 300))],
+        lambda: {f"k{key}": random_value(rng, depth + 1) for key in range(min(size, 300))},
+    ]
+    return rng.choice(makers if depth < 3 else makers[:4])()
+
+
+def test_the_addons_msgpack_agrees_with_pythons_and_refuses_what_is_cut_short(project, tmp_path):
+    rng = random.Random(0)
+    values = [random_value(rng) for _ in range(300)]
+    whole = [*map(msgpack.packb, values), msgpack.packb(0.5, use_single_float=True)]
+    broken = [data[: rng.randrange(len(data))] for data in whole]
+    broken += [b"\x91" * 100 + b"\0", b"\xdd\xff\xff\xff\xff", b"\xc1", b"\0\0"]
+    (tmp_path / "in.json").write_text(json.dumps([data.hex() for data in whole + broken]))
+    answers = run_script(project, "codec.gd", tmp_path / "in.json")
+    assert [msgpack.unpackb(bytes.fromhex(text)) for text in answers[:301]] == [*values, 0.5]
+    assert set(answers[301:]) == {"error"}

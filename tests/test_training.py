@@ -1,0 +1,144 @@
+"""`gdrl train` on exported builds."""
+
+import signal
+import sys
+
+import pytest
+import torch
+from ruamel.yaml import YAML
+from support import GDRL, descendants, gdrl, is_alive, metrics, param_flags, wait_until
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from gdrl.envs import catalog
+from gdrl.training.checkpoints import Checkpoint
+from gdrl.training.run_folder import RunFolder
+
+
+def guess(lab, run, *keys):
+    params = param_flags(case="guess", agents=16, keys=keys or ["pick", "aim"])
+    return ["train", "--env-path", lab, "--run-dir", run, *params]
+
+
+def newest(run):
+    return Checkpoint.load(RunFolder(run).newest_checkpoint())
+
+
+def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_path):
+    chase = catalog.example("chase")
+    job = ["--env-path", chase.runnable(), "--config", chase.config, "--timesteps", "6e4"]
+    output = gdrl("train", *job, cwd=tmp_path)
+    run = tmp_path / "runs" / "chase-1"
+    lines = metrics(run)
+    assert lines[0]["stats/catches"] < 0.3 and lines[-1]["stats/catches"] > 1.5
+    assert [line["step"] for line in lines] == [
+        lines[0]["step"] * (n + 1) for n in range(len(lines))
+    ]
+    board = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("run/episode_return")
+    assert board[-1].value == pytest.approx(lines[-1]["episode_return"])
+    assert (run / "curve.png").read_bytes().startswith(b"\x89PNG")
+    resolved = YAML().load(run / "config.yaml")
+    assert resolved["env"]["action_repeat"] == 8 and "Godot" in resolved["versions"]["engine"]
+    assert len(list((run / "logs").iterdir())) == resolved["env"]["instances"]
+    assert "steps/s" in output and "\x1b" not in output
+    assert "gdrl train --run-dir runs/chase-1 --resume" in output
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "keys", "steps"),
+    [
+        ("ppo", ["pick", "aim", "flip"], 60_000),
+        ("a2c", ["pick", "flip"], 30_000),
+        ("sac", ["aim"], 6000),
+        ("td3", ["aim"], 6000),
+        ("dqn", ["pick"], 8000),
+    ],
+)
+def test_each_algorithm_learns_with_its_defaults_and_resumes(lab, tmp_path, algorithm, keys, steps):
+    gdrl(*guess(lab, tmp_path, *keys), "--set", f"algorithm={algorithm}", "--timesteps", steps)
+    before = metrics(tmp_path)
+    assert before[-1]["episode_return"] > 0.65  # Random play earns under 0.42.
+    more = before[-1]["step"] + 500
+    gdrl("train", "--run-dir", tmp_path, "--resume", "--timesteps", more, "--instances", 3)
+    after = metrics(tmp_path)
+    assert after[: len(before)] == before and after[-1]["step"] >= more
+    assert after[len(before)]["episode_return"] > 0.6
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "keys", "able"),
+    [
+        ("dqn", ["aim"], "ppo, a2c, sac, td3"),
+        ("sac", ["pick"], "ppo, a2c, dqn"),
+        ("td3", [], "ppo, a2c"),
+    ],
+)
+def test_an_algorithm_that_cannot_take_the_actions_says_which_can(
+    lab, tmp_path, algorithm, keys, able
+):
+    output = gdrl(*guess(lab, tmp_path / "run", *keys), "--set", f"algorithm={algorithm}", code=1)
+    assert f"These can take its actions: {able}" in output and not (tmp_path / "run").exists()
+
+
+def test_the_same_seed_gives_the_same_weights(lab, tmp_path):
+    for name in "ab":
+        gdrl(*guess(lab, tmp_path / name), "--timesteps", 5000, "--seed", 3)
+    first, second = (newest(tmp_path / name).learner["parameters"]["policy"] for name in "ab")
+    assert all(torch.equal(first[name], second[name]) for name in first)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, spawn, stop):
+    run = tmp_path / "run"
+    schedule = ["--timesteps", "1e7", "--set", "hyperparameters.learning_rate=lin_1e-3"]
+    trainer = spawn(*GDRL, *guess(lab, run), *schedule)
+    wait_until(lambda: "steps/s" in trainer.log.read_text())
+    games = descendants(trainer.pid)
+    assert "Another trainer" in gdrl("train", "--run-dir", run, "--resume", code=1)
+    trainer.send_signal(getattr(signal, stop))
+    assert trainer.wait(60) == 130 and not any(map(is_alive, games))
+    saved = newest(run)
+    assert "holds a run already" in gdrl(*guess(lab, run), code=1)
+    gdrl("train", "--run-dir", run, "--resume", "--timesteps", saved.step + 8192)
+    first = next(line for line in metrics(run) if line["step"] > saved.step)
+    assert first["seconds"] > saved.seconds and first["episodes"] > saved.episodes["count"]
+    assert first["train/learning_rate"] == pytest.approx(1e-3 * 4096 / (saved.step + 8192))
+    seen = [point.learner["moments"]["observations"][2] for point in (saved, newest(run))]
+    assert seen[1] - seen[0] == pytest.approx(8192, abs=128)
+
+
+def test_resuming_explains_changed_spaces_and_a_finished_run(lab, tmp_path):
+    gdrl(*guess(lab, tmp_path), "--timesteps", 100)
+    resume = ["train", "--run-dir", tmp_path, "--resume"]
+    assert "To train on, add --timesteps" in gdrl(*resume, code=1)
+    config = (tmp_path / "config.yaml").read_text()
+    output = gdrl(*resume, "--timesteps", "1e5", *param_flags(keys=["pick", "flip"]), code=1)
+    assert "action aim (1 value) is gone; action flip (2 choices) is new" in output
+    assert (tmp_path / "config.yaml").read_text() == config
+
+
+def test_a_game_with_no_endings_gets_a_hint_and_never_nan(lab, tmp_path):
+    output = gdrl("train", "--env-path", lab, "--run-dir", tmp_path, "--timesteps", 4000)
+    assert "No episode has ended yet. Does the game call end_episode()" in output
+    assert "nan" not in (output + (tmp_path / "metrics.jsonl").read_text()).lower()
+    assert "episode_return" not in metrics(tmp_path)[-1]
+
+
+def test_metrics_hold_the_games_exact_returns_and_lengths(lab, tmp_path):
+    params = param_flags(agents=4, die_at=[7] * 4)
+    gdrl("train", "--env-path", lab, "--run-dir", tmp_path, "--timesteps", 100, *params)
+    line = metrics(tmp_path)[-1]
+    assert (line["episode_return"], line["episode_length"], line["stats/deaths"]) == (17, 3, 1)
+
+
+def test_a_bad_value_ends_the_run_with_a_sound_checkpoint(lab, tmp_path):
+    params = param_flags(case="values", fault="nan")
+    output = gdrl("train", "--env-path", lab, "--run-dir", tmp_path, *params, code=1)
+    assert 'Error: Agent Main/Agent0 sent nan for observation "stick"' in output
+    assert all(
+        part.isfinite().all() for part in newest(tmp_path).learner["moments"]["observations"]
+    )
+
+
+def test_a_missing_gpu_is_said_at_once(lab, tmp_path):
+    assert "cannot find" in gdrl(*guess(lab, tmp_path), "--set", "device=cuda:99", code=1)
