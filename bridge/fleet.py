@@ -107,6 +107,7 @@ class Fleet:
         for index, instance in enumerate(self.instances):
             door = instance.door
             variables = {
+                **game.variables,
                 "GDRL_PORT": str(door.port),
                 "GDRL_TOKEN": door.token,
                 "GDRL_SEED": str(door.welcome.seed),

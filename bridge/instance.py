@@ -132,7 +132,7 @@ class Instance:
             )
 
     def _exited(self) -> GameExitedError:
-        fate = self.process and self.process.fate(2) or "closed its connection"
+        fate = (self.process and self.process.fate(2)) or "closed its connection"
         return GameExitedError(f"{self.label} {fate}.{self._log_ending()}")
 
     def _raise_if_broken(self) -> None:

@@ -7,8 +7,8 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from gdrl.bridge import godot
@@ -31,10 +31,11 @@ class Game:
     #: Shows its window.
     visible: bool = False
     engine_arguments: tuple[str, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     def command(self, tick_rate: int) -> list[str]:
         display = [] if self.visible else ["--headless", "--disable-render-loop"]
-        pace = ["--fixed-fps", str(tick_rate), "--", "--gdrl-fixed-fps"]
+        pace = ["--fixed-fps", str(tick_rate), "--gdrl-fixed-fps"]
         return [*self.program, *display, *self.engine_arguments, *pace]
 
 

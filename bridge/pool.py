@@ -16,6 +16,7 @@ from gdrl.bridge.fleet import Fleet
 from gdrl.bridge.launcher import Game, program_for
 from gdrl.bridge.options import MAX_SEED, PoolOptions, check_whole, instance_seed
 from gdrl.bridge.protocol import State
+from gdrl.bridge.screen import require_screen
 
 
 class Pool:
@@ -24,6 +25,8 @@ class Pool:
     def __init__(self, target: str | os.PathLike[str] | Game | None, options: PoolOptions) -> None:
         """`target` is a build, a project folder, or None to wait for Play in the editor."""
         if target is not None and not isinstance(target, Game):
+            if options.watch:
+                require_screen()
             target = Game(program_for(target), visible=options.watch)
         self.options = options
         self._asked: list[list[int]] = []

@@ -38,6 +38,14 @@ class Space:
         )
         return low, high
 
+    def from_unit(self, values: np.ndarray) -> np.ndarray:
+        """Stretches -1 to 1 over the bounds."""
+        if self.choices or (self.low, self.high) == ((-1,), (1,)):
+            return values
+        low, high = self.bounds()
+        stretched: np.ndarray = (high + low) / 2 + values * ((high - low) / 2)
+        return stretched
+
     @classmethod
     def parse(cls, entry: dict[str, Any]) -> Space:
         key = str(entry["key"])

@@ -10,14 +10,17 @@ from typing import Annotated
 import typer
 
 from gdrl.bridge.errors import GdrlError
-from gdrl.cli import projects, running, terminal
+from gdrl.cli import policies, projects, running, terminal
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 addon = typer.Typer(no_args_is_help=True, help="The Godot addon.")
 godot = typer.Typer(no_args_is_help=True, help="The Godot that gdrl uses.")
 
 app.command()(running.train)
+app.command("eval")(policies.evaluate)
+app.command()(policies.export)
 app.command()(running.bench)
+app.command()(projects.new)
 app.command()(projects.build)
 app.command()(projects.examples)
 addon.command("install")(projects.install_addon)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 EnvPath = Annotated[Path | None, Option(help="An exported build, or a Godot project folder.")]
 Example = Annotated[str | None, Option(metavar="NAME", help="A game from `gdrl examples`.")]
 Instances = Annotated[str | None, Option(metavar="N", help="Copies of the game to run at once.")]
-Seed = Annotated[str | None, Option(metavar="N", help="The seed. 0 unless a config has one.")]
+Seed = Annotated[str | None, Option(metavar="N", help="Seeds the game and the policy.")]
 Port = Annotated[str | None, Option(metavar="N", help="Where to wait for Play, if not on 11008.")]
 Params = Annotated[
     list[str] | None, Option("--param", metavar="K=V", help="Sets one of the game's `params`.")
@@ -24,6 +24,7 @@ Sets = Annotated[
     list[str] | None,
     Option("--set", metavar="K=V", help="Sets a config key, as in env.action_repeat=4."),
 ]
+Watch = Annotated[bool, Option("--watch", help="Shows the game, in real time.")]
 Json = Annotated[bool, Option("--json", help="Prints JSON alone.")]
 
 _KEYS = {

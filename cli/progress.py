@@ -11,9 +11,11 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from gdrl.bridge.errors import GameExitedError, GdrlError
 from gdrl.cli import terminal
 from gdrl.cli.terminal import command, duration, printable
 from gdrl.training.report import Outcome, Start
+from gdrl.training.run_folder import RunFolder
 
 LINE_SECONDS = 5.0
 #: Steps of each agent after which it is odd that no episode has ended.
@@ -59,6 +61,15 @@ class Progress:
         if self._live:
             self._live.stop()
             self._live = None
+
+    def paused(self, ending: GdrlError, run: RunFolder) -> None:
+        if isinstance(ending, GameExitedError):
+            terminal.say("The game has stopped.", "bold")
+        else:
+            terminal.complain(ending)
+        if done := run.steps_done():
+            terminal.say(f"Step {done:,} is saved, and its policy is {run.policy}")
+            terminal.say("Play again continues this run, and Ctrl+C ends it.")
 
     def _count(self) -> str:
         return f"step {self._step:,} of {self._start.config.timesteps:,}"
@@ -131,11 +142,14 @@ def summarise(outcome: Outcome) -> None:
         results["return"] = f"{last['episode_return']:.4g} (at first {first['episode_return']:.4g})"
         results |= {f"mean {name}": f"{value:.4g}" for name, value in _stats(last).items()}
     files = {"run folder": run.path, "checkpoint": outcome.checkpoint, "curve": run.curve}
+    files["policy"] = run.policy
     terminal.facts(results | files)
     more = [] if outcome.cause else ["--timesteps", str(2 * config.timesteps)]
     terminal.say("Next:", "bold")
     terminal.facts(
         {
+            "watch it": command("gdrl", "eval", run.path, "--watch"),
+            "ship it": command("gdrl", "export", run.path, "-o", "YOUR_GAME/policy.onnx"),
             "see the metrics": command("tensorboard", "--logdir", run.tensorboard),
             "train on": command("gdrl", "train", "--run-dir", run.path, "--resume", *more),
         }

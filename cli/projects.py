@@ -63,3 +63,20 @@ def examples() -> None:
 
     terminal.facts({example.name: example.description for example in catalog.examples()})
     terminal.say("To train one: gdrl train --example chase")
+
+
+def new(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+    """Make a small working Godot project to start from."""
+    from gdrl.bridge import godot
+    from gdrl.engine_plugin.godot import addon
+
+    terminal.say(f"Made {addon.new_project(folder)}. Its agent is in agent.gd.")
+    train = ("gdrl", "train", "--config", folder / "ppo.yaml")
+    editor = godot.find_editor() if godot.can_find_editor() else None
+    terminal.facts(
+        {
+            "open it": command(editor, "-e", "--path", folder) if editor else "gdrl godot install",
+            "train on Play": command(*train),
+            "or with no editor": command(*train, "--env-path", folder),
+        }
+    )

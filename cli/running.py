@@ -27,9 +27,9 @@ def train(
     resume: Annotated[
         bool, Option("--resume", help="Continues --run-dir, or else the game's latest run.")
     ] = False,
-    watch: Annotated[bool, Option("--watch", help="Shows the game, in real time.")] = False,
+    watch: options.Watch = False,
 ) -> None:
-    """Train a policy."""
+    """Train a policy. With no game named, it waits for Play in the Godot editor."""
     from gdrl.cli.progress import Progress, summarise
     from gdrl.training.train import train
 

@@ -3,12 +3,12 @@
 import inspect
 
 import pytest
-import stable_baselines3
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.cli.options import sources
 from gdrl.training.algorithms import ALGORITHMS
 from gdrl.training.config_sources import combine, from_file
+from gdrl.training.sb3.model import CLASSES
 
 
 @pytest.fixture
@@ -83,6 +83,6 @@ def test_a_mistake_in_a_flag_names_the_flag(load):
 
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_every_hyperparameter_has_sb3s_own_name(name):
-    theirs = inspect.signature(getattr(stable_baselines3, name.upper())).parameters
+    theirs = inspect.signature(CLASSES[name][0]).parameters
     assert set(ALGORITHMS[name].settings.model_fields) <= set(theirs)
     assert set(ALGORITHMS[name].resolve(16, {})) <= set(ALGORITHMS[name].settings.model_fields)

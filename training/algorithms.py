@@ -59,6 +59,14 @@ def _ppo(agents: int, given: Settings) -> Settings:
     }
 
 
+def _recurrent_ppo(agents: int, given: Settings) -> Settings:
+    # Memory is learned only within a rollout, so that may not be as short.
+    steps = given.get("n_steps", max(64, 8 * round(2048 / agents / 8)))
+    settings = _ppo(agents, {"n_steps": steps})
+    network = {**settings["policy_kwargs"], "net_arch": [64], "lstm_hidden_size": 32}
+    return {**settings, "learning_rate": 3e-3, "policy_kwargs": network}
+
+
 def _a2c(agents: int, _: Settings) -> Settings:
     return {
         "learning_rate": 1e-3,
@@ -116,5 +124,6 @@ ALGORITHMS = {
         Algorithm("sac", names.Sac, _sac, _all_continuous, _CONTINUOUS),
         Algorithm("td3", names.Td3, _td3, _all_continuous, _CONTINUOUS),
         Algorithm("dqn", names.Dqn, _dqn, _one_choice, "a single discrete action"),
+        Algorithm("recurrent_ppo", names.RecurrentPpo, _recurrent_ppo),
     )
 }

@@ -64,6 +64,7 @@ class Config(Section):
     @field_validator("algorithm")
     @classmethod
     def _known(cls, name: str) -> str:
+        name = "recurrent_ppo" if name in ("recurrentppo", "ppo_lstm") else name
         if name not in ALGORITHMS:
             raise ValueError(f"should be one of {', '.join(ALGORITHMS)}")
         return name

@@ -49,7 +49,7 @@ class EpisodeLog:
         self._returns[decisions.began] = 0
         self._began_at[decisions.began] = self._step
         for part in (endings, decisions):
-            for stats in part and part.stats or ():
+            for stats in (part and part.stats) or ():
                 for name, values in stats.items():
                     self._note(f"stats/{name}", values)
 

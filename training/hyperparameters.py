@@ -46,6 +46,12 @@ class OnPolicyNetwork(Network):
     ortho_init: bool | None = None
 
 
+class RecurrentNetwork(OnPolicyNetwork):
+    lstm_hidden_size: Count | None = None
+    n_lstm_layers: Count | None = None
+    enable_critic_lstm: bool | None = None
+
+
 class ActorQNetwork(Network):
     net_arch: (  # type: ignore[assignment]
         Annotated[_Layers | Annotated[ActorQLayers, Tag("[map]")], _BY_SHAPE] | None
@@ -83,6 +89,10 @@ class Ppo(OnPolicy):
     clip_range: Schedule | None = None
     clip_range_vf: Schedule | None = None
     target_kl: Positive | None = None
+
+
+class RecurrentPpo(Ppo):
+    policy_kwargs: RecurrentNetwork | None = None
 
 
 class A2c(OnPolicy):

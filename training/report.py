@@ -6,9 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from gdrl.bridge.errors import ConfigError, GdrlError
 from gdrl.bridge.spec import GameSpec
 from gdrl.training.config import Config
 from gdrl.training.run_folder import RunFolder
+
+
+class SpacesChangedError(ConfigError):
+    """The game no longer fits the run's policy."""
 
 
 @dataclass(frozen=True)
@@ -41,3 +46,6 @@ class Display(Protocol):
     def updated(self, line: dict[str, float]) -> None: ...
 
     def stopped(self) -> None: ...
+
+    def paused(self, ending: GdrlError, run: RunFolder) -> None:
+        """One Play in the editor is over, and the run waits for the next."""

@@ -50,6 +50,10 @@ class RunFolder:
     def logs(self) -> Path:
         return self.path / "logs"
 
+    @property
+    def policy(self) -> Path:
+        return self.path / "policy.onnx"
+
     def checkpoint_at(self, step: int) -> Path:
         return self.checkpoints / f"step-{step:012d}.pt"
 
@@ -74,6 +78,13 @@ class RunFolder:
                 run.path.mkdir()
                 break
         return run
+
+    @classmethod
+    def around(cls, path: Path) -> RunFolder | None:
+        """The run that this folder is, or that this policy or checkpoint lies in."""
+        folder = path if path.is_dir() else path.parent
+        run = cls(folder.absolute().parent if path.suffix == ".pt" else folder)
+        return run if run.config.is_file() and run.checkpoints.is_dir() else None
 
     @classmethod
     def latest(cls, name: str | None) -> RunFolder:
@@ -114,6 +125,9 @@ class RunFolder:
         yaml.representer.sort_base_mapping_type_on_output = False
         values = config.model_dump()
         values["env"] = {key: value for key, value in values["env"].items() if value is not None}
+        # Inside a Godot project, this keeps the run out of its imports and exports.
+        if not (self.path / "project.godot").exists():
+            (self.path / ".gdignore").touch()
         with replacing(self.config) as file:
             yaml.dump({**values, "versions": versions}, file)
 
@@ -123,7 +137,7 @@ class RunFolder:
                 f"{self.path} holds a run already.\n"
                 "Add --resume to continue it, or choose another --run-dir."
             )
-        for own in (self.metrics, self.curve, self.checkpoints, self.path / "policy.onnx"):
+        for own in (self.metrics, self.curve, self.checkpoints, self.policy):
             if own.exists():
                 raise ConfigError(f"{own} would be overwritten.\nChoose another --run-dir.")
 

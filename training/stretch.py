@@ -14,7 +14,7 @@ from gdrl.training.config import Config
 from gdrl.training.episodes import EpisodeLog
 from gdrl.training.interrupts import Interrupts
 from gdrl.training.metrics import Metrics
-from gdrl.training.report import Display, Outcome, Start
+from gdrl.training.report import Display, Outcome, SpacesChangedError, Start
 from gdrl.training.run_folder import RunFolder
 from gdrl.training.sb3.learner import Hooks, Learner
 from gdrl.training.sb3.view import LearnerEnv
@@ -125,7 +125,7 @@ def _check_continues(past: Checkpoint, config: Config, pool: Pool) -> None:
         if (before := getattr(past.config, name)) != getattr(config, name):
             raise ConfigError(f"This run has {name}: {before}.\nTo change that, start a new run.")
     if changes := past.policy.differences(pool.spec.policies[0]):
-        raise ConfigError(
+        raise SpacesChangedError(
             f"The game's spaces are not those that this run learned: {'; '.join(changes)}.\n"
             "Undo that to continue this run, or start a new one."
         )

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import psutil
 
-from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
 from gdrl.envs import catalog
-from gdrl.training import config_sources
+from gdrl.training import config_sources, exporting
 from gdrl.training.algorithms import ALGORITHMS
 from gdrl.training.config import Config
 from gdrl.training.config_sources import Source
 from gdrl.training.interrupts import Interrupts
-from gdrl.training.report import Display, Outcome
+from gdrl.training.report import Display, Outcome, SpacesChangedError
 from gdrl.training.run_folder import RunFolder
 from gdrl.wrappers._slots import only_policy
 
@@ -34,19 +35,44 @@ def train(
     watch: bool = False,
 ) -> Outcome:
     config, run = _plan(config_file, flags, run_dir, resume)
-    interrupts = Interrupts()
+    interrupts, outcome = Interrupts(), None
     with interrupts.installed(), run.claimed(resume):
-        options = config.env.pool_options(
-            instances=config.env.instances or _default_instances(config, watch),
-            seed=_game_seed(config, run),
-            watch=watch,
-            log_dir=run.logs,
-        )
-        with Pool(config.env.target(), options) as pool:
-            ALGORITHMS[config.algorithm].check(only_policy(pool).actions)
-            from gdrl.training.stretch import Stretch  # A game's faults show before torch loads.
+        if not config.env.waits_for_play:
+            return _train_once(config, run, display, watch, interrupts)
+        # In the editor, only the last step or Ctrl+C ends a run. Anything else ends one Play.
+        while True:
+            try:
+                interrupts.release()
+                outcome = _train_once(config, run, display, watch, interrupts)
+                if not isinstance(outcome.cause, GameError):
+                    return outcome
+                config, ending = outcome.config, outcome.cause
+            except (GameError, SpacesChangedError) as error:
+                ending = error
+            except KeyboardInterrupt as interrupt:
+                if outcome is None:
+                    raise
+                return dataclasses.replace(outcome, cause=interrupt)
+            display.paused(ending, run)
 
-            return Stretch(pool, config, run, display).run(interrupts)
+
+def _train_once(
+    config: Config, run: RunFolder, display: Display, watch: bool, interrupts: Interrupts
+) -> Outcome:
+    options = config.env.pool_options(
+        instances=config.env.instances or _default_instances(config, watch),
+        seed=_game_seed(config, run),
+        watch=watch,
+        log_dir=run.logs,
+    )
+    with Pool(config.env.target(), options) as pool:
+        ALGORITHMS[config.algorithm].check(only_policy(pool).actions)
+        from gdrl.training.stretch import Stretch  # A game's faults show before torch loads.
+
+        outcome = Stretch(pool, config, run, display).run(interrupts)
+    if outcome.checkpoint:
+        exporting.export(outcome.checkpoint, run.policy)
+    return outcome
 
 
 def _plan(

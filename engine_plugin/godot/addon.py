@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import re
 import shutil
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
 
-SOURCE = Path(__file__).parent / "addons" / "gdrl"
+_HERE = Path(__file__).parent
+SOURCE = _HERE / "addons" / "gdrl"
 _PLUGIN = '"res://addons/gdrl/plugin.cfg"'
 
 
@@ -35,9 +37,36 @@ def install(path: Path) -> Path:
         raise ConfigError(f"{project} is a Godot 3 project.\nConvert it in Godot 4 first.")
     target = project / "addons" / "gdrl"
     copy_files(SOURCE, target)
+    _add_script_templates(project)
     if _PLUGIN not in text:
         settings.write_bytes(_with_plugin(text).encode("latin-1"))
     return target
+
+
+def new_project(path: Path) -> Path:
+    """A small working game, with the addon."""
+    project = path.expanduser().absolute()
+    if project.is_file() or any(not file.name.startswith(".") for file in project.glob("*")):
+        raise ConfigError(
+            f"{project} is not an empty folder.\n"
+            "Choose a new one, or equip a project of your own with gdrl addon install."
+        )
+    copy_files(_HERE / "starter", project)
+    settings = project / "project.godot"
+    name = json.dumps(project.name, ensure_ascii=False)
+    settings.write_bytes(settings.read_bytes().replace(b'"starter"', name.encode()))
+    install(project)
+    return project
+
+
+def _add_script_templates(project: Path) -> None:
+    """What Extend Script starts from. A template that the user has is left as it is."""
+    for base in ("AIController2D", "AIController3D"):
+        folder = project / "script_templates" / base
+        if not folder.exists():
+            copy_files(_HERE / "script_templates", folder)
+            # A template is not a valid script, so Godot must not scan it.
+            (folder / ".gdignore").touch()
 
 
 def copy_files(source: Path, target: Path) -> None:

@@ -10,6 +10,8 @@ import numpy as np
 import stable_baselines3 as sb3
 import torch
 from gymnasium.spaces import Box
+from sb3_contrib import RecurrentPPO
+from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.noise import NormalActionNoise
@@ -25,6 +27,20 @@ from gdrl.wrappers.sb3 import HybridPolicy
 LARGE_NETWORK = 500_000
 
 _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
+
+
+class RecurrentHybridPolicy(RecurrentActorCriticPolicy, HybridPolicy):  # type: ignore[misc]
+    """sb3-contrib's LSTM policy, for mixed actions too."""
+
+
+CLASSES: dict[str, tuple[Any, Any]] = {
+    "ppo": (sb3.PPO, HybridPolicy),
+    "a2c": (sb3.A2C, HybridPolicy),
+    "sac": (sb3.SAC, "MlpPolicy"),
+    "td3": (sb3.TD3, "MlpPolicy"),
+    "dqn": (sb3.DQN, "MlpPolicy"),
+    "recurrent_ppo": (RecurrentPPO, RecurrentHybridPolicy),
+}
 
 
 def build(config: Config, env: VecEnv) -> BaseAlgorithm:
@@ -47,9 +63,8 @@ def build(config: Config, env: VecEnv) -> BaseAlgorithm:
         network["optimizer_kwargs"] = {"fused": True, "eps": 1e-5 if algorithm.on_policy else 1e-8}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")
-        model: BaseAlgorithm = getattr(sb3, config.algorithm.upper())(
-            HybridPolicy if algorithm.on_policy else "MlpPolicy", env, device=device, **settings
-        )
+        learner, policy = CLASSES[config.algorithm]
+        model: BaseAlgorithm = learner(policy, env, device=device, **settings)
     model.set_logger(Logger(None, []))
     return model
 

@@ -38,6 +38,10 @@ def flatten(policy: PolicySpec, obs: Arrays) -> np.ndarray:
     return np.concatenate(parts, axis=-1, dtype=np.float32)
 
 
+def to_bounds(policy: PolicySpec, actions: Arrays) -> Arrays:
+    return {space.key: space.from_unit(actions[space.key]) for space in policy.actions}
+
+
 class LearnerEnv(SlotsVecEnv):
     """`policy` gives the order of keys, which on resuming is the checkpoint's."""
 
@@ -46,17 +50,9 @@ class LearnerEnv(SlotsVecEnv):
         super().__init__(slots)
         self._actions = unit_actions(policy)
         self.action_space = self._actions.space
-        self._ranges = {
-            space.key: space.bounds()
-            for space in policy.actions
-            if not space.choices and (space.low, space.high) != ((-1.0,), (1.0,))
-        }
 
     def step_async(self, actions: np.ndarray) -> None:
-        by_key = self._actions.split(actions, self.num_envs)
-        for key, (low, high) in self._ranges.items():
-            by_key[key] = (high + low) / 2 + by_key[key] * ((high - low) / 2)
-        self._slots.send(by_key)
+        self._slots.send(to_bounds(self._policy, self._actions.split(actions, self.num_envs)))
 
     def _observation_space(self) -> spaces.Box:
         return observation_space(self._policy)

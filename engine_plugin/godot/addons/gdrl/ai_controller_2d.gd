@@ -6,9 +6,20 @@ extends Node2D
 ## The scene also needs a [Sync] node. A script may override [code]_ready()[/code] and
 ## [code]_physics_process()[/code] without calling [code]super[/code].
 
+enum ControlModes {
+	INHERIT_FROM_SYNC,  ## Whoever the [Sync] node says.
+	HUMAN,  ## A person plays this agent, also while others train.
+	TRAINING,  ## A trainer plays it, if there is one.
+	ONNX_INFERENCE,  ## A trained policy plays it, also while others train.
+}
+
 const _Agent := preload("core/agent.gd")
 const _Session := preload("core/session.gd")
 
+## Who plays this agent.
+@export var control_mode := ControlModes.INHERIT_FROM_SYNC
+## A policy of its own, in place of [member Sync.onnx_model_path].
+@export_file("*.onnx") var onnx_model_path := ""
 ## Physics ticks after which an episode is truncated. 0 means no limit.
 @export_range(0, 10000, 1, "or_greater", "suffix:ticks") var reset_after := 1000:
 	set(ticks):

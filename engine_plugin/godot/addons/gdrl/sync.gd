@@ -1,28 +1,55 @@
+@tool
 class_name Sync
 extends Node
 ## Connects the scene's agents to whoever plays them. Add one anywhere in the main scene.
 ##
-## While a trainer thinks, game time stands still. Each step is exactly [member action_repeat]
-## physics ticks, however fast they run.
+## Run [code]gdrl train[/code] and press Play, in either order. While the trainer thinks, game
+## time stands still. Each step is exactly [member action_repeat] physics ticks, however fast
+## they run.
 
 enum ControlModes {
 	HUMAN,  ## A person plays.
-	TRAINING,  ## A trainer plays.
+	TRAINING,  ## A trainer plays. Until one is found, a person does.
+	ONNX_INFERENCE,  ## The policy in [member onnx_model_path] plays.
 }
 
-const Session := preload("core/session.gd")
+const _SceneChecks := preload("editor/scene_checks.gd")
+const _Session := preload("core/session.gd")
 
 ## Who plays. A game that gdrl has launched trains whatever this says.
-@export var control_mode := ControlModes.TRAINING
-## Physics ticks from one decision to the next. A trainer may override it.
+@export var control_mode := ControlModes.TRAINING:
+	set(mode):
+		control_mode = mode
+		update_configuration_warnings()
+## Physics ticks from one decision to the next. A trainer may override it, and a trained policy
+## keeps the value that it learned with.
 @export_range(1, 16, 1, "or_greater") var action_repeat := 8
+## A policy from [code]gdrl export[/code], for agents that name none of their own.
+@export_file("*.onnx") var onnx_model_path := "":
+	set(path):
+		onnx_model_path = path
+		update_configuration_warnings()
+## Whether a policy takes its best action. If not, it draws one, as it did in training.
+@export var deterministic_inference := true
+## Where Play looks for the trainer: the same number as in [code]gdrl train --port[/code].
+@export_range(1, 65535) var port := 11008
+## Shows the connection's state, or why a policy cannot play, in a corner of the window.
+@export var show_status := true
 
 ## The trainer's parameters, in place before the scene's first [code]_ready()[/code].
 var params: Dictionary:
 	get:
-		return Session.of(self).episodes.params if is_inside_tree() else {}
+		if Engine.is_editor_hint() or not is_inside_tree():
+			return {}
+		return _Session.of(self).episodes.params
 
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE and not Engine.is_editor_hint():
-		Session.of(self).attach(self)
+		_Session.of(self).attach(self)
+	elif what == NOTIFICATION_EDITOR_POST_SAVE:
+		update_configuration_warnings()
+
+
+func _get_configuration_warnings() -> PackedStringArray:
+	return _SceneChecks.warnings_for(self)

@@ -9,6 +9,8 @@ const NEVER := 1 << 62
 var run_seed := randi()
 var params := {}
 var agents: Array[Agent] = []
+## The tick at which all episodes last began together.
+var epoch := 0
 
 var _teleports: Teleports
 var _next_limit := NEVER

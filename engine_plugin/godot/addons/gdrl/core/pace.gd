@@ -7,16 +7,19 @@ const FIXED_FPS_ARGUMENT := "--gdrl-fixed-fps"
 ## A power of two, so that scaling the tick rate and time by it leaves delta the same to the bit.
 const SCALE := 1 << 14
 const FRAME_USEC := 33_000
+const MAX_SKIPPED := 7
+const MAX_LAG_USEC := 120_000
 
 ## Whether [method on_tick] has any work.
 var is_active := false
 
-var _windowed := DisplayServer.get_name() != "headless"
+## A movie needs every frame drawn once, at any pace, so it counts as no window.
+var _windowed := DisplayServer.get_name() != "headless" and not Engine.get_write_movie_path()
 ## Under --fixed-fps the engine runs one tick a frame and never sleeps. It hides that flag.
-var _fixed := FIXED_FPS_ARGUMENT in OS.get_cmdline_user_args()
+var _fixed := FIXED_FPS_ARGUMENT in OS.get_cmdline_args()
 var _full_speed := false
 var _scaled := false
-var _saved := {}
+var _skipped := 0
 var _tick_due := 0
 var _draw_due := 0
 var _draw_began := 0
@@ -24,6 +27,8 @@ var _draw_began := 0
 
 func _init() -> void:
 	is_active = _fixed
+	if _fixed and _windowed:
+		DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
 
 
 func tick_rate() -> int:
@@ -35,31 +40,12 @@ func tick_rate() -> int:
 func enter_lock_step(realtime: bool) -> void:
 	_full_speed = not realtime
 	is_active = realtime or _windowed
-	_saved = {"vsync": DisplayServer.window_get_vsync_mode()}
 	if _windowed:
 		DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
 	# Its smoothing would put off the one frame that rounding can leave without a tick.
 	Engine.physics_jitter_fix = 0.0
 	if not _fixed:
 		_scale_time()
-
-
-func leave_lock_step() -> void:
-	if _saved.is_empty():
-		return
-	if _windowed:
-		DisplayServer.window_set_vsync_mode(_saved.vsync)
-		RenderingServer.render_loop_enabled = true
-	if _scaled:
-		Engine.physics_ticks_per_second = tick_rate()
-		Engine.time_scale /= SCALE
-		Engine.max_physics_steps_per_frame = _saved.steps
-		Engine.max_fps = _saved.fps
-		OS.low_processor_usage_mode_sleep_usec = _saved.sleep
-	_saved = {}
-	_scaled = false
-	_full_speed = false
-	is_active = _fixed
 
 
 func on_tick() -> void:
@@ -69,8 +55,12 @@ func on_tick() -> void:
 		return
 	if now < _tick_due:
 		OS.delay_usec(_tick_due - now)
+	if _windowed:
+		# Where drawing is too slow for every tick, some go undrawn, as in an ordinary run.
+		_skipped = _skipped + 1 if now > _tick_due and _skipped < MAX_SKIPPED else 0
+		RenderingServer.render_loop_enabled = _skipped == 0
 	# After a pause, carry on from now instead of catching up.
-	_tick_due = maxi(_tick_due, now - FRAME_USEC) + roundi(1e6 / tick_rate())
+	_tick_due = maxi(_tick_due, now - MAX_LAG_USEC) + roundi(1e6 / tick_rate())
 
 
 ## The trainer's next frame. A window goes on redrawing and responding until it comes.
@@ -96,9 +86,6 @@ func wait_for(connection: Connection) -> PackedByteArray:
 
 ## Without --fixed-fps: ticks so short that one is always due, and time scaled to make up for it.
 func _scale_time() -> void:
-	_saved.steps = Engine.max_physics_steps_per_frame
-	_saved.fps = Engine.max_fps
-	_saved.sleep = OS.low_processor_usage_mode_sleep_usec
 	_scaled = true
 	Engine.physics_ticks_per_second *= SCALE
 	Engine.time_scale *= SCALE

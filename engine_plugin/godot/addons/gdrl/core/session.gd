@@ -1,19 +1,21 @@
 extends RefCounted
-## Decides who plays each agent, and moves them all on at each tick.
+## Follows the scene's agents and the trainer, and moves them all on at each tick.
 ##
 ## There is one for the whole process, so that it outlasts a change of scene. Its tick runs from
 ## one physics_frame signal to the next, and so includes the physics step and its contacts.
 
+enum Stage { NO_SYNC, LOADED, WARMING_UP, PLAYING }
+
 const Agent := preload("agent.gd")
+const Cast := preload("cast.gd")
 const Dialer := preload("../link/dialer.gd")
 const Episodes := preload("episodes.gd")
 const Pace := preload("pace.gd")
-const People := preload("people.gd")
+const StatusLine := preload("status_line.gd")
 const Training := preload("../link/training.gd")
 
 const LAUNCHED_DIAL_MSEC := 30_000
-
-enum Stage { NO_SYNC, LOADED, WARMING_UP, PLAYING }
+const FIRST_DIAL_MSEC := 200
 
 static var _current: RefCounted
 
@@ -24,8 +26,11 @@ var _sync: Node
 var _stage := Stage.NO_SYNC
 var _was_paused := false
 var _pace := Pace.new()
-var _training: Training
-var _people: People
+var _cast: Cast
+## Set while a game that a person started is looking for a trainer.
+var _dialer: Dialer
+var _refusal := ""
+var _status: StatusLine
 var _next_id := 0
 var _unassigned: Array[Agent] = []
 var _absent: Array[Agent] = []
@@ -33,7 +38,7 @@ var _absent: Array[Agent] = []
 
 static func _static_init() -> void:
 	# As early as a script can run, so that even member initialisers draw seeded numbers.
-	if OS.has_environment("GDRL_SEED"):
+	if Dialer.is_launched():
 		seed(OS.get_environment("GDRL_SEED").hash())
 
 
@@ -46,7 +51,7 @@ static func of(node: Node) -> RefCounted:
 func _init(tree: SceneTree) -> void:
 	_tree = tree
 	episodes = Episodes.new(tree)
-	_people = People.new(episodes)
+	_recast()
 	tree.physics_frame.connect(_on_tick)
 	tree.root.tree_exited.connect(_on_quit)
 
@@ -57,13 +62,19 @@ func attach(sync: Node) -> void:
 	if _stage != Stage.NO_SYNC:
 		return
 	_stage = Stage.LOADED
-	if Dialer.is_launched():
-		var dialer := Dialer.new(Dialer.DEFAULT_PORT)
-		if dialer.dial(LAUNCHED_DIAL_MSEC):
-			_begin_training(dialer)
-		else:
-			printerr("gdrl: no trainer on port %d. %s" % [dialer.port, dialer.refusal])
-			_tree.quit(1)
+	# A release build in a player's hands has no business dialling anyone.
+	var may_dial := OS.is_debug_build() or OS.has_environment("GDRL_PORT")
+	var wants_trainer: bool = sync.control_mode + 1 == Cast.Mode.TRAINING and may_dial
+	if _cast.training != null or not (wants_trainer or Dialer.is_launched()):
+		return
+	_dialer = Dialer.new(sync.port)
+	if _dialer.dial(LAUNCHED_DIAL_MSEC if Dialer.is_launched() else FIRST_DIAL_MSEC):
+		_begin_training()
+	elif Dialer.is_launched():
+		printerr("gdrl: no trainer on port %d. %s" % [_dialer.port, _dialer.refusal])
+		_tree.quit(1)
+	else:
+		_report_waiting()
 
 
 func enter(agent: Agent) -> void:
@@ -72,6 +83,7 @@ func enter(agent: Agent) -> void:
 	if agent.id >= 0 and agent.state != Agent.State.GONE:
 		return
 	agent.state = Agent.State.NEW
+	agent.episode = -1
 	agent.id = _next_id
 	_next_id += 1
 	_prepare(agent)
@@ -88,18 +100,48 @@ func exit(agent: Agent) -> void:
 	_absent.append(agent)
 
 
+func _recast() -> void:
+	_cast = Cast.new(episodes)
+	_cast.policy_failed.connect(_on_policy_failed)
+
+
 func _prepare(agent: Agent) -> void:
 	agent.node.params = episodes.params
 	agent.seed_rng(episodes.run_seed)
 
 
-func _begin_training(dialer: Dialer) -> void:
-	_training = Training.new(dialer.connection, dialer.welcome, episodes, _pace)
-	episodes.run_seed = dialer.welcome.seed
-	episodes.params = dialer.welcome.params
+func _begin_training() -> void:
+	var welcome := _dialer.welcome
+	_cast.training = Training.new(_dialer.connection, welcome, episodes, _pace)
+	_dialer = null
+	episodes.run_seed = welcome.seed
+	episodes.params = welcome.params
 	for agent in episodes.agents:
 		_prepare(agent)
-	_pace.enter_lock_step(dialer.welcome.get("realtime", false))
+	_pace.enter_lock_step(welcome.get("realtime", false))
+	if not Dialer.is_launched():
+		seed(str(welcome.seed).hash())
+		_show(
+			(
+				"connected to the trainer, "
+				+ ("in real time" if welcome.get("realtime") else "at full speed")
+			)
+		)
+
+
+## What a person has played must not reach the trainer, and _ready() must see its seed and params.
+func _restart_for_training() -> void:
+	if _tree.current_scene != null and _tree.current_scene.scene_file_path:
+		_tree.reload_current_scene()
+	var staying := episodes.agents.filter(func(agent: Agent) -> bool: return agent.present)
+	for agent in episodes.agents.duplicate():
+		_dismiss(agent)
+	_recast()
+	_next_id = 0
+	for agent: Agent in staying:
+		enter(agent)
+	_begin_training()
+	_stage = Stage.LOADED if is_instance_valid(_sync) and _sync.is_inside_tree() else Stage.NO_SYNC
 
 
 func _on_tick() -> void:
@@ -107,18 +149,24 @@ func _on_tick() -> void:
 		_pace.on_tick()
 	if _stage != Stage.PLAYING and not _warm_up():
 		return
+	if _dialer != null:
+		if _dialer.poll():
+			_restart_for_training()
+			return
+		if _dialer.refusal != _refusal:
+			_report_waiting()
 	Agent.tick += 1
 	if _absent:
 		_dismiss_absent()
 	if _unassigned:
 		_assign()
 	episodes.truncate_overdue()
-	_people.advance()
-	if _training != null:
-		_training.advance()
-		if not _training.connection.is_open():
-			_tree.physics_frame.disconnect(_on_tick)
-			_tree.quit(1 if _training.failed else 0)
+	_cast.advance()
+	var training := _cast.training
+	if training != null and training.connection.error:
+		print("gdrl: " + training.connection.error)
+		_tree.physics_frame.disconnect(_on_tick)
+		_tree.quit(1 if training.failed else 0)
 
 
 ## One paused tick lets deferred nodes and shapes reach the physics server before anyone looks.
@@ -133,36 +181,63 @@ func _warm_up() -> bool:
 		_stage = Stage.PLAYING
 		_tree.paused = false
 		_tree.paused = _was_paused
-		if _training != null:
-			_training.action_repeat = maxi(1, _sync.action_repeat)
+		episodes.epoch = Agent.tick + 1
+		if _cast.training != null and is_instance_valid(_sync):
+			_cast.training.action_repeat = maxi(1, _sync.action_repeat)
 	return _stage == Stage.PLAYING
 
 
 func _assign() -> void:
-	for agent in _unassigned:
-		if _training != null:
-			agent.node.heuristic = "model"
-			_training.add(agent)
-		else:
-			agent.node.heuristic = "human"
-			_people.add(agent)
+	if is_instance_valid(_sync):
+		_cast.follow(_sync)
+	_cast.add(_unassigned)
 	_unassigned = []
 
 
 func _dismiss_absent() -> void:
 	for agent in _absent:
-		if agent.present or agent.state == Agent.State.GONE:
-			continue
-		_unassigned.erase(agent)
-		episodes.remove(agent)
-		_people.remove(agent)
-		if _training != null:
-			_training.remove(agent)
-		agent.state = Agent.State.GONE
+		if not agent.present and agent.state != Agent.State.GONE:
+			_dismiss(agent)
 	_absent = []
 
 
+func _dismiss(agent: Agent) -> void:
+	_unassigned.erase(agent)
+	episodes.remove(agent)
+	_cast.remove(agent)
+	agent.state = Agent.State.GONE
+
+
+func _report_waiting() -> void:
+	_refusal = _dialer.refusal
+	if _refusal:
+		_show("not connected: " + _refusal)
+	else:
+		_show("waiting for `gdrl train` on port %d. Until then, you play." % _dialer.port)
+
+
+func _on_policy_failed(message: String) -> void:
+	if _cast.training != null:
+		_cast.training.fail(message)
+	else:
+		push_error("gdrl: " + message)
+		_draw_status(message)
+
+
+func _show(text: String) -> void:
+	print("gdrl: " + text)
+	_draw_status(text)
+
+
+func _draw_status(text: String) -> void:
+	if _status == null and is_instance_valid(_sync) and _sync.show_status:
+		_status = StatusLine.new()
+		_tree.root.add_child.call_deferred(_status, false, Node.INTERNAL_MODE_BACK)
+	if _status != null:
+		_status.show_text(text)
+
+
 func _on_quit() -> void:
-	if _training != null:
-		_training.stop()
+	if _cast.training != null:
+		_cast.training.stop()
 	_current = null

@@ -155,9 +155,12 @@ func _reset(new_seed: Variant, options: Dictionary) -> void:
 			_episodes.reseed(new_seed)
 		for team in _teams:
 			team.forget_endings()
-			for agent in team.members:
-				agent.stats = {}
+		# Also those who do not learn, since they are part of what the learners meet.
+		for agent in _episodes.agents:
+			agent.stats = {}
+			if agent not in _arrivals:
 				beginning.append(agent)
+		_episodes.epoch = Agent.tick
 	_untouched = false
 	_step = 0
 	_admit(beginning)

@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## Casts a fan of rays with one disabled ray node, re-aimed for each: the fastest way in GDScript.
 
@@ -18,3 +19,11 @@ static func configure(ray: Node, sensor: Node) -> void:
 	if ray.get_parent() == null:
 		ray.enabled = false
 		sensor.add_child(ray, false, Node.INTERNAL_MODE_BACK)
+
+
+static func warnings_for(sensor: Node) -> PackedStringArray:
+	if sensor.collision_mask == 0:
+		return ["The rays see nothing: Collision Mask has no layer."]
+	if not (sensor.collide_with_areas or sensor.collide_with_bodies):
+		return ["The rays see nothing: turn on Collide With Bodies or Collide With Areas."]
+	return []

@@ -52,6 +52,10 @@ func _draw() -> void:
 			draw_line(Vector2.ZERO, target, Color(0.3, 0.8, 1.0, 0.6))
 
 
+func _get_configuration_warnings() -> PackedStringArray:
+	return _RayFan.warnings_for(self)
+
+
 ## One value for each ray.
 func get_observation() -> Array:
 	return calculate_raycasts()
@@ -86,5 +90,6 @@ func _aim() -> void:
 
 
 func _changed() -> void:
+	update_configuration_warnings()
 	_targets.clear()
 	queue_redraw()

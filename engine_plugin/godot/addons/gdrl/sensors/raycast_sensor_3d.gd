@@ -56,6 +56,10 @@ var _ray: RayCast3D
 var _targets := PackedVector3Array()
 
 
+func _get_configuration_warnings() -> PackedStringArray:
+	return _RayFan.warnings_for(self)
+
+
 ## One value for each ray, or two with [member class_sensor].
 func get_observation() -> Array:
 	return calculate_raycasts()
@@ -99,4 +103,5 @@ func _aim() -> void:
 
 
 func _changed() -> void:
+	update_configuration_warnings()
 	_targets.clear()

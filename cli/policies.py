@@ -1,0 +1,87 @@
+"""Commands that take a trained policy."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from gdrl.cli import options, terminal
+
+
+def export(
+    run: Annotated[Path, Argument(help="A run folder, or one of its checkpoints.")],
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The file to write, if not the run's own.")
+    ] = None,
+) -> None:
+    """Export a policy to ONNX, to play inside the game."""
+    from gdrl.training.exporting import export
+
+    terminal.say(f"Wrote {export(run, output)}, which matches the trained policy.")
+    terminal.say(
+        "To use it, set Sync's Onnx Model Path to it, and its Control Mode to Onnx Inference."
+    )
+
+
+def evaluate(
+    source: Annotated[
+        Path, Argument(metavar="RUN_OR_ONNX", help="A run folder, a checkpoint or an .onnx file.")
+    ],
+    env_path: options.EnvPath = None,
+    example: options.Example = None,
+    episodes: Annotated[int, Option(min=1, max=10**7, help="How many to score.")] = 100,
+    max_steps: Annotated[int, Option(min=1, help="Gives up on a longer episode.")] = 20_000,
+    sample: Annotated[
+        bool, Option("--sample", help="Draws actions as in training, not the best ones.")
+    ] = False,
+    instances: options.Instances = None,
+    seed: options.Seed = None,
+    param: options.Params = None,
+    sets: options.Sets = None,
+    port: options.Port = None,
+    watch: options.Watch = False,
+    video: Annotated[Path | None, Option(help="Also films the game, as .mp4 or .gif.")] = None,
+    video_seconds: Annotated[float, Option(min=0.2, max=600, help="The video's length.")] = 12.0,
+    as_json: options.Json = False,
+) -> None:
+    """Score a policy. A run is scored in the game that it trained in."""
+    from rich.progress import Progress
+
+    from gdrl.training.evaluate import Evaluation
+
+    game = {"env_path": env_path, "example": example, "instances": instances, "port": port}
+    evaluation = Evaluation(source, options.sources(param, sets, seed=seed, **game), sample)
+    if video:
+        evaluation.film(video, video_seconds)
+    with Progress(
+        console=terminal.err, transient=True, disable=not terminal.err.is_terminal
+    ) as bar:
+        task = bar.add_task("Episodes", total=episodes)
+        result = evaluation.score(
+            episodes, max_steps, watch, lambda done: bar.update(task, completed=done)
+        )
+    if as_json:
+        print(json.dumps(result))
+    else:
+        _show(result, video)
+
+
+def _show(result: dict[str, Any], video: Path | None) -> None:
+    terminal.say(
+        f"Mean return {result['mean_return']:.4g} over {result['episodes']} episodes", "bold"
+    )
+    interval = result["return_interval"]
+    terminal.facts(
+        {
+            "95% interval": "{:.4g} to {:.4g}".format(*interval)
+            if interval
+            else "needs 2 episodes",
+            "mean length": f"{result['mean_length']:.1f} steps",
+            "truncated": f"{result['truncated']} episodes",
+            **{f"mean {name}": f"{value:.4g}" for name, value in result["stats"].items()},
+            **({"video": video} if video else {}),
+        }
+    )

@@ -1,0 +1,122 @@
+extends RefCounted
+## Plays agents with one policy, on the schedule that it was trained on.
+
+const Agent := preload("../core/agent.gd")
+const Episodes := preload("../core/episodes.gd")
+const Observations := preload("../core/observations.gd")
+const Policy := preload("policy.gd")
+const Spaces := preload("../core/spaces.gd")
+
+## Why it does not play.
+var error := ""
+
+var _path: String
+var _sample: bool
+var _episodes: Episodes
+var _policy: Policy
+var _spaces: Spaces
+var _observed: Observations
+var _agents: Array[Agent] = []
+var _newcomers: Array[Agent] = []
+var _memories := {}
+
+
+func _init(path: String, sample: bool, episodes: Episodes) -> void:
+	_path = ResourceUID.ensure_path(path)
+	_sample = sample
+	_episodes = episodes
+
+
+func add(agent: Agent) -> void:
+	_agents.append(agent)
+	_newcomers.append(agent)
+
+
+func remove(agent: Agent) -> void:
+	_agents.erase(agent)
+	_newcomers.erase(agent)
+	_memories.erase(agent)
+
+
+## Hands back its agents, once it has an [member error].
+func give_up() -> Array[Agent]:
+	var agents := _agents
+	_agents = []
+	_newcomers = []
+	return agents
+
+
+## Collects rewards and begins episodes at the same moments as in training.
+func prepare() -> void:
+	var due := _is_due()
+	var beginning: Array[Agent] = []
+	for agent in _agents:
+		if agent.in_play and (due or agent.is_done()):
+			agent.node.get_reward()
+			agent.node.reward = 0.0
+			if agent.is_done():
+				agent.state = Agent.State.OVER
+		if due and agent.state != Agent.State.RUNNING:
+			beginning.append(agent)
+	_episodes.begin(beginning)
+
+
+func act() -> void:
+	if error or not _is_due():
+		return
+	while _newcomers and error.is_empty():
+		_check(_newcomers.pop_front())
+	var actions := {}
+	for agent in _agents:
+		if agent.in_play and error.is_empty():
+			actions[agent] = _decide(agent)
+	# All observe before any acts, as in training.
+	for agent: Agent in actions:
+		if agent.present and error.is_empty():
+			agent.node.set_action(actions[agent])
+
+
+func _is_due() -> bool:
+	return _policy == null or (Agent.tick - _episodes.epoch) % _policy.action_repeat == 0
+
+
+func _decide(agent: Agent) -> Dictionary:
+	_observed.clear()
+	if not _observed.add(agent.node.get_obs()):
+		error = "Agent %s %s" % [agent.path, _observed.error.format({"step": _step_of(agent)})]
+		return {}
+	if agent.began_at == Agent.tick or not _memories.has(agent):
+		_memories[agent] = _policy.empty_memory()
+	if _sample:
+		_policy.rng.seed = hash([_episodes.run_seed, agent.id, agent.episode, agent.ticks()])
+	return _policy.decide(_observed.columns, _memories[agent])
+
+
+func _step_of(agent: Agent) -> int:
+	@warning_ignore("integer_division")
+	return agent.ticks() / _policy.action_repeat
+
+
+func _check(agent: Agent) -> void:
+	if not agent.present:
+		return
+	var spaces := Spaces.new(agent.node)
+	if spaces.error:
+		error = "Agent %s %s" % [agent.path, spaces.error]
+	elif _policy == null or not spaces.matches(_spaces):
+		_load(spaces, agent)
+
+
+func _load(spaces: Spaces, agent: Agent) -> void:
+	var bytes := Policy.read(_path) if _path else PackedByteArray()
+	if _path.is_empty():
+		error = "Agent %s has no policy.\nSet onnx_model_path on it, or on Sync." % agent.path
+	elif bytes.is_empty():
+		error = "The policy %s is missing or empty.\n" % _path
+		error += "Put it in the project, with the gdrl plugin enabled so that exports include it."
+	else:
+		_policy = Policy.new(bytes, spaces, _sample)
+		_spaces = spaces
+		_observed = Observations.new(spaces)
+		if _policy.error:
+			error = "The policy %s cannot play %s: %s." % [_path, agent.path, _policy.error]

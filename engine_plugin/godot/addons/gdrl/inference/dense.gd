@@ -1,0 +1,60 @@
+extends RefCounted
+## A matrix times a vector, plus a bias.
+##
+## Projection * Vector4 does sixteen multiplications in one engine call, so the matrix is cut
+## into 4x4 blocks. That is many times faster than a loop over its numbers.
+
+const Tensor := preload("tensor.gd")
+
+## For each group of four inputs, a block for each group of four outputs.
+var _columns: Array[Array] = []
+var _bias: PackedVector4Array
+var _outputs: int
+
+
+## [param weights] has a row for each output.
+func _init(weights: PackedFloat32Array, bias: PackedFloat32Array) -> void:
+	_outputs = bias.size()
+	_bias = Tensor.to_quads(bias, ceili(_outputs / 4.0))
+	@warning_ignore("integer_division")
+	var inputs := weights.size() / _outputs
+	var groups := 4 * ceili(inputs / 16.0)
+	var rows: Array[PackedVector4Array] = []
+	for row in 4 * _bias.size():
+		rows.append(Tensor.to_quads(weights.slice(row * inputs, (row + 1) * inputs), groups))
+	for group in groups:
+		var column: Array[Projection] = []
+		for top in range(0, rows.size(), 4):
+			var four := rows.slice(top, top + 4).map(
+				func(row: PackedVector4Array) -> Vector4: return row[group]
+			)
+			column.append(_from_rows(four[0], four[1], four[2], four[3]))
+		_columns.append(column)
+
+
+func apply(values: PackedFloat32Array) -> PackedFloat32Array:
+	var inputs := Tensor.to_quads(values, _columns.size())
+	var sums := _bias.duplicate()
+	var count := sums.size()
+	# Four columns at a time, which spreads the cost of the loop itself.
+	for group in range(0, inputs.size(), 4):
+		var a: Array[Projection] = _columns[group]
+		var b: Array[Projection] = _columns[group + 1]
+		var c: Array[Projection] = _columns[group + 2]
+		var d: Array[Projection] = _columns[group + 3]
+		var w := inputs[group]
+		var x := inputs[group + 1]
+		var y := inputs[group + 2]
+		var z := inputs[group + 3]
+		for row in count:
+			sums[row] += a[row] * w + b[row] * x + c[row] * y + d[row] * z
+	return Tensor.from_quads(sums, _outputs)
+
+
+static func _from_rows(a: Vector4, b: Vector4, c: Vector4, d: Vector4) -> Projection:
+	return Projection(
+		Vector4(a.x, b.x, c.x, d.x),
+		Vector4(a.y, b.y, c.y, d.y),
+		Vector4(a.z, b.z, c.z, d.z),
+		Vector4(a.w, b.w, c.w, d.w)
+	)

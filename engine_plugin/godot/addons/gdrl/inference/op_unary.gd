@@ -1,0 +1,51 @@
+extends "operator.gd"
+## Operators that change each value on its own.
+
+const OPS: Array[String] = ["Tanh", "Sigmoid", "Exp", "Relu", "Clip", "Cast"]
+const CAST_TO_BOOL := 9
+const CAST_TO_FLOATS: Array[int] = [1, 10, 11]
+
+var _source: Tensor
+var _low := 0.0
+var _high := INF
+
+
+func prepare() -> String:
+	_source = inputs[0]
+	output.shape = _source.shape
+	if op == "Clip":
+		if not has_constants_from(1):
+			return "bounds that vary"
+		_low = input(1).data[0] if input(1) and input(1).data else number("min", -INF)
+		_high = input(2).data[0] if input(2) and input(2).data else number("max", INF)
+	elif op == "Cast":
+		var to := int(number("to", 1))
+		op = "Same" if to in CAST_TO_FLOATS else ("Bool" if to == CAST_TO_BOOL else "Whole")
+	return ""
+
+
+func run() -> void:
+	var values := _source.data.duplicate()
+	var count := values.size()
+	match op:
+		"Tanh":
+			for index in count:
+				values[index] = tanh(values[index])
+		"Relu", "Clip":
+			var quads := Tensor.to_quads(values, (count + 3) >> 2)
+			for index in quads.size():
+				quads[index] = quads[index].clampf(_low, _high)
+			values = Tensor.from_quads(quads, count)
+		"Sigmoid":
+			for index in count:
+				values[index] = 1.0 / (1.0 + exp(-values[index]))
+		"Exp":
+			for index in count:
+				values[index] = exp(values[index])
+		"Whole":
+			for index in count:
+				values[index] = int(values[index])
+		"Bool":
+			for index in count:
+				values[index] = float(values[index] != 0.0)
+	output.data = values

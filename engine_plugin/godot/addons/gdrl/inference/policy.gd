@@ -1,0 +1,179 @@
+extends RefCounted
+## A policy that gdrl exported: its graph, and what docs/policies.md says of its metadata.
+
+const Graph := preload("graph.gd")
+const OnnxFile := preload("onnx_file.gd")
+const Space := preload("../core/space.gd")
+const Spaces := preload("../core/spaces.gd")
+const Tensor := preload("tensor.gd")
+
+const FORMAT := 1
+
+## Why it cannot play, as the end of a sentence.
+var error := ""
+var action_repeat := 1
+var rng := RandomNumberGenerator.new()
+
+var _graph: Graph
+var _sample: bool
+var _spaces: Spaces
+var _inputs: Array[Tensor] = []
+## The metadata of each of the agent's actions, in the agent's order.
+var _actions: Array[Dictionary] = []
+var _memory := {}
+
+
+## Empty if there is no such file, or it is larger than any policy may be.
+static func read(path: String) -> PackedByteArray:
+	var file := FileAccess.open(path, FileAccess.READ)
+	if file != null:
+		return file.get_buffer(mini(file.get_length(), OnnxFile.MAX_BYTES + 1))
+	# An exported game has only the imported resource.
+	var bytes: Variant = load(path).get("bytes") if ResourceLoader.exists(path) else null
+	return bytes if bytes is PackedByteArray else PackedByteArray()
+
+
+func _init(bytes: PackedByteArray, spaces: Spaces, sample: bool) -> void:
+	_sample = sample
+	_spaces = spaces
+	var file := OnnxFile.new(bytes)
+	error = file.error if file.error else Graph.unsupported(file)
+	if error.is_empty():
+		error = _load(file)
+
+
+func empty_memory() -> PackedFloat32Array:
+	var memory := PackedFloat32Array()
+	memory.resize(_graph.tensors[_memory.input].size() if _memory else 0)
+	return memory
+
+
+## [param observation] has an array for each of the agent's keys. Updates [param memory].
+func decide(observation: Array[PackedFloat32Array], memory: PackedFloat32Array) -> Dictionary:
+	for index in _inputs.size():
+		_inputs[index].data = observation[index]
+	if _memory:
+		_graph.tensors[_memory.input].data = memory.duplicate()
+	_graph.run()
+	if _memory:
+		memory.clear()
+		memory.append_array(_graph.tensors[_memory.output].data)
+	var action := {}
+	for index in _actions.size():
+		var space := _spaces.actions[index]
+		var entry := _actions[index]
+		if _sample and entry.has("logits"):
+			action[space.key] = _draw_choice(_graph.tensors[entry.logits].data)
+		elif _sample and entry.has("mean"):
+			action[space.key] = _draw_values(entry, space)
+		else:
+			var values: PackedFloat32Array = _graph.tensors[entry.output].data
+			action[space.key] = int(values[0]) if space.choices > 0 else (Array(values) as Variant)
+	return action
+
+
+func _load(file: OnnxFile) -> String:
+	var metadata := file.metadata
+	if not metadata.has_all(["gdrl_format", "action_repeat", "observations", "actions"]):
+		return "it is cut short, or was not written by gdrl export"
+	if metadata.gdrl_format.to_int() > FORMAT:
+		return "a newer gdrl wrote it. Update the addon: gdrl addon install"
+	action_repeat = maxi(1, metadata.action_repeat.to_int())
+	var observations := _by_key(metadata.observations)
+	var actions := _by_key(metadata.actions)
+	if observations.is_empty() or actions.is_empty():
+		return OnnxFile.DAMAGED
+	var changes := _differences("observation", observations, _spaces.observations)
+	changes += _differences("action", actions, _spaces.actions)
+	if changes:
+		return "it was trained for other spaces: " + "; ".join(changes)
+	for space in _spaces.actions:
+		_actions.append(actions[space.key])
+	var memory: Variant = _parse(metadata.get("memory", "{}"))
+	_memory = memory if memory is Dictionary else {"input": null}
+	return _connect(file, observations)
+
+
+## Builds the graph, and checks that its ends have the sizes that the metadata promises.
+func _connect(file: OnnxFile, observations: Dictionary) -> String:
+	var fed := {}
+	for space in _spaces.observations:
+		fed[str(observations[space.key].get("input"))] = space.width
+	var read_out := {}
+	for index in _actions.size():
+		var entry := _actions[index]
+		var space := _spaces.actions[index]
+		read_out[str(entry.get("output"))] = space.width
+		if _sample and entry.has("logits"):
+			read_out[str(entry.logits)] = space.choices
+		elif _sample and entry.has("mean"):
+			read_out.merge({str(entry.mean): space.width, str(entry.get("std")): space.width})
+	if _memory:
+		var size := Tensor.new(file.inputs.get(_memory.get("input"), [])).size()
+		fed[str(_memory.get("input"))] = size
+		read_out[str(_memory.get("output"))] = size
+	if fed.size() != file.inputs.size() or not file.inputs.has_all(fed.keys()):
+		return OnnxFile.DAMAGED
+	_graph = Graph.new(file, read_out.keys())
+	if _graph.error:
+		return _graph.error
+	var ends := fed.merged(read_out)
+	if ends.keys().any(
+		func(name: String) -> bool: return _graph.tensors[name].size() != ends[name]
+	):
+		return OnnxFile.DAMAGED
+	for space in _spaces.observations:
+		_inputs.append(_graph.tensors[observations[space.key].input])
+	return ""
+
+
+func _differences(noun: String, trained: Dictionary, spaces: Array[Space]) -> PackedStringArray:
+	var changes := PackedStringArray()
+	var unseen := trained.duplicate()
+	for space in spaces:
+		unseen.erase(space.key)
+		if not trained.has(space.key):
+			changes.append("the agent's %s %s is new" % [noun, space.summary()])
+			continue
+		var before: Space = Space.from_description(trained[space.key])
+		if before.summary() != space.summary():
+			changes.append("%s %s is now %s" % [noun, before.summary(), space.summary()])
+		elif noun == "action" and space.choices == 0 and not before.has_bounds_of(space):
+			changes.append("%s %s has other bounds" % [noun, space.summary()])
+	for key: String in unseen:
+		changes.append('the agent lacks the %s "%s"' % [noun, key])
+	return changes
+
+
+func _draw_choice(logits: PackedFloat32Array) -> int:
+	var largest: float = Array(logits).max()
+	var weights := PackedFloat32Array()
+	for logit in logits:
+		weights.append(exp(logit - largest))
+	return rng.rand_weighted(weights)
+
+
+func _draw_values(entry: Dictionary, space: Space) -> Array:
+	var means: PackedFloat32Array = _graph.tensors[entry.mean].data
+	var spreads: PackedFloat32Array = _graph.tensors[entry.std].data
+	var values := []
+	for index in means.size():
+		var drawn := rng.randfn(means[index], spreads[index])
+		drawn = tanh(drawn) if entry.get("squash") == "tanh" else clampf(drawn, -1.0, 1.0)
+		var bounds := space.bounds_at(index)
+		values.append(remap(drawn, -1.0, 1.0, bounds.x, bounds.y))
+	return values
+
+
+static func _by_key(json: String) -> Dictionary:
+	var entries: Variant = _parse(json)
+	var result := {}
+	for entry: Variant in entries if entries is Array else []:
+		if entry is Dictionary:
+			result[str(entry.get("key"))] = entry
+	return result
+
+
+static func _parse(json: String) -> Variant:
+	var parser := JSON.new()
+	return parser.data if parser.parse(json) == OK else null

@@ -1,0 +1,79 @@
+extends RefCounted
+## Numbers with a shape. Integers and bools are held as floats too.
+
+const MAX_SIZE := 1 << 24
+
+static var _double_precision := OS.has_feature("double")
+
+var shape: Array[int] = []
+var data := PackedFloat32Array()
+## Known when the model is loaded.
+var constant := false
+
+
+func _init(sizes: Array = []) -> void:
+	shape.assign(sizes)
+
+
+## -1 if the shape is not one that can exist.
+func size() -> int:
+	var product := 1
+	for length in shape:
+		if length < 0 or length > MAX_SIZE or product * length > MAX_SIZE:
+			return -1
+		product *= length
+	return product
+
+
+## The number of values in one step along each axis.
+func strides() -> Array[int]:
+	var result: Array[int] = []
+	var stride := 1
+	for axis in range(shape.size() - 1, -1, -1):
+		result.push_front(stride)
+		stride *= shape[axis]
+	return result
+
+
+func integers() -> Array[int]:
+	var result: Array[int] = []
+	for value in data:
+		result.append(int(clampf(value, -MAX_SIZE, MAX_SIZE)))
+	return result
+
+
+## For each value of a tensor of [param sizes], its place in one read with [param steps].
+static func walk(sizes: Array[int], steps: Array[int], start: int = 0) -> PackedInt32Array:
+	var places := PackedInt32Array([start])
+	for axis in sizes.size():
+		var finer := PackedInt32Array()
+		for place in places:
+			for index in sizes[axis]:
+				finer.append(place + index * steps[axis])
+		places = finer
+	return places
+
+
+static func pick(values: PackedFloat32Array, places: PackedInt32Array) -> PackedFloat32Array:
+	var picked := PackedFloat32Array()
+	for place in places:
+		picked.append(values[place])
+	return picked
+
+
+## Groups of four, which the engine adds and multiplies in one go. Zeros pad it to [param count].
+static func to_quads(values: PackedFloat32Array, count: int) -> PackedVector4Array:
+	if _double_precision:
+		var wide := PackedFloat64Array(Array(values))
+		wide.resize(count * 4)
+		return wide.to_byte_array().to_vector4_array()
+	var bytes := values.to_byte_array()
+	bytes.resize(count * 16)
+	return bytes.to_vector4_array()
+
+
+static func from_quads(quads: PackedVector4Array, count: int) -> PackedFloat32Array:
+	var bytes := quads.to_byte_array()
+	if _double_precision:
+		return PackedFloat32Array(Array(bytes.to_float64_array())).slice(0, count)
+	return bytes.to_float32_array().slice(0, count)

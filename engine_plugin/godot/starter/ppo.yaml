@@ -1,0 +1,3 @@
+timesteps: 50_000
+hyperparameters:
+  gamma: 0.9

@@ -1,0 +1,2 @@
+algorithm: recurrent_ppo
+timesteps: 60_000
