@@ -7,8 +7,10 @@ python dev.py test [ARG...]  runs every check; with arguments, only pytest, whic
 from __future__ import annotations
 
 import os
+import shutil
 import subprocess
 import sys
+import time
 import venv
 from pathlib import Path
 
@@ -46,11 +48,29 @@ def demo() -> None:
     build = ask("from gdrl.envs import catalog; print(catalog.example('chase').runnable())")
     if build is None:
         sys.exit(1)
-    run("gdrl", "train", "--env-path", build, "--config", Path("envs", "chase", "ppo.yaml"))
+    folder = Path("runs", time.strftime("demo-%Y%m%d-%H%M%S"))
+    config = Path("envs", "chase", "ppo.yaml")
+    run("gdrl", "train", "--env-path", build, "--config", config, "--run-dir", folder)
+    run("gdrl", "eval", folder)
+    if ask("from gdrl.bridge import screen; print(screen.has_screen() or '')"):
+        run("gdrl", "eval", folder, "--watch", "--episodes", "4", "--param", "arenas=4")
     print(f"\nThe gdrl and tensorboard commands are in {BIN}")
 
 
+def install_screen_tools() -> None:
+    """Tests of the editor and of videos need these on Linux, and are skipped without them."""
+    if sys.platform != "linux" or (shutil.which("Xvfb") and shutil.which("xdotool")):
+        return
+    if os.geteuid() == 0 and shutil.which("apt-get"):
+        subprocess.check_call(["apt-get", "-qq", "update"])
+        install = ["apt-get", "-qq", "-y", "--no-install-recommends", "install", "xvfb", "xdotool"]
+        subprocess.check_call(install, env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"})
+    else:
+        print("To run the tests that need a screen, install Xvfb and xdotool.", flush=True)
+
+
 def test(pytest_arguments: list[str]) -> None:
+    install_screen_tools()
     set_up(".[dev]")
     if not pytest_arguments:
         run("ruff", "check", ".")

@@ -1,4 +1,4 @@
-"""What one step gives, for one policy. Every adapter reads this, and the arrays are the reader's."""
+"""What one step gives, for one policy. Every adapter reads this, and owns the arrays."""
 
 from __future__ import annotations
 

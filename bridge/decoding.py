@@ -14,7 +14,7 @@ from gdrl.bridge.spec import PolicySpec, Space
 # Learners hold rewards as float32, where a larger one would become infinite.
 _LARGEST_REWARD = 3e38
 _IDS, _REWARDS = np.dtype("<i4"), np.dtype("<f8")
-_WIRE_TYPES = {"float32": np.dtype("<f4"), "int32": np.dtype("<i4"), "uint8": np.dtype("u1")}
+_WIRE_TYPES = {name: np.dtype(name).newbyteorder("<") for name in ("float32", "int32", "uint8")}
 
 
 class BatchDecoder:

@@ -63,7 +63,7 @@ def _check_build(path: Path) -> None:
         )
     if path.is_dir():
         raise LaunchError(
-            f"{path} has no project.godot.\nGive a Godot project folder, or an exported game's file."
+            f"{path} has no project.godot.\nGive a Godot project folder, or an exported game."
         )
     with path.open("rb") as file:
         opening = file.read(4)

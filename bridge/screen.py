@@ -23,7 +23,8 @@ def has_screen() -> bool:
 def require_screen() -> None:
     if not has_screen():
         raise LaunchError(
-            "There is no display to watch on.\nTo see a policy play, use gdrl eval RUN --video out.mp4"
+            "There is no display to watch on.\n"
+            "To see a policy play, use gdrl eval RUN --video out.mp4"
         )
 
 

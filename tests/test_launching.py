@@ -63,7 +63,7 @@ def test_no_agents_no_sync_and_a_parse_error_are_three_messages(lab, project, co
     with pytest.raises(LaunchError, match=r"does not parse, at res://main.gd:3"):
         GameEnv(configure(""))
     (project / "main.tscn").write_text('[gd_scene format=3]\n[node name="Main" type="Node"]\n')
-    with pytest.raises(LaunchError, match="within 2 s.\nIs there a Sync node"):
+    with pytest.raises(LaunchError, match=r"within 2 s.\nIs there a Sync node"):
         GameEnv(configure(""), timeout=2)
 
 

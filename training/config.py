@@ -22,7 +22,7 @@ class EnvConfig(Section):
     example: str | None = None
     instances: Annotated[Count, Field(le=MAX_INSTANCES)] | None = None
     action_repeat: Annotated[Count, Field(lt=2**31)] | None = None
-    params: Annotated[dict[str, JsonValue], _MAP] = {}
+    params: Annotated[dict[str, JsonValue], _MAP] = Field(default_factory=dict)
     timeout: Positive = 60.0
     port: Annotated[Count, Field(le=65535)] = EDITOR_PORT
 
@@ -57,9 +57,9 @@ class Config(Section):
     checkpoint_seconds: Positive = 60.0
     env: EnvConfig = EnvConfig()
     #: Checked against the algorithm's own list when the config is loaded.
-    hyperparameters: Annotated[dict[str, Any], _MAP] = {}
+    hyperparameters: Annotated[dict[str, Any], _MAP] = Field(default_factory=dict)
     #: Written into a run's copy, for the record.
-    versions: dict[str, str] = {}
+    versions: dict[str, str] = Field(default_factory=dict)
 
     @field_validator("algorithm")
     @classmethod

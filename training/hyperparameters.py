@@ -31,17 +31,20 @@ class ActorQLayers(Section):
 
 _BY_SHAPE = Discriminator(lambda given: "[list]" if isinstance(given, list) else "[map]")
 _Layers = Annotated[list[Count], Tag("[list]")]
+_ActorCritic = Annotated[_Layers | Annotated[ActorCriticLayers, Tag("[map]")], _BY_SHAPE]
+_ActorQ = Annotated[_Layers | Annotated[ActorQLayers, Tag("[map]")], _BY_SHAPE]
 
 
 class Network(Section):
-    net_arch: list[Count] | None = None
     activation_fn: Annotated[Literal["tanh", "relu"], AnyCase] | None = None
 
 
+class QNetwork(Network):
+    net_arch: list[Count] | None = None
+
+
 class OnPolicyNetwork(Network):
-    net_arch: (  # type: ignore[assignment]
-        Annotated[_Layers | Annotated[ActorCriticLayers, Tag("[map]")], _BY_SHAPE] | None
-    ) = None
+    net_arch: _ActorCritic | None = None
     log_std_init: Real | None = None
     ortho_init: bool | None = None
 
@@ -53,9 +56,7 @@ class RecurrentNetwork(OnPolicyNetwork):
 
 
 class ActorQNetwork(Network):
-    net_arch: (  # type: ignore[assignment]
-        Annotated[_Layers | Annotated[ActorQLayers, Tag("[map]")], _BY_SHAPE] | None
-    ) = None
+    net_arch: _ActorQ | None = None
     n_critics: Count | None = None
 
 
@@ -135,4 +136,4 @@ class Dqn(OffPolicy):
     exploration_initial_eps: Fraction | None = None
     exploration_final_eps: Fraction | None = None
     max_grad_norm: Positive | None = None
-    policy_kwargs: Network | None = None
+    policy_kwargs: QNetwork | None = None

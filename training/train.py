@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from gdrl.bridge.errors import ConfigError, GameError
+from gdrl.bridge.errors import ConfigError, GameError, GdrlError
 from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
 from gdrl.envs import catalog
@@ -36,6 +36,7 @@ def train(
 ) -> Outcome:
     config, run = _plan(config_file, flags, run_dir, resume)
     interrupts, outcome = Interrupts(), None
+    ending: GdrlError
     with interrupts.installed(), run.claimed(resume):
         if not config.env.waits_for_play:
             return _train_once(config, run, display, watch, interrupts)

@@ -21,7 +21,7 @@ from gdrl.wrappers._slots import EnvPath, Info, Slots
 __all__ = ["GameEnv", "GameVectorEnv"]
 
 
-class GameEnv(gymnasium.Env[Arrays, Any]):
+class GameEnv(gymnasium.Env[Any, Any]):
     """One agent. In a scene of many it drives the first, and the others get no actions.
 
     Args:

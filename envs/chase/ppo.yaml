@@ -1,4 +1,4 @@
 algorithm: ppo
-timesteps: 400_000
+timesteps: 300_000
 hyperparameters:
   gamma: 0.95

@@ -1,4 +1,4 @@
 algorithm: ppo
-timesteps: 600_000
+timesteps: 400_000
 hyperparameters:
   gamma: 0.98

@@ -22,7 +22,7 @@ TOLERANCE = 1e-4
 _ROWS, _STEPS = 64, 4
 
 
-class _SpacesAlone(gymnasium.Env[Any, Any]):
+class SpacesAlone(gymnasium.Env[Any, Any]):
     def __init__(self, policy: PolicySpec) -> None:
         self.observation_space = view.observation_space(policy)
         self.action_space = view.unit_actions(policy).space
@@ -30,7 +30,7 @@ class _SpacesAlone(gymnasium.Env[Any, Any]):
 
 def learner_of(checkpoint: Checkpoint) -> Learner:
     config = checkpoint.config.model_copy(update={"device": "cpu"})
-    learner = Learner(config, DummyVecEnv([lambda: _SpacesAlone(checkpoint.policy)]))
+    learner = Learner(config, DummyVecEnv([lambda: SpacesAlone(checkpoint.policy)]))
     learner.restore(checkpoint.learner)
     return learner
 

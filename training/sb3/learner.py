@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -69,7 +70,8 @@ class Learner:
 
     def learn(self, hooks: Hooks) -> None:
         remaining = self._config.timesteps - self.step
-        self.model.learn(remaining, hooks, log_interval=None, reset_num_timesteps=False)  # type: ignore[arg-type]
+        # The interval keeps SB3 from clearing its log before `losses` has read it.
+        self.model.learn(remaining, hooks, log_interval=sys.maxsize, reset_num_timesteps=False)
 
     def losses(self) -> dict[str, float]:
         return {name: float(value) for name, value in self.model.logger.name_to_value.items()}

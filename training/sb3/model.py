@@ -29,7 +29,7 @@ LARGE_NETWORK = 500_000
 _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 
 
-class RecurrentHybridPolicy(RecurrentActorCriticPolicy, HybridPolicy):  # type: ignore[misc]
+class RecurrentHybridPolicy(RecurrentActorCriticPolicy, HybridPolicy):
     """sb3-contrib's LSTM policy, for mixed actions too."""
 
 

@@ -3,13 +3,26 @@ extends Node
 
 var drawn_at_init := randf()
 var drawn_at_ready := 0.0
+## For a game with no trainer: properties of Sync and of agents, and params.
+var setup = JSON.parse_string(OS.get_environment("LAB") if OS.has_environment("LAB") else "{}")
+
+
+func _enter_tree():
+	apply(setup.get("Sync", {}), $Sync)
+
+
+func apply(properties, node):
+	for property in properties:
+		node.set(property, properties[property])
 
 
 func _ready():
 	drawn_at_ready = randf()
 	var params = $Sync.params
+	params.merge(setup.get("params", {}))
 	for index in int(params.get("agents", 1)):
 		var agent = load("res://cases/%s.gd" % params.get("case", "counter")).new()
 		agent.name = "Agent%d" % index
 		agent.reset_after = params.get("reset_after", 0)
+		apply(setup.get(agent.name, {}), agent)
 		add_child(agent)

@@ -4,13 +4,13 @@ extends RefCounted
 ## A policy cannot play, and a person has its agents instead.
 signal policy_failed(message: String)
 
+## The numbers of the controllers' ControlModes. Those of Sync are one less.
+enum Mode { INHERIT, HUMAN, TRAINING, INFERENCE }
+
 const Agent := preload("agent.gd")
 const Autopilot := preload("../inference/autopilot.gd")
 const Episodes := preload("episodes.gd")
 const Training := preload("../link/training.gd")
-
-## The numbers of the controllers' ControlModes. Those of Sync are one less.
-enum Mode { INHERIT, HUMAN, TRAINING, INFERENCE }
 
 var training: Training
 var mode := Mode.HUMAN
@@ -28,7 +28,7 @@ func _init(episodes: Episodes) -> void:
 
 
 func follow(sync: Node) -> void:
-	mode = Mode.TRAINING if training != null else (sync.control_mode + 1 as Mode)
+	mode = Mode.TRAINING if training != null else ((sync.control_mode + 1) as Mode)
 	model_path = sync.onnx_model_path
 	sample = not sync.deterministic_inference
 

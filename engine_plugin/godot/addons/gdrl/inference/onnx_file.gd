@@ -1,13 +1,13 @@
 extends RefCounted
 ## The parts of an .onnx file. The numbers are the field numbers of onnx.proto.
 
+enum DataType { FLOAT = 1, UINT8 = 2, INT32 = 6, INT64 = 7, BOOL = 9 }
+
 const Protobuf := preload("protobuf.gd")
 const Tensor := preload("tensor.gd")
 
 const MAX_BYTES := 64 << 20
 const DAMAGED := "it is damaged, or is not an ONNX file"
-
-enum DataType { FLOAT = 1, UINT8 = 2, INT32 = 6, INT64 = 7, BOOL = 9 }
 
 ## Why the file cannot be used, as the end of a sentence.
 var error := ""

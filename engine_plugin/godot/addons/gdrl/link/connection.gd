@@ -112,7 +112,7 @@ func close(reason: String) -> void:
 		_peer.disconnect_from_host()
 
 
-## Waking a sleeping core can take longer than a whole step, so a quick answer is worth watching for.
+## Waking a sleeping core can take longer than a whole step, so a quick answer is watched for.
 func _spin() -> PackedByteArray:
 	if _spin_ban > 0:
 		_spin_ban -= 1

@@ -1,0 +1,136 @@
+"""Play and Stop in the real editor, and its configuration warnings."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from support import (
+    GDRL,
+    descendants,
+    free_port,
+    gdrl,
+    is_alive,
+    metrics,
+    need,
+    run_script,
+    wait_until,
+)
+
+from gdrl.bridge import godot
+from gdrl.bridge.screen import virtual_screen
+
+
+class Editor:
+    def __init__(self, process, variables):
+        self.process, self.variables = process, variables
+
+    def xdotool(self, *words):
+        done = subprocess.run(
+            ["xdotool", *map(str, words)],
+            env=self.variables,
+            capture_output=True,
+            text=True,
+            timeout=30,
+        )
+        return done.stdout.split()
+
+    def games(self):
+        found = []
+        for child in descendants(self.process.pid):
+            with contextlib.suppress(Exception):
+                found += [child] if is_alive(child) and "--remote-debug" in child.cmdline() else []
+        return found
+
+    def press_until(self, key, condition):
+        """A press is lost while the editor is busy or lacks the focus."""
+
+        def press():
+            for window in self.xdotool("search", "--onlyvisible", "--pid", self.process.pid)[:1]:
+                self.xdotool("windowfocus", window, "key", "--window", 0, key)
+            deadline = time.monotonic() + 6
+            while not condition() and time.monotonic() < deadline:
+                time.sleep(0.1)
+            return condition()
+
+        return wait_until(press, 180)
+
+    def play(self):
+        return self.press_until("F5", self.games)[0]
+
+    def stop(self):
+        self.press_until("F8", lambda: not self.games())
+
+
+@contextlib.contextmanager
+def open_editor(program, project, spawn):
+    godot.import_if_needed(program, project)
+    with virtual_screen() as screen:
+        homes = {
+            f"XDG_{kind}_HOME": str(project.parent / kind) for kind in ("DATA", "CONFIG", "CACHE")
+        }
+        ports = ["--lsp-port", free_port(), "--dap-port", free_port()]
+        ports += ["--debug-server", f"tcp://127.0.0.1:{free_port()}"]
+        variables = os.environ | screen | homes
+        drivers = ["--rendering-driver", "opengl3", "--audio-driver", "Dummy"]
+        editor = Editor(
+            spawn(program, "--editor", "--path", project, *drivers, *ports, env=variables),
+            variables,
+        )
+        try:
+            yield editor
+        finally:
+            for process in (*editor.games(), editor.process):
+                process.kill()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
+@pytest.mark.timeout(600)
+def test_play_trains_stop_saves_and_a_breakpoint_is_no_timeout(editor, spawn, tmp_path):
+    need("Xvfb"), need("xdotool")
+    project, run, port = tmp_path / "game", tmp_path / "run", free_port()
+    gdrl("new", project)
+    scene, agent = project / "main.tscn", project / "agent.gd"
+    scene.write_text(scene.read_text().replace("onnx_model", f"port = {port}\nonnx_model"))
+    flags = ["--port", port, "--run-dir", run, "--timesteps", "1e7", "--set", "env.timeout=1"]
+    with open_editor(editor, project, spawn) as window:
+        assert "--fixed-fps" in window.play().cmdline()
+        trainer = spawn(*GDRL, "train", *flags, "--set", "hyperparameters.n_steps=64")
+        wait_until(lambda: "steps/s" in trainer.log.read_text(), 120)
+        window.stop()
+        wait_until(lambda: "Play again continues" in trainer.log.read_text())
+        stopped_at = metrics(run)[-1]["step"]
+
+        pause = [
+            "reward += 100.0",
+            "if Engine.get_physics_frames() > 12000:",
+            '\tprint("paused")',
+            "\tbreakpoint",
+        ]
+        agent.write_text(agent.read_text().replace("reward += 1.0", "\n\t\t".join(pause)))
+        window.play()
+        wait_until(lambda: "paused" in window.process.log.read_text(), 240)
+        time.sleep(4)
+        assert trainer.poll() is None and "Error" not in trainer.log.read_text()
+        window.stop()
+        wait_until(lambda: trainer.log.read_text().count("Play again continues") == 2)
+    assert f"Resuming at step {stopped_at:,}" in trainer.log.read_text()
+    assert metrics(run)[-1]["episode_return"] > 5
+    assert "SCRIPT ERROR" not in window.process.log.read_text()
+
+
+def test_the_scenes_mistakes_show_as_configuration_warnings(project):
+    alone, bare, sound, no_policy, blind = run_script(project, "warnings.gd")
+    assert "no AIController2D or AIController3D" in alone[0] and sound == []
+    assert bare[0].startswith("Agent needs get_obs(), get_action_space(), set_action().")
+    assert "res://gone.onnx, which does not exist" in no_policy[0] and "see nothing" in blind[0]
+
+
+def test_the_script_template_makes_a_valid_controller(project):
+    for base in ("AIController2D", "AIController3D"):
+        template = (project / "script_templates" / base / "agent.gd").read_text()
+        (project / "made.gd").write_text(template.replace("_BASE_", base))
+        check = ["--path", project, "--check-only", "--script", "made.gd"]
+        assert godot.run_editor(godot.find_editor(), check).returncode == 0

@@ -1,0 +1,86 @@
+"""`gdrl eval` and `gdrl export`."""
+
+import json
+import os
+import shutil
+import sys
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+from support import gdrl, need, param_flags
+
+from gdrl.envs import catalog
+from gdrl.training.scores import _t_value
+
+
+@pytest.fixture(scope="module")
+def run(lab, tmp_path_factory):
+    """Its agents' episodes earn 13 in 1 step and 40 in 10."""
+    folder = tmp_path_factory.mktemp("run")
+    params = param_flags(agents=2, die_at=[3, 30])
+    gdrl("train", "--env-path", lab, "--run-dir", folder, "--timesteps", 100, *params)
+    return folder
+
+
+def test_short_episodes_are_not_over_counted(run):
+    result = json.loads(gdrl("eval", run, "--episodes", 10, "--json"))
+    assert sorted(result["returns"]) == [13] * 5 + [40] * 5
+    assert (result["mean_return"], result["mean_length"]) == (26.5, 5.5)
+    assert result["return_interval"] == pytest.approx([26.5 - 10.18, 26.5 + 10.18], abs=0.01)
+    assert result["stats"] == {"deaths": 1}
+    assert "needs 2 episodes" in gdrl("eval", run / "policy.onnx", "--episodes", 1, "--sample")
+
+
+@pytest.mark.parametrize(("freedom", "value"), [(1, 12.706), (6, 2.447), (30, 2.042), (999, 1.962)])
+def test_the_interval_uses_students_t(freedom, value):
+    assert _t_value(freedom) == pytest.approx(value, abs=2e-3)
+
+
+def test_any_checkpoint_exports_with_no_game_and_scores_anywhere(run, lab, tmp_path):
+    (checkpoint,) = (run / "checkpoints").iterdir()
+    gdrl("export", shutil.copy(checkpoint, tmp_path), "-o", tmp_path / "new" / "mine.onnx")
+    (file,) = (tmp_path / "new").iterdir()
+    assert file.read_bytes() == (run / "policy.onnx").read_bytes()
+    game = ["--env-path", lab, *param_flags(reset_after=9)]
+    result = json.loads(gdrl("eval", file, *game, "--json"))
+    assert (result["mean_return"], result["truncated"]) == (9, 100)
+
+
+def test_what_cannot_be_scored_or_exported_is_explained(run, tmp_path):
+    assert "has not ended after 50 steps" in gdrl(
+        "eval", run, "--max-steps", 50, *param_flags(die_at=[]), code=1
+    )
+    assert "action push (1 value) is gone" in gdrl("eval", run, *param_flags(case="clock"), code=1)
+    assert "There is no checkpoint" in gdrl("export", tmp_path, code=1)
+    assert "does not exist" in gdrl("eval", tmp_path / "gone", code=1)
+    assert "should end in .mp4 or .gif" in gdrl("eval", run, "--video", "film.avi", code=1)
+    assert "is damaged" in gdrl("export", run / "config.yaml", cwd=tmp_path, code=1)
+
+
+@pytest.fixture(scope="module")
+def recall(editor, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recall")
+    gdrl("train", "--example", "recall", "--run-dir", folder, "--timesteps", 30_000)
+    return folder
+
+
+def test_recall_is_solved_with_memory_and_not_without(recall, tmp_path):
+    assert json.loads(gdrl("eval", recall, "--json"))["stats"]["success"] > 0.95
+    game = catalog.example("recall").runnable()
+    gdrl("train", "--env-path", game, "--run-dir", tmp_path, "--timesteps", 30_000)
+    assert json.loads(gdrl("eval", tmp_path, "--episodes", 400, "--json"))["stats"]["success"] < 0.6
+
+
+@pytest.mark.parametrize("name", ["film.mp4", "film.gif"])
+def test_a_video_shows_the_game_moving_even_with_no_display(recall, tmp_path, name):
+    if sys.platform == "linux":
+        need("Xvfb")
+    blind = os.environ | {"DISPLAY": "", "WAYLAND_DISPLAY": ""}
+    gdrl(
+        "eval", recall, "--video", tmp_path / name, "--video-seconds", 1, "--episodes", 1, env=blind
+    )
+    header, *frames = imageio_ffmpeg.read_frames(str(tmp_path / name))
+    first, last = (np.frombuffer(frame, np.uint8) for frame in (frames[2], frames[-1]))
+    assert len(frames) / header["fps"] == pytest.approx(1, abs=0.15)
+    assert first.std() > 10 and (first != last).mean() > 0.002

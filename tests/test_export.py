@@ -1,0 +1,125 @@
+"""Exported policies, and the addon's runtime against onnxruntime in real Godot."""
+
+import json
+import random
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+import torch
+from policies import KINDS, random_checkpoint
+from support import run_script
+
+from gdrl.bridge.errors import ConfigError, GdrlError
+from gdrl.training.policy_file import PolicyFile
+from gdrl.training.sb3 import view
+from gdrl.training.sb3.export import export, learner_of, typical_observations, verify
+from gdrl.training.sb3.graph_builder import GraphBuilder
+
+
+@pytest.fixture
+def in_godot(project, tmp_path):
+    def run(jobs):
+        (tmp_path / "jobs.json").write_text(json.dumps(jobs))
+        return run_script(project, "infer.gd", tmp_path / "jobs.json")
+
+    return run
+
+
+def assert_godot_agrees(in_godot, model, feed):
+    session = onnxruntime.InferenceSession(model)
+    names, expected = [output.name for output in session.get_outputs()], session.run(None, feed)
+    rows = [
+        {name: np.ravel(values[row]).tolist() for name, values in feed.items()}
+        for row in range(len(expected[0]))
+    ]
+    (answer,) = in_godot([{"model": model.hex(), "outputs": names, "rows": rows}])
+    assert not isinstance(answer, str), answer
+    for index, values in enumerate(expected):
+        ours = np.array([row[index] for row in answer])
+        np.testing.assert_allclose(ours, values.reshape(len(rows), -1), rtol=0, atol=1e-4)
+    assert np.ptp(expected[0], axis=0).any()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_policy_gives_onnxruntimes_outputs_in_the_game(in_godot, kind):
+    checkpoint, rng = random_checkpoint(kind), np.random.default_rng(1)
+    model = export(checkpoint)
+    feed = typical_observations(checkpoint.policy, learner_of(checkpoint), rng, 40)
+    if kind == "recurrent":
+        feed["memory"] = rng.normal(size=(40, 128)).astype(np.float32)
+    assert_godot_agrees(in_godot, model, feed)
+
+
+def test_a_convolutional_network_gives_onnxruntimes_outputs_in_the_game(in_godot):
+    rng, graph = np.random.default_rng(0), GraphBuilder(["eye", "out"])
+    value = graph.op("Cast", graph.input("eye", [13, 18, 3], np.uint8), to=onnx.TensorProto.FLOAT)
+    value = graph.op("Transpose", graph.op("Div", value, 255.0), perm=[0, 3, 1, 2])
+    first = rng.normal(0, 0.2, (6, 3, 4, 3)), rng.normal(size=6)
+    value = graph.op("Relu", graph.op("Conv", value, *first, strides=[2, 3], pads=[1, 2, 0, 1]))
+    value = graph.op("Flatten", graph.op("Conv", value, rng.normal(0, 0.2, (5, 6, 3, 3))))
+    value = graph.op("Gemm", value, rng.normal(0, 0.1, (5 * 4 * 5, 9)))
+    graph.output(graph.op("Slice", value, [-8], [2**63 - 1], [-1], [2]), "out", [4])
+    pictures = rng.integers(256, size=(3, 13, 18, 3), dtype=np.uint8)
+    assert_godot_agrees(in_godot, graph.finish({}), {"eye": pictures})
+
+
+def test_the_file_has_a_dynamic_batch_names_by_key_and_its_spaces():
+    model = onnx.load_from_string(export(random_checkpoint("ppo mixed")))
+    assert [value.name for value in model.graph.input] == ["room", "stick", "grid"]
+    assert {"tool", "gas", "action/stick"} <= {value.name for value in model.graph.output}
+    ends = [*model.graph.input, *model.graph.output]
+    assert {value.type.tensor_type.shape.dim[0].dim_param for value in ends} == {"batch"}
+    metadata = {entry.key: entry.value for entry in model.metadata_props}
+    assert metadata["action_repeat"] == "4" and json.loads(metadata["actions"])[2]["high"] == 4
+
+
+@pytest.mark.parametrize("kind", ["ppo mixed", "sac"])
+def test_drawn_actions_follow_the_trained_distribution(kind):
+    checkpoint, rng, rows = random_checkpoint(kind), np.random.default_rng(0), 20_000
+    policy, learner = checkpoint.policy, learner_of(checkpoint)
+    one = typical_observations(policy, learner, rng, 1)
+    obs = {key: values.repeat(rows, axis=0) for key, values in one.items()}
+    ours, _ = PolicyFile(export(checkpoint), "").decide(obs, np.empty(0), rng)
+    drawn, _ = learner.model.predict(learner.normalizer.normalize_obs(view.flatten(policy, obs)))
+    for key, theirs in view.to_bounds(policy, view.unit_actions(policy).split(drawn, rows)).items():
+        assert ours[key].mean(0) == pytest.approx(theirs.mean(0), abs=0.06)
+        assert ours[key].std(0) == pytest.approx(theirs.std(0), abs=0.06)
+
+
+def test_an_export_that_differs_from_the_torch_policy_is_caught():
+    checkpoint = random_checkpoint("ppo mixed")
+    exported, learner = PolicyFile(export(checkpoint), ""), learner_of(checkpoint)
+    with torch.no_grad():
+        learner.model.policy.action_net.bias[0] += 1e-3
+    with pytest.raises(GdrlError, match='differs from the trained policy in action "stick"'):
+        verify(exported, checkpoint.policy, learner)
+
+
+def test_a_damaged_file_is_named_and_never_breaks_the_addon(in_godot):
+    whole, rng = export(random_checkpoint("ppo mixed")), random.Random(0)
+    cut = [whole[: rng.randrange(1, len(whole))] for _ in range(60)] + [b"<html>"]
+    scratched = []
+    for _ in range(400):
+        # The nodes come first and the shapes and metadata last; weights lie between.
+        at = rng.randrange(-1500, 2500) % len(whole)
+        scratched.append(whole[:at] + rng.randbytes(1) + whole[at + 1 :])
+    errors = in_godot([{"model": model.hex()} for model in [whole, *cut, *scratched]])
+    assert errors[0] == "" and all(errors[1 : 1 + len(cut)])
+    assert sum(map(bool, errors)) > 300
+    for model in cut[:10]:
+        with pytest.raises(ConfigError, match=r"damaged|cut short"):
+            PolicyFile(model, "policy.onnx")
+
+
+def test_unsupported_operators_and_newer_formats_are_named(in_godot):
+    model = onnx.load_from_string(export(random_checkpoint("ppo mixed")))
+    model.metadata_props[0].value = "2"
+    newer = model.SerializeToString()
+    for node in model.graph.node:
+        node.op_type = node.op_type.replace("Tanh", "Softplus")
+    errors = in_godot([{"model": newer.hex()}, {"model": model.SerializeToString().hex()}])
+    assert "a newer gdrl" in errors[0] and errors[1].endswith("cannot run: Softplus")
+    with pytest.raises(ConfigError, match="a newer gdrl"):
+        PolicyFile(newer, "policy.onnx")

@@ -1,0 +1,122 @@
+"""Games that a person starts, and that find their trainer by port."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+
+import pytest
+from support import GDRL, free_port, gdrl, metrics, need, wait_until
+
+from gdrl.bridge.screen import virtual_screen
+from gdrl.wrappers.gym import GameEnv
+
+
+@pytest.fixture
+def port():
+    return free_port()
+
+
+@pytest.fixture
+def press_play(lab, spawn, port):
+    def start(*flags, variables=(), **params):
+        setup = json.dumps({"Sync": {"port": port}, "params": params})
+        return spawn(
+            lab, *(flags or ["--headless"]), env=os.environ | {"LAB": setup} | dict(variables)
+        )
+
+    return start
+
+
+def says(process, words, times=1):
+    return wait_until(lambda: process.log.read_text().count(words) >= times)
+
+
+def test_a_game_that_was_first_starts_afresh_with_the_trainers_seed(lab, press_play, port):
+    game = press_play(case="dice")
+    says(game, f"waiting for `gdrl train` on port {port}")
+    time.sleep(0.5)
+    with (
+        GameEnv(None, port=port, seed=4) as played,
+        GameEnv(lab, seed=4, params={"case": "dice"}) as launched,
+    ):
+        ours, theirs = played.reset()[0], launched.reset()[0]
+        assert ours["own"] == theirs["own"] and ours["global"] == theirs["global"]
+        assert played.step(0)[1] == 3
+    assert game.wait(10) == 0 and "ERROR" not in game.log.read_text()
+
+
+def test_without_the_plugins_flags_physics_is_still_exact(press_play, port):
+    press_play(case="clock")
+    with GameEnv(None, port=port, action_repeat=60) as env:
+        env.reset()
+        for step in range(10):
+            obs = env.step(0)[0]
+            time.sleep(0.5 if step == 5 else 0)
+    assert obs["counts"][1:].tolist() == [600, 600] and obs["times"][0] == 10
+    assert obs["times"][1] == pytest.approx(10, abs=0.05)
+
+
+def test_a_second_game_is_told_and_the_first_is_undisturbed(press_play, port):
+    press_play()
+    with GameEnv(None, port=port) as env:
+        env.reset()
+        says(press_play(), "is busy with another game")
+        assert env.step([0])[1] == 3
+
+
+def test_a_taken_port_is_named_with_the_way_to_another(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        output = gdrl("train", "--port", port, cwd=tmp_path, code=1)
+    assert f"Port {port} is taken" in output and "--port" in output
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+def test_each_play_continues_the_run_unless_its_spaces_changed(press_play, spawn, port, tmp_path):
+    run = tmp_path / "run"
+    trainer = spawn(*GDRL, "train", "--port", port, "--run-dir", run, "--timesteps", "1e8")
+    says(trainer, "Press Play")
+    game = press_play(agents=16, reset_after=6)
+    says(trainer, "return 6")
+    game.kill()
+    says(trainer, "Play again continues")
+    stopped_at = metrics(run)[-1]["step"]
+    assert (run / "policy.onnx").exists()
+    press_play(case="dice").wait(60)
+    says(trainer, "action push (1 value) is now push (4 choices)")
+    game = press_play(agents=8, reset_after=9)
+    says(trainer, f"Resuming at step {stopped_at:,}")
+    wait_until(lambda: metrics(run)[-1]["episode_return"] == 9)
+    game.kill()
+    says(trainer, "Press Play", 4)
+    trainer.send_signal(signal.SIGINT)
+    assert trainer.wait(30) == 130 and "Stopped after" in trainer.log.read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
+@pytest.mark.parametrize("watch", [False, True])
+def test_a_window_redraws_and_responds_while_the_trainer_thinks(press_play, port, watch):
+    need("Xvfb"), need("xdotool")
+    flags = ["--rendering-driver", "opengl3", "--audio-driver", "Dummy", "--resolution", "320x200"]
+    with virtual_screen() as screen:
+        game = press_play(
+            *flags, "--fixed-fps", "60", "--gdrl-fixed-fps", variables=screen, case="window"
+        )
+        with GameEnv(None, port=port, action_repeat=60, watch=watch) as env:
+            before = env.reset()[0]["window"][0]
+            find = ["xdotool", "search", "--onlyvisible", "--pid", str(game.pid)]
+            subprocess.check_call(
+                [*find, "windowfocus", "--sync", "key", "--window", "0", "a"],
+                env=os.environ | screen,
+            )
+            says(game, "a key was pressed")
+            time.sleep(2)
+            began = time.monotonic()
+            obs = [env.step(0)[0] for _ in range(2)][-1]
+            assert not watch or time.monotonic() - began > 1.8
+    assert obs["window"][0] - before >= 3 and obs["counts"][1:].tolist() == [120, 120]
+    assert obs["times"].tolist() == [2, 2]
