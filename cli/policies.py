@@ -71,7 +71,7 @@ def evaluate(
 
 def _show(result: dict[str, Any], video: Path | None) -> None:
     terminal.say(
-        f"Mean return {result['mean_return']:.4g} over {result['episodes']} episodes", "bold"
+        f"Mean return {result['mean_return']:.4g} over {result['episodes']} episode(s)", "bold"
     )
     interval = result["return_interval"]
     terminal.facts(
@@ -80,7 +80,7 @@ def _show(result: dict[str, Any], video: Path | None) -> None:
             if interval
             else "needs 2 episodes",
             "mean length": f"{result['mean_length']:.1f} steps",
-            "truncated": f"{result['truncated']} episodes",
+            "truncated": f"{result['truncated']} of {result['episodes']}",
             **{f"mean {name}": f"{value:.4g}" for name, value in result["stats"].items()},
             **({"video": video} if video else {}),
         }

@@ -45,7 +45,7 @@ def run_script(project, script, *arguments):
     words = ["--path", project, "--script", script, "--", *arguments]
     output = godot.run_editor(godot.find_editor(), words, 200).stdout
     assert "ANSWER " in output and "SCRIPT ERROR" not in output, output[-3000:]
-    return json.loads(output.split("ANSWER ")[1].splitlines()[0])
+    return json.loads(output.split("ANSWER ")[1].split("\n")[0], strict=False)
 
 
 def metrics(run):

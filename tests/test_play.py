@@ -109,10 +109,9 @@ def test_a_window_redraws_and_responds_while_the_trainer_thinks(press_play, port
         with GameEnv(None, port=port, action_repeat=60, watch=watch) as env:
             before = env.reset()[0]["window"][0]
             find = ["xdotool", "search", "--onlyvisible", "--pid", str(game.pid)]
-            subprocess.check_call(
-                [*find, "windowfocus", "--sync", "key", "--window", "0", "a"],
-                env=os.environ | screen,
-            )
+            window = subprocess.check_output(find, env=os.environ | screen).split()[0]
+            press = ["xdotool", "windowfocus", window, "key", "--window", "0", "a"]
+            subprocess.check_call(press, env=os.environ | screen)
             says(game, "a key was pressed")
             time.sleep(2)
             began = time.monotonic()

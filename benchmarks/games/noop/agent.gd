@@ -1,5 +1,5 @@
 extends AIController2D
-## Observes 64 floats, and does nothing. BENCHMARK_ARRAY makes them a plain Array.
+## Observes 64 floats, and does nothing. With BENCHMARK_ARRAY set, they are a plain Array.
 
 var _values: Variant = [] if OS.has_environment("BENCHMARK_ARRAY") else PackedFloat32Array()
 var _push := 0.0

@@ -1,0 +1,47 @@
+"""How far each example gets with its own config, on three seeds, beside its first episodes."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from gdrl.envs import catalog
+
+
+def gdrl(*words: str) -> str:
+    command = [sys.executable, "-m", "gdrl.cli", *words]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("examples", nargs="*", default=["chase", "platformer"])
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--set", action="append", default=[], help="passed to gdrl train")
+    asked = parser.parse_args()
+    for name in asked.examples:
+        catalog.example(name).runnable()
+        for seed in range(asked.seeds):
+            with tempfile.TemporaryDirectory() as run:
+                began = time.perf_counter()
+                settings = [f"--set={setting}" for setting in asked.set]
+                gdrl("train", "--example", name, "--seed", str(seed), "--run-dir", run, *settings)
+                command_seconds = time.perf_counter() - began
+                lines = list(map(json.loads, Path(run, "metrics.jsonl").read_text().splitlines()))
+                score = json.loads(gdrl("eval", run, "--episodes", "200", "--json"))
+            first = next(line for line in lines if "episode_return" in line)
+            print(
+                f"{name}, seed {seed}: {lines[-1]['seconds']:.0f} s of training "
+                f"({command_seconds:.0f} s in all), return {first['episode_return']:.2f} to "
+                f"{score['mean_return']:.2f}, {score['stats']}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
