@@ -11,7 +11,8 @@ const Observations := preload("res://addons/gdrl/core/observations.gd")
 func _init():
 	var jobs = JSON.parse_string(FileAccess.get_file_as_string(OS.get_cmdline_user_args()[0]))
 	var answers = jobs.map(func(job): return _run(job) if job.has("rows") else _load(job))
-	print("ANSWER ", JSON.stringify(answers, "", true, true))
+	# Godot writes a vertical tab as \v, which JSON does not have.
+	print("ANSWER ", JSON.stringify(answers, "", true, true).replace("\\v", "v"))
 	quit()
 
 
