@@ -71,7 +71,7 @@ def install_screen_tools() -> None:
 
 def test(pytest_arguments: list[str]) -> None:
     install_screen_tools()
-    set_up(".[dev]")
+    set_up(".[dev,rllib]")
     if not pytest_arguments:
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")

@@ -40,6 +40,10 @@ class BatchDecoder:
         if "began" in entry:
             began[np.frombuffer(entry["began"], "<u4")] = True
         masks = _masks(policy, entry["masks"], len(began)) if policy.masked else {}
+        for key, mask in masks.items():
+            if not (possible := mask.any(axis=1)).all():
+                what = f'a mask for action "{key}" that allows nothing,'
+                raise self._fault(rows[0][np.argmin(possible)], what, "End the episode instead.")
         return Batch(Decisions(*rows, began, masks), endings)
 
     def _rows(

@@ -2,6 +2,8 @@
 
 __all__ = ["ConfigError", "GameError", "GameExitedError", "GdrlError", "LaunchError"]
 
+USE_RLLIB = "RLlib can train it: add the line `trainer: rllib` to the config."
+
 
 class GdrlError(Exception):
     """The base of every error here."""

@@ -19,6 +19,8 @@ from gdrl.bridge.reaper import Reaper
 from gdrl.bridge.server import Server
 
 USUAL_TICK_RATE = 60
+#: An agent's id has its instance's index above this many bits.
+ID_BITS = 32
 #: How long a game watches for our answer before it sleeps, where each has a core to itself.
 SPIN_USEC = 1000
 
@@ -71,7 +73,7 @@ class Fleet:
                 spin_usec=SPIN_USEC if options.instances < usable_cores() else 0,
             )
             port, token = (0, secrets.token_hex(16)) if launching else (options.port, "")
-            door = server.open(port, token, welcome, first_id=index << 32)
+            door = server.open(port, token, welcome, first_id=index << ID_BITS)
             label = "The game" if options.instances == 1 else f"Game instance {index}"
             self.instances.append(Instance(door, label, options.timeout))
 

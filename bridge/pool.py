@@ -12,7 +12,7 @@ import numpy as np
 from gdrl.bridge.actions import ActionPacker
 from gdrl.bridge.batch import Batch, merge
 from gdrl.bridge.errors import ConfigError, GameError
-from gdrl.bridge.fleet import Fleet
+from gdrl.bridge.fleet import ID_BITS, Fleet
 from gdrl.bridge.launcher import Game, program_for
 from gdrl.bridge.options import MAX_SEED, PoolOptions, check_whole, instance_seed
 from gdrl.bridge.protocol import State
@@ -30,6 +30,7 @@ class Pool:
             target = Game(program_for(target), visible=options.watch)
         self.options = options
         self._asked: list[list[int]] = []
+        self._asked_ids: list[np.ndarray] = []
         self._failure: BaseException | None = None
         self._fleet = Fleet(target, options)
         self._instances = self._fleet.instances
@@ -42,7 +43,10 @@ class Pool:
         return [agent for game in self._instances for agent in game.protocol.agents[policy]]
 
     def name_of(self, agent: int) -> str:
-        return next(filter(None, (game.protocol.name_of(agent) for game in self._instances)), "?")
+        return self._instances[agent >> ID_BITS].protocol.name_of(agent)
+
+    def team_of(self, agent: int) -> int:
+        return self._instances[agent >> ID_BITS].protocol.teams.get(agent, 0)
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
@@ -78,14 +82,19 @@ class Pool:
             [game.protocol.act(share) for game, share in zip(self._instances, shares, strict=True)]
         )
 
-    def send_one(self, policy: int, agent: int, action: Mapping[str, Any]) -> None:
-        """Starts a step in which only this agent acts. The pool must have one instance."""
+    def send_some(self, actions: Mapping[int, Mapping[str, Any]]) -> None:
+        """Starts a step of one instance, in which only these agents act."""
         self._check_ready()
         (game,) = self._instances
-        nothing = np.empty(0, np.int64)
-        packed = [[nothing] * len(spec.actions) for spec in self.spec.policies]
-        packed[policy] = self._packers[policy].pack(action, 1)
-        ids = [np.array([agent]) if index == policy else nothing for index in range(len(packed))]
+        packed, ids = [], []
+        for index, (policy, packer) in enumerate(
+            zip(self.spec.policies, self._packers, strict=True)
+        ):
+            acting = [agent for agent in self._asked_ids[index].tolist() if agent in actions]
+            rows = [packer.pack(actions[agent], 1) for agent in acting]
+            nothing = [np.empty(0)] * len(policy.actions)
+            packed.append([np.concatenate(key) for key in zip(*rows, strict=True)] or nothing)
+            ids.append(np.array(acting, np.int64))
         self._send_all([game.protocol.act(packed, ids)])
 
     def receive(self) -> list[Batch]:
@@ -100,6 +109,7 @@ class Pool:
             raise
         if len(answers) == 1:
             self._asked = [[len(batch.decisions.ids)] for batch in answers[0]]
+            self._asked_ids = [batch.decisions.ids for batch in answers[0]]
             return answers[0]
         by_policy = list(zip(*answers, strict=True))
         self._asked = [[len(batch.decisions.ids) for batch in parts] for parts in by_policy]

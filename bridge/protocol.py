@@ -106,6 +106,8 @@ class Protocol:
         self.state = State.AWAITING_HELLO
         #: Agent ids in the order of their arrival, for each policy.
         self.agents: list[list[int]] = []
+        #: Of agents that are not in team 0.
+        self.teams: dict[int, int] = {}
         self._token = token
         self._packer = msgpack.Packer(default=np.ndarray.tobytes)
         self._frames = FrameReader(MAX_HELLO)
@@ -159,8 +161,8 @@ class Protocol:
     def close(self) -> bytes:
         return encode({"type": "close"})
 
-    def name_of(self, agent: int) -> str | None:
-        return self._decoder.names.get(agent)
+    def name_of(self, agent: int) -> str:
+        return self._decoder.names.get(agent, str(agent))
 
     def _move(self, current: State, to: State) -> None:
         if self.state is not current:
@@ -219,7 +221,9 @@ class Protocol:
         )
 
     def _note_agents(self, message: dict[str, Any]) -> None:
-        for own_id, policy, name in message.get("agents", ()):
+        for own_id, policy, name, *team in message.get("agents", ()):
             agent = int(self._decoder.first_id) + int(own_id)
             self._decoder.names[agent] = str(name)
             self.agents[policy].append(agent)
+            if team and team[0]:
+                self.teams[agent] = int(team[0])

@@ -32,6 +32,7 @@ _KEYS = {
     "example": "env.example",
     "instances": "env.instances",
     "port": "env.port",
+    "ray_address": "ray_address",
     "seed": "seed",
     "timesteps": "timesteps",
 }

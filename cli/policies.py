@@ -20,7 +20,8 @@ def export(
     """Export a policy to ONNX, to play inside the game."""
     from gdrl.training.exporting import export
 
-    terminal.say(f"Wrote {export(run, output)}, which matches the trained policy.")
+    for file in export(run, output):
+        terminal.say(f"Wrote {file}, which matches the trained policy.")
     terminal.say(
         "To use it, set Sync's Onnx Model Path to it, and its Control Mode to Onnx Inference."
     )
@@ -37,6 +38,12 @@ def evaluate(
     sample: Annotated[
         bool, Option("--sample", help="Draws actions as in training, not the best ones.")
     ] = False,
+    random: Annotated[
+        list[str] | None, Option(metavar="POLICY", help="Plays this policy's agents at random.")
+    ] = None,
+    random_team: Annotated[
+        int | None, Option(metavar="N", help="Plays this team at random, and scores the others.")
+    ] = None,
     instances: options.Instances = None,
     seed: options.Seed = None,
     param: options.Params = None,
@@ -51,9 +58,11 @@ def evaluate(
     from rich.progress import Progress
 
     from gdrl.training.evaluate import Evaluation
+    from gdrl.training.players import Style
 
     game = {"env_path": env_path, "example": example, "instances": instances, "port": port}
-    evaluation = Evaluation(source, options.sources(param, sets, seed=seed, **game), sample)
+    style = Style(sample, frozenset(random or ()), random_team)
+    evaluation = Evaluation(source, options.sources(param, sets, seed=seed, **game), style)
     if video:
         evaluation.film(video, video_seconds)
     with Progress(
@@ -66,12 +75,13 @@ def evaluate(
     if as_json:
         print(json.dumps(result))
     else:
-        _show(result, video)
+        for name, own in result.get("policies", {"": result}).items():
+            _show(f"{name}: mean" if name else "Mean", own, video)
 
 
-def _show(result: dict[str, Any], video: Path | None) -> None:
+def _show(opening: str, result: dict[str, Any], video: Path | None) -> None:
     terminal.say(
-        f"Mean return {result['mean_return']:.4g} over {result['episodes']} episode(s)", "bold"
+        f"{opening} return {result['mean_return']:.4g} over {result['episodes']} episode(s)", "bold"
     )
     interval = result["return_interval"]
     terminal.facts(

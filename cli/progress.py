@@ -68,7 +68,7 @@ class Progress:
         else:
             terminal.complain(ending)
         if done := run.steps_done():
-            terminal.say(f"Step {done:,} is saved, and its policy is {run.policy}")
+            terminal.say(f"Step {done:,} is saved and exported in {run.path}")
             terminal.say("Play again continues this run, and Ctrl+C ends it.")
 
     def _count(self) -> str:
@@ -81,7 +81,7 @@ class Progress:
         ]
         if "episode_length" in line:
             results.append(f"length {line['episode_length']:.0f}")
-        return results + [f"{name} {value:.3g}" for name, value in list(_stats(line).items())[:4]]
+        return results + [f"{name} {value:.4g}" for name, value in list(_stats(line).items())[:4]]
 
     def _pace(self) -> list[str]:
         since, step_then = self._marks[0]
@@ -110,23 +110,33 @@ class Progress:
 
 
 def _stats(line: dict[str, float]) -> dict[str, float]:
-    return {name[6:]: value for name, value in line.items() if name.startswith("stats/")}
+    """Elo, each policy's return, and what the game recorded."""
+    shown = {"elo": line["elo"]} if "elo" in line else {}
+    for name, value in line.items():
+        if name.startswith("policies/") and name.endswith("/episode_return"):
+            shown[f"{name[9:-15]} return"] = value
+    return shown | {name[6:]: value for name, value in line.items() if name.startswith("stats/")}
 
 
 def _introduce(start: Start) -> None:
-    config, (policy,) = start.config, start.spec.policies
+    config, policies = start.config, start.spec.policies
     verb = f"Resuming at step {start.step:,}:" if start.step else "Training"
     game = start.spec.game or config.env.name
-    terminal.say(f"{verb} {game} with {config.algorithm.upper()} on {start.device}", "bold")
+    method = config.algorithm.upper()
+    if config.trainer == "rllib":
+        method = f"RLlib's {method}"
+    elif policies[0].masked:
+        method = "MaskablePPO"
+    terminal.say(f"{verb} {game} with {method} on {start.device}", "bold")
     instances = f"{config.env.instances} instance{'s' if config.env.instances != 1 else ''}"
-    terminal.facts(
-        {
-            "agents": f"{start.agents} in {instances}, action repeat {start.spec.action_repeat}",
-            "observations": ", ".join(map(str, policy.observations)),
-            "actions": ", ".join(map(str, policy.actions)),
-            "run folder": start.run.path,
-        }
-    )
+    facts: dict[str, object] = {
+        "agents": f"{start.agents} in {instances}, action repeat {start.spec.action_repeat}"
+    }
+    for policy in policies:
+        whose = f"{policy.name} " if len(policies) > 1 else ""
+        facts[f"{whose}observations"] = ", ".join(map(str, policy.observations))
+        facts[f"{whose}actions"] = ", ".join(map(str, policy.actions))
+    terminal.facts(facts | {"run folder": start.run.path})
 
 
 def summarise(outcome: Outcome) -> None:
@@ -140,9 +150,9 @@ def summarise(outcome: Outcome) -> None:
     if scored:
         first, last = scored[0], scored[-1]
         results["return"] = f"{last['episode_return']:.4g} (at first {first['episode_return']:.4g})"
-        results |= {f"mean {name}": f"{value:.4g}" for name, value in _stats(last).items()}
+        results |= {name: f"{value:.4g}" for name, value in _stats(last).items()}
     files = {"run folder": run.path, "checkpoint": outcome.checkpoint, "curve": run.curve}
-    files["policy"] = run.policy
+    files["policy"] = ", ".join(map(str, outcome.policies))
     terminal.facts(results | files)
     more = [] if outcome.cause else ["--timesteps", str(2 * config.timesteps)]
     terminal.say("Next:", "bold")

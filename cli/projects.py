@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gdrl.cli import terminal
+from gdrl.cli import options, terminal
 from gdrl.cli.terminal import command
 
 Project = Annotated[Path, Argument(help="The folder that holds project.godot.")]
@@ -65,12 +65,17 @@ def examples() -> None:
     terminal.say("To train one: gdrl train --example chase")
 
 
-def new(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
-    """Make a small working Godot project to start from."""
+def new(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    example: options.Example = None,
+) -> None:
+    """Make a small working Godot project to start from, or a copy of an example."""
     from gdrl.bridge import godot
     from gdrl.engine_plugin.godot import addon
+    from gdrl.envs import catalog
 
-    terminal.say(f"Made {addon.new_project(folder)}. Its agent is in agent.gd.")
+    source = catalog.example(example).folder if example else addon.STARTER
+    terminal.say(f"Made {addon.new_project(folder, source)}")
     train = ("gdrl", "train", "--config", folder / "ppo.yaml")
     editor = godot.find_editor() if godot.can_find_editor() else None
     terminal.facts(

@@ -24,6 +24,9 @@ def train(
     param: options.Params = None,
     sets: options.Sets = None,
     port: options.Port = None,
+    ray_address: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Runs the games on this Ray cluster.")
+    ] = None,
     resume: Annotated[
         bool, Option("--resume", help="Continues --run-dir, or else the game's latest run.")
     ] = False,
@@ -34,7 +37,9 @@ def train(
     from gdrl.training.train import train
 
     game = {"env_path": env_path, "example": example, "instances": instances, "port": port}
-    flags = options.sources(param, sets, timesteps=timesteps, seed=seed, **game)
+    flags = options.sources(
+        param, sets, timesteps=timesteps, seed=seed, ray_address=ray_address, **game
+    )
     outcome = train(config, flags, run_dir, Progress(), resume=resume, watch=watch)
     summarise(outcome)
     if outcome.cause:

@@ -10,8 +10,9 @@ from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.training.algorithms import ALGORITHMS
 from gdrl.training.checkpoints import Checkpoint
 from gdrl.training.config import Config, EnvConfig
+from gdrl.training.exporting import graphs_of
 from gdrl.training.sb3.export import SpacesAlone
-from gdrl.training.sb3.learner import Learner
+from gdrl.training.sb3.learner import Sb3Learner
 
 TOOL = Space.parse({"key": "tool", "kind": "discrete", "choices": 3})
 STICK = Space("stick", (2,), low=(-1.0,), high=(1.0,))
@@ -43,7 +44,7 @@ def random_checkpoint(kind, action_repeat=4):
         env=EnvConfig(action_repeat=action_repeat),
         hyperparameters=ALGORITHMS[algorithm].resolve(1, given),
     )
-    learner = Learner(config, DummyVecEnv([lambda: SpacesAlone(policy)]))
+    learner = Sb3Learner(config, policy, DummyVecEnv([lambda: SpacesAlone(policy)]))
     for weights in learner.model.policy.parameters():
         torch.nn.init.normal_(weights, std=1.2 / np.sqrt(weights.shape[-1]))
     if config.normalize:
@@ -51,4 +52,9 @@ def random_checkpoint(kind, action_repeat=4):
         moments = learner.normalizer.obs_rms
         moments.mean[6], moments.var[6] = 1000.00002, 1e-9
         moments.mean[7:], moments.var[7:] = 1.5, 3.0
-    return Checkpoint(1, 0.0, config, policy, learner.state(), {})
+    return Checkpoint(1, 0.0, config, (policy,), learner.state(), {})
+
+
+def export(checkpoint):
+    (content,) = graphs_of(checkpoint).values()
+    return content

@@ -34,7 +34,7 @@ def test_game_env_drives_the_first_agent_and_the_others_get_no_action(lab):
     with GameEnv(lab, params={"agents": 3, "die_at": [0, 1, 2], "policies": True}) as env:
         env.reset()
         assert [env.step([0.5])[1:4] for _ in range(3)] == [(3, False, False)] * 3
-        env._pool.send_one(0, 0, {"push": [1]})
+        env._pool.send_some({0: {"push": [1]}})
         first, *others = env._pool.receive()
     assert first.decisions.obs["pushed"].tolist() == [[1, 4]]
     assert not any(batch.decisions.obs["pushed"].any() for batch in others)
@@ -145,5 +145,5 @@ def test_each_works_inside_a_running_loop_and_closes_twice(lab, adapter):
 
 @pytest.mark.parametrize("adapter", [GameVectorEnv, GameVecEnv])
 def test_several_policies_are_refused_at_the_handshake(lab, adapter):
-    with pytest.raises(ConfigError, match=r"several policies .team1, team2.*\n.*GameEnv"):
+    with pytest.raises(ConfigError, match=r"several policies .team1, team2.*\n.*trainer: rllib"):
         adapter(lab, params={"agents": 2, "policies": True})

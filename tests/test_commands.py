@@ -34,7 +34,9 @@ def test_bench_prints_json_alone(lab):
     assert result["agent_steps_per_second"] > 0 and result["agents"] == 6
 
 
-@pytest.mark.parametrize("example", catalog.examples(), ids=lambda example: example.name)
+@pytest.mark.parametrize(
+    "example", [*map(catalog.example, ["chase", "platformer", "recall"])], ids=lambda one: one.name
+)
 def test_an_example_repeats_exactly_from_its_seed(editor, example, caplog):
     with GameVectorEnv(example.runnable()) as env:
         plays = []

@@ -7,15 +7,15 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-import torch
-from policies import KINDS, random_checkpoint
+from policies import KINDS, export, random_checkpoint
 from support import run_script
 
 from gdrl.bridge.errors import ConfigError, GdrlError
+from gdrl.training import flat
+from gdrl.training.graph.builder import GraphBuilder
+from gdrl.training.graph.verify import typical_observations, verify
 from gdrl.training.policy_file import PolicyFile
-from gdrl.training.sb3 import view
-from gdrl.training.sb3.export import export, learner_of, typical_observations, verify
-from gdrl.training.sb3.graph_builder import GraphBuilder
+from gdrl.training.sb3.export import learner_of, trained
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def assert_godot_agrees(in_godot, model, feed):
 def test_every_kind_of_policy_gives_onnxruntimes_outputs_in_the_game(in_godot, kind):
     checkpoint, rng = random_checkpoint(kind), np.random.default_rng(1)
     model = export(checkpoint)
-    feed = typical_observations(checkpoint.policy, learner_of(checkpoint), rng, 40)
+    feed = typical_observations(*trained(checkpoint), rng, 40)
     if kind == "recurrent":
         feed["memory"] = rng.normal(size=(40, 128)).astype(np.float32)
     assert_godot_agrees(in_godot, model, feed)
@@ -78,23 +78,22 @@ def test_the_file_has_a_dynamic_batch_names_by_key_and_its_spaces():
 @pytest.mark.parametrize("kind", ["ppo mixed", "sac"])
 def test_drawn_actions_follow_the_trained_distribution(kind):
     checkpoint, rng, rows = random_checkpoint(kind), np.random.default_rng(0), 20_000
-    policy, learner = checkpoint.policy, learner_of(checkpoint)
-    one = typical_observations(policy, learner, rng, 1)
+    policy, learner = checkpoint.policies[0], learner_of(checkpoint)
+    one = typical_observations(*trained(checkpoint), rng, 1)
     obs = {key: values.repeat(rows, axis=0) for key, values in one.items()}
     ours, _ = PolicyFile(export(checkpoint), "").decide(obs, np.empty(0), rng)
-    drawn, _ = learner.model.predict(learner.normalizer.normalize_obs(view.flatten(policy, obs)))
-    for key, theirs in view.to_bounds(policy, view.unit_actions(policy).split(drawn, rows)).items():
+    drawn, _ = learner.model.predict(learner.normalizer.normalize_obs(flat.flatten(policy, obs)))
+    for key, theirs in flat.to_bounds(policy, flat.unit_actions(policy).split(drawn, rows)).items():
         assert ours[key].mean(0) == pytest.approx(theirs.mean(0), abs=0.06)
         assert ours[key].std(0) == pytest.approx(theirs.std(0), abs=0.06)
 
 
 def test_an_export_that_differs_from_the_torch_policy_is_caught():
     checkpoint = random_checkpoint("ppo mixed")
-    exported, learner = PolicyFile(export(checkpoint), ""), learner_of(checkpoint)
-    with torch.no_grad():
-        learner.model.policy.action_net.bias[0] += 1e-3
+    exported = PolicyFile(export(checkpoint), "")
+    checkpoint.learner["parameters"]["policy"]["action_net.bias"][0] += 1e-3
     with pytest.raises(GdrlError, match='differs from the trained policy in action "stick"'):
-        verify(exported, checkpoint.policy, learner)
+        verify(exported, *trained(checkpoint))
 
 
 def test_a_damaged_file_is_named_and_never_breaks_the_addon(in_godot):

@@ -6,11 +6,10 @@ import subprocess
 
 import numpy as np
 import pytest
-from policies import random_checkpoint
+from policies import export, random_checkpoint
 
 from gdrl.bridge.errors import GameError
 from gdrl.training.policy_file import PolicyFile
-from gdrl.training.sb3.export import export
 from gdrl.wrappers.gym import GameVectorEnv
 
 HUMAN, INFERENCE = {"control_mode": 1}, {"control_mode": 3}

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gdrl.bridge.errors import ConfigError
-from gdrl.bridge.spec import Space
+from gdrl.bridge.errors import USE_RLLIB, ConfigError
+from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.training import hyperparameters as names
 
 Settings = dict[str, Any]
@@ -22,23 +22,30 @@ class Algorithm:
     defaults: Callable[[int, Settings], Settings]
     takes: Callable[[Sequence[Space]], bool] = lambda _: True
     needs: str = ""
+    on_policy: bool = True
+    #: The actions that it can take under a mask.
+    masks: Callable[[Sequence[Space]], bool] = lambda _: False
 
-    @property
-    def on_policy(self) -> bool:
-        return issubclass(self.settings, names.OnPolicy)
+    def fits(self, policy: PolicySpec) -> bool:
+        return self.takes(policy.actions) and (not policy.masked or self.masks(policy.actions))
 
-    def check(self, actions: Sequence[Space]) -> None:
-        if not self.takes(actions):
-            able = [name for name, other in ALGORITHMS.items() if other.takes(actions)]
-            raise ConfigError(
-                f"{self.name} needs {self.needs}, and this game has {', '.join(map(str, actions))}."
-                f"\nThese can take its actions: {', '.join(able)}. Try --set algorithm={able[0]}"
-            )
+    def check(self, policy: PolicySpec, family: Mapping[str, Algorithm]) -> None:
+        if self.fits(policy):
+            return
+        actions = ", ".join(map(str, policy.actions))
+        problem = f"{self.name} cannot honour masks on {actions}."
+        if not self.takes(policy.actions):
+            problem = f"{self.name} needs {self.needs}, and this game has {actions}."
+        if able := [name for name, other in family.items() if other.fits(policy)]:
+            remedy = f"These can take its actions: {', '.join(able)}. Try --set algorithm={able[0]}"
+        else:
+            remedy = USE_RLLIB
+        raise ConfigError(f"{problem}\n{remedy}")
 
     def resolve(self, agents: int, given: Settings) -> Settings:
         defaults = self.defaults(agents, given)
-        network = {**defaults["policy_kwargs"], **given.get("policy_kwargs", {})}
-        return {**defaults, **given, "policy_kwargs": network}
+        nested = {k: {**v, **given.get(k, {})} for k, v in defaults.items() if isinstance(v, dict)}
+        return {**defaults, **given, **nested}
 
 
 def _ppo(agents: int, given: Settings) -> Settings:
@@ -107,23 +114,24 @@ def _dqn(agents: int, given: Settings) -> Settings:
     return {**_off_policy(agents, given), "batch_size": 128, "target_update_interval": interval}
 
 
-def _all_continuous(actions: Sequence[Space]) -> bool:
+def all_continuous(actions: Sequence[Space]) -> bool:
     return not any(space.choices for space in actions)
 
 
-def _one_choice(actions: Sequence[Space]) -> bool:
+def one_choice(actions: Sequence[Space]) -> bool:
     return len(actions) == 1 and actions[0].choices > 0
 
 
-_CONTINUOUS = "actions that are all continuous"
+CONTINUOUS = "actions that are all continuous"
+ONE_CHOICE = "a single discrete action"
 ALGORITHMS = {
     algorithm.name: algorithm
     for algorithm in (
-        Algorithm("ppo", names.Ppo, _ppo),
+        Algorithm("ppo", names.Ppo, _ppo, masks=lambda keys: all(k.choices for k in keys)),
         Algorithm("a2c", names.A2c, _a2c),
-        Algorithm("sac", names.Sac, _sac, _all_continuous, _CONTINUOUS),
-        Algorithm("td3", names.Td3, _td3, _all_continuous, _CONTINUOUS),
-        Algorithm("dqn", names.Dqn, _dqn, _one_choice, "a single discrete action"),
+        Algorithm("sac", names.Sac, _sac, all_continuous, CONTINUOUS, on_policy=False),
+        Algorithm("td3", names.Td3, _td3, all_continuous, CONTINUOUS, on_policy=False),
+        Algorithm("dqn", names.Dqn, _dqn, one_choice, ONE_CHOICE, on_policy=False),
         Algorithm("recurrent_ppo", names.RecurrentPpo, _recurrent_ppo),
     )
 }

@@ -7,16 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from gdrl.bridge.batch import Arrays, Decisions
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config import Config
 
 
-def random_actions(policy: PolicySpec, rows: int, rng: np.random.Generator) -> dict[str, Any]:
+def random_actions(policy: PolicySpec, asked: Decisions, rng: np.random.Generator) -> Arrays:
+    """Among those that the masks allow."""
     return {
-        space.key: rng.integers(space.choices, size=rows)
+        space.key: np.argmax(
+            (1 + rng.random((len(asked), space.choices))) * asked.masks.get(space.key, 1), axis=1
+        )
         if space.choices
-        else rng.uniform(*space.bounds(), size=(rows, *space.shape))
+        else rng.uniform(*space.bounds(), size=(len(asked), *space.shape))
         for space in policy.actions
     }
 
@@ -26,16 +30,16 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
     launched = time.perf_counter()
     with Pool(target, config.env.pool_options(seed=config.seed)) as pool:
         spec, batches = pool.spec, pool.reset()
+        agents = sum(len(pool.agents(index)) for index in range(len(spec.policies)))
         began = time.perf_counter()
         steps = decisions = 0
         while (elapsed := time.perf_counter() - began) < seconds or not steps:
-            sizes = [len(batch.decisions) for batch in batches]
+            asked = [batch.decisions for batch in batches]
             pool.send(
-                [random_actions(*pair, rng) for pair in zip(spec.policies, sizes, strict=True)]
+                [random_actions(*pair, rng) for pair in zip(spec.policies, asked, strict=True)]
             )
             batches = pool.receive()
-            steps, decisions = steps + 1, decisions + sum(sizes)
-        agents = sum(len(pool.agents(index)) for index in range(len(spec.policies)))
+            steps, decisions = steps + 1, decisions + sum(map(len, asked))
     return {
         "game": spec.game,
         "instances": pool.options.instances,

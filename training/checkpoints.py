@@ -26,7 +26,7 @@ class Checkpoint:
     seconds: float
     #: Resolved: its hyperparameters and action repeat are those that were used.
     config: Config
-    policy: PolicySpec
+    policies: tuple[PolicySpec, ...]
     learner: dict[str, Any]
     episodes: dict[str, Any]
 
@@ -34,7 +34,10 @@ class Checkpoint:
         """Keeps the newest few."""
         run.checkpoints.mkdir(exist_ok=True)
         path = run.checkpoint_at(self.step)
-        plain = {"config": self.config.model_dump(), "policy": self.policy.describe()}
+        plain = {
+            "config": self.config.model_dump(),
+            "policies": [p.describe() for p in self.policies],
+        }
         write(path, {**vars(self), **plain})
         for step in run.checkpoint_steps()[:-KEPT]:
             run.checkpoint_at(step).unlink()
@@ -45,8 +48,11 @@ class Checkpoint:
         data = read(path)
         if "learner" not in data:
             raise ConfigError(f"{path} is not a checkpoint.\nChoose one of the step-*.pt files.")
-        config, policy = Config.model_validate(data["config"]), PolicySpec.parse(data["policy"])
-        return cls(data["step"], data["seconds"], config, policy, data["learner"], data["episodes"])
+        config = Config.model_validate(data["config"])
+        policies = tuple(map(PolicySpec.parse, data["policies"]))
+        return cls(
+            data["step"], data["seconds"], config, policies, data["learner"], data["episodes"]
+        )
 
 
 def write(path: Path, data: dict[str, Any]) -> None:

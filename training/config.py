@@ -5,16 +5,19 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, JsonValue, field_validator
+from pydantic import BeforeValidator, Field, JsonValue, ValidationInfo, field_validator
 
 from gdrl.bridge.options import EDITOR_PORT, MAX_INSTANCES, MAX_SEED, PoolOptions
 from gdrl.envs import catalog
-from gdrl.training.algorithms import ALGORITHMS
-from gdrl.training.fields import AnyCase, Count, Positive, Section, Whole
+from gdrl.training.algorithms import ALGORITHMS, Algorithm
+from gdrl.training.fields import AnyCase, Count, Fraction, Positive, Section, Whole
+from gdrl.training.rllib import settings
 
 FORMAT = 1
+TRAINERS = {"sb3": ALGORITHMS, "rllib": settings.ALGORITHMS}
 
 _MAP = BeforeValidator(lambda given: {} if given is None else given)
+_SWITCH = BeforeValidator(lambda given: {} if given is True else None if given is False else given)
 
 
 class EnvConfig(Section):
@@ -46,9 +49,20 @@ class EnvConfig(Section):
         return PoolOptions(**{"instances": self.instances or 1, **own, **more})
 
 
+class PolicyConfig(Section):
+    hyperparameters: Annotated[dict[str, Any], _MAP] = Field(default_factory=dict)
+
+
+class SelfPlay(Section):
+    pool_size: Annotated[Count, Field(le=1000)] = 20
+    snapshot_steps: Count = 20_000
+    #: How often the opponent is the newest snapshot, and not one drawn from the pool.
+    latest_share: Fraction = 0.3
+
+
 class Config(Section):
     format: Annotated[Count, Field(le=FORMAT)] = FORMAT
-    trainer: Annotated[Literal["sb3"], AnyCase] = "sb3"
+    trainer: Annotated[Literal["sb3", "rllib"], AnyCase] = "sb3"
     algorithm: Annotated[str, AnyCase] = "ppo"
     timesteps: Count = 1_000_000
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
@@ -58,13 +72,32 @@ class Config(Section):
     env: EnvConfig = EnvConfig()
     #: Checked against the algorithm's own list when the config is loaded.
     hyperparameters: Annotated[dict[str, Any], _MAP] = Field(default_factory=dict)
+    #: What differs for single policies, by name.
+    policies: Annotated[dict[str, PolicyConfig], _MAP] = Field(default_factory=dict)
+    self_play: Annotated[SelfPlay | None, _SWITCH] = None
+    ray_address: str | None = None
     #: Written into a run's copy, for the record.
     versions: dict[str, str] = Field(default_factory=dict)
 
+    @property
+    def method(self) -> Algorithm:
+        return TRAINERS[self.trainer][self.algorithm]
+
     @field_validator("algorithm")
     @classmethod
-    def _known(cls, name: str) -> str:
+    def _known(cls, name: str, so_far: ValidationInfo) -> str:
         name = "recurrent_ppo" if name in ("recurrentppo", "ppo_lstm") else name
-        if name not in ALGORITHMS:
-            raise ValueError(f"should be one of {', '.join(ALGORITHMS)}")
+        trainer = so_far.data.get("trainer", "sb3")
+        if name not in TRAINERS[trainer]:
+            others = [
+                f" ({name} needs trainer: {key})" for key in TRAINERS if name in TRAINERS[key]
+            ]
+            raise ValueError(f"should be one of {', '.join(TRAINERS[trainer])}{''.join(others)}")
         return name
+
+    @field_validator("policies", "self_play", "ray_address")
+    @classmethod
+    def _needs_rllib(cls, value: Any, so_far: ValidationInfo) -> Any:
+        if value and so_far.data.get("trainer") != "rllib":
+            raise ValueError("that needs the line `trainer: rllib`")
+        return value

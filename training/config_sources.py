@@ -19,7 +19,9 @@ from ruamel.yaml.reader import ReaderError
 from gdrl.bridge.errors import ConfigError
 from gdrl.envs import catalog
 from gdrl.training.algorithms import ALGORITHMS
-from gdrl.training.config import Config, EnvConfig
+from gdrl.training.config import Config, EnvConfig, PolicyConfig
+from gdrl.training.hyperparameters import Hyperparameters
+from gdrl.training.rllib.settings import PerPolicy
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
@@ -81,9 +83,22 @@ def combine(sources: Sequence[Source]) -> Config:
         catalog.example(config.env.example)
         if config.env.path is not None:
             raise ConfigError("The config names both env.path and env.example.\nKeep one.")
-    settings = ALGORITHMS[config.algorithm].settings
-    given = _validated(settings, config.hyperparameters, ("hyperparameters",), sources).given()
-    return config.model_copy(update={"hyperparameters": given})
+    given = _hyperparameters(config.method.settings, config.hyperparameters, (), sources)
+    policies = {
+        name: PolicyConfig(
+            hyperparameters=_hyperparameters(
+                PerPolicy, own.hyperparameters, ("policies", name), sources
+            )
+        )
+        for name, own in config.policies.items()
+    }
+    return config.model_copy(update={"hyperparameters": given, "policies": policies})
+
+
+def _hyperparameters(
+    model: type[Hyperparameters], values: dict[str, Any], under: Keys, sources: Sequence[Source]
+) -> dict[str, Any]:
+    return _validated(model, values, (*under, "hyperparameters"), sources).given()
 
 
 def _yaml() -> YAML:
@@ -187,7 +202,8 @@ def _existing(values: Any, keys: Keys) -> Keys:
 
 def _suggestion(model: type[BaseModel], keys: Keys) -> str:
     for key in keys[:-1]:
-        model = next(_models_in(model.model_fields[key].annotation), model)
+        if key in model.model_fields:
+            model = next(_models_in(model.model_fields[key].annotation), model)
     valid = [name for name in model.model_fields if name not in ("format", "versions")]
     # A key at the wrong depth is as common as a misspelt one.
     homes = {name: f"env.{name}" for name in Config().env.model_dump()} | {

@@ -1,71 +1,108 @@
-"""Follows batches, and keeps recent averages of returns, lengths and recorded stats."""
+"""Follows batches episode by episode, and keeps recent averages for the metrics."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-import numpy as np
-
-from gdrl.bridge.batch import Batch, Reason
+from gdrl.bridge.batch import Batch, Rows, Stats
 
 WINDOW = 100
 
+#: Values by the name that their average has in the metrics.
+Tallies = dict[str, list[float]]
+
+
+@dataclass(slots=True)
+class Episode:
+    policy: str
+    agent: int
+    total: float = 0.0
+    length: int = 0
+
+
+class Follower:
+    """An episode is followed from its first decision. Subclasses fill in the hooks."""
+
+    def __init__(self) -> None:
+        self.running: dict[int, Episode] = {}
+
+    def add(self, policy: str, batch: Batch, counts: Callable[[int], bool] | None = None) -> None:
+        if endings := batch.endings:
+            self._advance(endings)
+            columns = endings.ids.tolist(), endings.reasons.tolist(), endings.rewards.tolist()
+            for agent, reason, reward in zip(*columns, strict=True):
+                if episode := self.running.pop(agent, None):
+                    self.ended(episode, reason, reward)
+        decisions = batch.decisions
+        for agent in decisions.ids[decisions.began].tolist():
+            if counts is None or counts(agent):
+                # The first decision is no step yet.
+                self.running[agent] = Episode(policy, agent, length=-1)
+                self.began(self.running[agent])
+        self._advance(decisions)
+
+    def began(self, episode: Episode) -> None:
+        pass
+
+    def recorded(self, episode: Episode, stats: Stats) -> None:
+        pass
+
+    def ended(self, episode: Episode, reason: int, last_reward: float) -> None:
+        pass
+
+    def _advance(self, part: Rows) -> None:
+        episodes = list(map(self.running.get, part.ids.tolist()))
+        for episode, reward in zip(episodes, part.rewards.tolist(), strict=True):
+            if episode:
+                episode.total += reward
+                episode.length += 1
+        for episode, stats in zip(episodes, part.stats or (), strict=False):
+            if episode and stats:
+                self.recorded(episode, stats)
+
+
+class Tally(Follower):
+    def __init__(self, by_policy: bool = False) -> None:
+        super().__init__()
+        self._by_policy = by_policy
+        self._values: Tallies = defaultdict(list)
+
+    def recorded(self, episode: Episode, stats: Stats) -> None:
+        for name, values in stats.items():
+            self._values[f"stats/{name}"] += values
+
+    def ended(self, episode: Episode, reason: int, last_reward: float) -> None:
+        for prefix in ("", f"policies/{episode.policy}/")[: 1 + self._by_policy]:
+            self._values[f"{prefix}episode_return"].append(episode.total)
+            self._values[f"{prefix}episode_length"].append(episode.length)
+
+    def take(self) -> Tallies:
+        values, self._values = dict(self._values), defaultdict(list)
+        return values
+
 
 class EpisodeLog:
-    """For a fixed set of agents under same-step autoreset."""
-
-    def __init__(self, agents: Sequence[int], state: dict[str, Any] | None = None) -> None:
-        self.count: int = state["count"] if state else 0
-        self._row_of = {agent: row for row, agent in enumerate(agents)}
-        self._returns = np.zeros(len(agents))
-        self._began_at = np.zeros(len(agents), np.int64)
-        self._step = 0
-        self._recent: dict[str, list[float]] = defaultdict(list)
-        self._recent.update(
-            {name: list(own) for name, own in (state or {}).get("recent", {}).items()}
-        )
-        self._fresh: dict[str, int] = defaultdict(int)
-
-    def add(self, batch: Batch) -> None:
-        decisions, endings = batch.decisions, batch.endings
-        if len(decisions) != len(self._returns):
-            return  # The environment is about to refuse this batch.
-        self._step += 1
-        if endings:
-            for agent, reward, reason in zip(
-                endings.ids.tolist(),
-                endings.rewards.tolist(),
-                endings.reasons.tolist(),
-                strict=True,
-            ):
-                if reason != Reason.LOST and (row := self._row_of.get(agent)) is not None:
-                    self.count += 1
-                    self._note("episode_return", [float(self._returns[row]) + reward])
-                    self._note("episode_length", [float(self._step - self._began_at[row])])
-        self._returns += decisions.rewards
-        self._returns[decisions.began] = 0
-        self._began_at[decisions.began] = self._step
-        for part in (endings, decisions):
-            for stats in (part and part.stats) or ():
-                for name, values in stats.items():
-                    self._note(f"stats/{name}", values)
+    def __init__(self, state: dict[str, Any] | None = None) -> None:
+        #: Each gives what is new since it was last called.
+        self.sources: list[Callable[[], Tallies]] = []
+        self._count: int = state["count"] if state else 0
+        self._recent: Tallies = dict(state["recent"]) if state else {}
 
     def averages(self) -> dict[str, float]:
         """Of each quantity's last 100 values, or of all since the last call if they are more."""
-        result = {}
-        for name, values in self._recent.items():
-            result[name] = fmean(values[-max(WINDOW, self._fresh[name]) :])
-            del values[:-WINDOW]
-        self._fresh.clear()
-        return result
+        for source in self.sources:
+            news = source()
+            self._count += len(news.get("episode_return", ()))
+            for name, values in news.items():
+                joined = self._recent.get(name, []) + values
+                self._recent[name] = joined[-max(WINDOW, len(values)) :]
+        result = {name: fmean(values) for name, values in self._recent.items()}
+        self._recent = {name: values[-WINDOW:] for name, values in self._recent.items()}
+        return {"episodes": self._count, **result}
 
     def state(self) -> dict[str, Any]:
-        recent = {name: values[-WINDOW:] for name, values in self._recent.items()}
-        return {"count": self.count, "recent": recent}
-
-    def _note(self, name: str, values: list[float]) -> None:
-        self._recent[name] += values
-        self._fresh[name] += len(values)
+        return {"count": self._count, "recent": self._recent}

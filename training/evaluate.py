@@ -5,21 +5,18 @@ from __future__ import annotations
 import itertools
 import logging
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from gdrl.bridge.batch import Batch
-from gdrl.bridge.errors import ConfigError, GameError
+from gdrl.bridge.errors import GameError
 from gdrl.bridge.pool import Pool
 from gdrl.training import config_sources, video
 from gdrl.training.config_sources import Source, from_flag
-from gdrl.training.exporting import policy_of
+from gdrl.training.exporting import policies_of
+from gdrl.training.players import Players, Style
 from gdrl.training.run_folder import RunFolder
 from gdrl.training.scores import Scores
-from gdrl.wrappers._slots import Slots
 
 #: Not training's usual 0, whose first episodes the policy has seen.
 DEFAULT_SEED = 1000
@@ -28,13 +25,13 @@ log = logging.getLogger("gdrl")
 
 
 class Evaluation:
-    def __init__(self, source: Path, flags: Sequence[Source], sample: bool) -> None:
+    def __init__(self, source: Path, flags: Sequence[Source], style: Style) -> None:
         """`source` is a run folder, a checkpoint or an .onnx file. A run knows its own game."""
         source = source.expanduser()
-        self._policy, self._sample = policy_of(source), sample
+        self._policies, self._style = policies_of(source), style
         run = RunFolder.around(source)
         # One instance, so that a score does not depend on the machine.
-        own = {"env.instances": 1, "env.action_repeat": self._policy.action_repeat}
+        own = {"env.instances": 1, "env.action_repeat": self._policies[0].action_repeat}
         self._config = config_sources.combine(
             [
                 *([config_sources.from_file(run.config)] if run else []),
@@ -49,19 +46,30 @@ class Evaluation:
     def score(
         self, episodes: int, max_steps: int, watch: bool, on_progress: Callable[[int], None]
     ) -> dict[str, Any]:
+        """With several policies, each gets `episodes`, and its result is under "policies"."""
         env = self._config.env
         with Pool(env.target(), env.pool_options(seed=self._config.seed, watch=watch)) as pool:
-            scores = Scores(pool.agents(0), episodes)
-            for _ in self._play(pool, scores.add):
-                on_progress(len(scores.returns))
-                if not scores.owed.any():
+            players = Players(pool, self._policies, self._style, self._config.seed)
+            scores = {
+                policy.name: Scores(players.scored(index), episodes)
+                for index, policy in enumerate(pool.spec.policies)
+            }
+            known = waited = 0
+            for batches in players.play():
+                for (name, own), batch in zip(scores.items(), batches, strict=True):
+                    own.add(name, batch, players.is_scored)
+                done = [len(own.returns) for own in scores.values()]
+                on_progress(min(done))
+                if min(done) >= episodes:
                     break
-                if scores.lengths_so_far[scores.owed > 0].max() >= max_steps:
+                known, waited = sum(done), (waited + 1 if sum(done) == known else 0)
+                if waited >= max_steps:
                     raise GameError(
                         f"An episode has not ended after {max_steps:,} steps.\n"
                         "Set reset_after on the game's controllers, or raise --max-steps."
                     )
-        return scores.summary()
+        results = {name: own.summary() for name, own in scores.items()}
+        return {"policies": results} if len(results) > 1 else results.popitem()[1]
 
     def film(self, output: Path, seconds: float) -> None:
         video.check_name(output)
@@ -70,21 +78,6 @@ class Evaluation:
         options = env.pool_options(seed=self._config.seed, instances=1, grace=60)
         with video.filming(env.target(), output) as game, Pool(game, options) as pool:
             steps = math.ceil(seconds * pool.spec.tick_rate / pool.spec.action_repeat)
-            for _ in itertools.islice(self._play(pool, None), steps):
+            players = Players(pool, self._policies, self._style, self._config.seed)
+            for _ in itertools.islice(players.play(), steps + 1):
                 pass
-
-    def _play(self, pool: Pool, on_batch: Callable[[Batch], None] | None) -> Iterator[None]:
-        slots = Slots(pool, on_batch)
-        if changes := self._policy.spec.differences(slots.policy):
-            raise ConfigError(
-                f"The game's spaces are not those that this policy learned: {'; '.join(changes)}."
-                "\nGive the game that it was trained on."
-            )
-        rng = np.random.default_rng(self._config.seed) if self._sample else None
-        step, memory = slots.reset(None, None), self._policy.empty_memory(len(slots))
-        while True:
-            actions, memory = self._policy.decide(step.obs, memory, rng)
-            slots.send(actions)
-            step = slots.receive()
-            memory[step.terminated | step.truncated] = 0
-            yield

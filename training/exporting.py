@@ -1,48 +1,82 @@
-"""`gdrl export`, and the policy that a path stands for."""
+"""`gdrl export`, and the policies that a path stands for."""
 
 from __future__ import annotations
 
+import importlib
+import re
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.training.files import replacing
 from gdrl.training.policy_file import PolicyFile
+from gdrl.training.rllib.settings import require_ray
 from gdrl.training.run_folder import RunFolder
 
+if TYPE_CHECKING:
+    from gdrl.training.checkpoints import Checkpoint
 
-def export(source: Path, output: Path | None = None) -> Path:
-    """`source` is a run folder, which means its newest checkpoint, or one checkpoint."""
+
+def export(source: Path, output: Path | None = None) -> list[Path]:
+    """`source` is a run folder, which means its newest checkpoint, or one checkpoint.
+
+    Of several policies, each gets its name added to the file's.
+    """
     source = source.expanduser()
     output = output or (RunFolder(source).policy if source.is_dir() else Path("policy.onnx"))
     output = output.expanduser()
     output = output / "policy.onnx" if output.is_dir() else output
     if output.suffix != ".onnx":
         raise ConfigError(f"{output} should end in .onnx, or Godot will not import it.")
-    content = _exported(source)
+    graphs = graphs_of(_checkpoint_at(source))
     output.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(output) as file:
-        file.write(content)
-    return output
+    files: list[Path] = []
+    for name, content in graphs.items():
+        # The game chose the name, so it may hold anything, or differ from another in case alone.
+        stem = "-".join([output.stem, re.sub(r"[^\w-]", "_", name)[:60]][: min(2, len(graphs))])
+        while stem.lower() in (file.stem.lower() for file in files):
+            stem += "_"
+        files.append(output.with_stem(stem))
+        with replacing(files[-1]) as file:
+            file.write(content)
+    return files
 
 
-def policy_of(source: Path) -> PolicyFile:
+def policies_of(source: Path) -> list[PolicyFile]:
     """From an .onnx file, a checkpoint, or a run folder."""
     if source.suffix != ".pt" and not source.is_dir():
-        return PolicyFile.load(source)
+        return [PolicyFile.load(source)]
     run = RunFolder(source)
-    # A run that was killed has checkpoints newer than its policy.onnx.
-    if run.policy.is_file() and (policy := PolicyFile.load(run.policy)).step >= run.steps_done():
-        return policy
-    return PolicyFile(_exported(source), str(source))
+    exported = [PolicyFile.load(file) for file in sorted(source.glob("policy*.onnx"))]
+    # A run that was killed has checkpoints newer than its exports.
+    if current := [policy for policy in exported if policy.step >= run.steps_done()]:
+        return current
+    return [
+        PolicyFile(content, str(source)) for content in graphs_of(_checkpoint_at(source)).values()
+    ]
 
 
-def _exported(source: Path) -> bytes:
+def graphs_of(checkpoint: Checkpoint) -> dict[str, bytes]:
+    """Verified, by the policy's name."""
+    from gdrl.training.graph.policy import to_onnx
+    from gdrl.training.graph.verify import verify
+
+    if checkpoint.config.trainer == "rllib":
+        require_ray()
+    library = importlib.import_module(f"gdrl.training.{checkpoint.config.trainer}.export")
+    graphs = {}
+    for trained in library.trained(checkpoint):
+        content = graphs[trained.policy.name] = to_onnx(checkpoint, trained)
+        verify(PolicyFile(content, "The export"), trained)
+    return graphs
+
+
+def _checkpoint_at(source: Path) -> Checkpoint:
     path = RunFolder(source).newest_checkpoint() if source.is_dir() else source
     if path is None or not path.is_file():
         raise ConfigError(
             f"There is no checkpoint at {source}.\nGive a run folder, or a file in its checkpoints."
         )
     from gdrl.training.checkpoints import Checkpoint
-    from gdrl.training.sb3.export import export
 
-    return export(Checkpoint.load(path))
+    return Checkpoint.load(path)

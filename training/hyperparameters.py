@@ -65,14 +65,16 @@ class SacNetwork(ActorQNetwork):
 
 
 class Hyperparameters(Section):
-    learning_rate: Schedule | None = None
-    gamma: Fraction | None = None
-
     def given(self) -> dict[str, Any]:
         return self.model_dump(exclude_none=True, warnings=False)
 
 
-class OnPolicy(Hyperparameters):
+class Common(Hyperparameters):
+    learning_rate: Schedule | None = None
+    gamma: Fraction | None = None
+
+
+class OnPolicy(Common):
     n_steps: Annotated[Whole, Field(ge=2)] | None = None
     gae_lambda: Fraction | None = None
     ent_coef: NonNegative | None = None
@@ -101,7 +103,7 @@ class A2c(OnPolicy):
     use_rms_prop: bool | None = None
 
 
-class OffPolicy(Hyperparameters):
+class OffPolicy(Common):
     buffer_size: Count | None = None
     learning_starts: Annotated[Whole, Field(ge=0)] | None = None
     batch_size: Count | None = None

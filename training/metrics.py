@@ -41,7 +41,9 @@ class Metrics:
         from matplotlib.ticker import EngFormatter
 
         stats = sorted({name for line in self.lines for name in line if name.startswith("stats/")})
-        names = ["episode_return", *stats[:3]]
+        everything = sorted({name for line in self.lines for name in line})
+        returns = [name for name in everything if name.endswith("/episode_return")]
+        names = [*(returns or ["episode_return"]), *({"elo"} & set(everything)), *stats[:3]]
         figure = Figure(figsize=(8, 2 + 2 * len(names)), dpi=110, layout="constrained")
         panels = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
         for panel, name in zip(panels, names, strict=True):
@@ -50,7 +52,7 @@ class Metrics:
                 panel.plot(*zip(*points, strict=True), marker="o" if len(points) < 10 else "")
             else:
                 panel.text(0.5, 0.5, "No episode has ended yet", ha="center")
-            label = name.removeprefix("stats/") if name in stats else "mean episode return"
+            label = name.removeprefix("stats/").removeprefix("policies/").replace("_", " ")
             panel.set_ylabel(label, parse_math=False)
             panel.grid(alpha=0.3)
             panel.spines[["top", "right"]].set_visible(False)

@@ -47,7 +47,11 @@ class PolicyFile:
         return np.zeros((rows, self._memory.get("size", 0)), np.float32)
 
     def decide(
-        self, obs: Arrays, memory: np.ndarray, rng: np.random.Generator | None = None
+        self,
+        obs: Arrays,
+        memory: np.ndarray,
+        rng: np.random.Generator | None = None,
+        masks: Arrays | None = None,
     ) -> tuple[Arrays, np.ndarray]:
         """The best actions, or with `rng` drawn ones; and the memory for the next step."""
         feed = {entry["input"]: obs[entry["key"]] for entry in self._observations}
@@ -55,7 +59,7 @@ class PolicyFile:
             feed[self._memory["input"]] = memory
         outputs = dict(zip(self._outputs, self._session.run(None, feed), strict=True))
         actions = {
-            space.key: _drawn(space, entry, outputs, rng) if rng else outputs[entry["output"]]
+            space.key: _action(space, entry, outputs, rng, (masks or {}).get(space.key))
             for space, entry in zip(self.spec.actions, self._actions, strict=True)
         }
         return actions, outputs[self._memory["output"]] if self._memory else memory
@@ -87,11 +91,19 @@ def _or(bound: Any, default: float) -> Any:
     return default if bound is None else bound
 
 
-def _drawn(space: Space, entry: dict[str, str], outputs: Arrays, rng: np.random.Generator) -> Any:
-    if "logits" in entry:
-        logits = outputs[entry["logits"]]
-        return np.argmax(logits + rng.gumbel(size=logits.shape), axis=1)
-    if "mean" not in entry:
+def _action(
+    space: Space,
+    entry: dict[str, str],
+    outputs: Arrays,
+    rng: np.random.Generator | None,
+    mask: np.ndarray | None,
+) -> Any:
+    if space.choices:
+        scores = outputs[entry.get("logits") or entry["scores"]]
+        if rng and "logits" in entry:
+            scores = scores + rng.gumbel(size=scores.shape)
+        return np.argmax(scores if mask is None else np.where(mask, scores, -np.inf), axis=1)
+    if rng is None or "mean" not in entry:
         return outputs[entry["output"]]
     unit = rng.normal(outputs[entry["mean"]], outputs[entry["std"]])
     return space.from_unit(np.tanh(unit) if entry["squash"] == "tanh" else np.clip(unit, -1, 1))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -36,6 +37,7 @@ class Outcome:
     checkpoint: Path | None
     #: What ended the run before its last step.
     cause: BaseException | None
+    policies: Sequence[Path] = ()
 
 
 class Display(Protocol):

@@ -118,12 +118,15 @@ class RunFolder:
                 self._remove_traces()
 
     def write_config(self, config: Config, engine: str) -> None:
-        versions = {name: version(name) for name in ("gdrl", "stable-baselines3", "torch")}
+        library = {"sb3": "stable-baselines3", "rllib": "ray"}[config.trainer]
+        versions = {name: version(name) for name in ("gdrl", library, "torch")}
         versions |= {"python": platform.python_version(), "engine": engine}
         yaml = YAML(typ="safe", pure=True)
         yaml.default_flow_style = False
         yaml.representer.sort_base_mapping_type_on_output = False
-        values = config.model_dump()
+        values = {
+            key: value for key, value in config.model_dump().items() if value not in (None, {})
+        }
         values["env"] = {key: value for key, value in values["env"].items() if value is not None}
         # Inside a Godot project, this keeps the run out of its imports and exports.
         if not (self.path / "project.godot").exists():

@@ -8,44 +8,54 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from gdrl.bridge.batch import Batch, Reason, Rows
+from gdrl.bridge.batch import Reason, Stats
+from gdrl.training.episodes import Episode, Follower
 
 #: Student's t at 97.5%, where the series in `_t_value` is not yet accurate.
 _T_VALUES = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}
 
 
-class Scores:
-    """For a fixed set of agents under same-step autoreset."""
-
+class Scores(Follower):
     def __init__(self, agents: Sequence[int], episodes: int) -> None:
+        super().__init__()
         count = len(agents)
-        self.owed = np.array([episodes // count + (row < episodes % count) for row in range(count)])
-        self.lengths_so_far = np.zeros(count, np.int64)
+        self.wanted = episodes
         self.returns: list[float] = []
-        self._returns_so_far = np.zeros(count)
-        self._row_of = {agent: row for row, agent in enumerate(agents)}
+        self._owed = {a: episodes // count + (at < episodes % count) for at, a in enumerate(agents)}
+        #: Agents that are owed episodes and have not begun the next, perhaps because they left.
+        self._between: dict[int, None] = {}
+        self._counted: set[int] = set()
         self._lengths: list[int] = []
         self._truncated = 0
         self._stats: dict[str, list[float]] = defaultdict(list)
 
-    def add(self, batch: Batch) -> None:
-        decisions, endings = batch.decisions, batch.endings
-        if len(decisions) != len(self.owed):
-            return  # The environment is about to refuse this batch.
-        self.lengths_so_far += 1
-        if endings:
-            self._take_stats(endings)
-            for index, agent in enumerate(endings.ids.tolist()):
-                if self.owed[row := self._row_of[agent]] > 0:
-                    self.owed[row] -= 1
-                    self.returns.append(float(self._returns_so_far[row] + endings.rewards[index]))
-                    self._lengths.append(int(self.lengths_so_far[row]))
-                    self._truncated += int(endings.reasons[index] == Reason.TRUNCATED)
-        self._returns_so_far += decisions.rewards
-        self._returns_so_far[decisions.began] = self.lengths_so_far[decisions.began] = 0
-        self._take_stats(decisions)
+    def began(self, episode: Episode) -> None:
+        agent = episode.agent
+        if agent not in self._owed:
+            # A newcomer inherits the share of one who is gone.
+            gone = next(iter(self._between), None)
+            self._owed[agent] = 0
+            if gone is not None:
+                del self._between[gone]
+                self._owed[agent] = self._owed.pop(gone)
+        self._between.pop(agent, None)
+        if self._owed[agent] > 0:
+            self._owed[agent] -= 1
+            self._counted.add(agent)
+
+    def recorded(self, episode: Episode, stats: Stats) -> None:
+        if episode.agent in self._counted:
+            for name, values in stats.items():
+                self._stats[name] += values
+
+    def ended(self, episode: Episode, reason: int, last_reward: float) -> None:
+        if episode.agent in self._counted:
+            self._counted.remove(episode.agent)
+            self.returns.append(episode.total)
+            self._lengths.append(episode.length)
+            self._truncated += reason == Reason.TRUNCATED
+            if self._owed[episode.agent] > 0:
+                self._between[episode.agent] = None
 
     def summary(self) -> dict[str, Any]:
         count, mean = len(self.returns), statistics.fmean(self.returns)
@@ -61,12 +71,6 @@ class Scores:
             "stats": {name: statistics.fmean(values) for name, values in self._stats.items()},
             "returns": self.returns,
         }
-
-    def _take_stats(self, part: Rows) -> None:
-        for agent, stats in zip(part.ids.tolist(), part.stats or (), strict=False):
-            if agent in self._row_of and self.owed[self._row_of[agent]] > 0:
-                for name, values in stats.items():
-                    self._stats[name] += values
 
 
 def _t_value(freedom: int) -> float:

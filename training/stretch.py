@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import time
 
 from gdrl.bridge.errors import ConfigError, GdrlError
 from gdrl.bridge.pool import Pool
+from gdrl.bridge.spec import PolicySpec
 from gdrl.training import checkpoints
-from gdrl.training.algorithms import ALGORITHMS
 from gdrl.training.checkpoints import Checkpoint
 from gdrl.training.config import Config
-from gdrl.training.episodes import EpisodeLog
+from gdrl.training.episodes import EpisodeLog, Tally
 from gdrl.training.interrupts import Interrupts
+from gdrl.training.learner import Hooks, Learner
 from gdrl.training.metrics import Metrics
 from gdrl.training.report import Display, Outcome, SpacesChangedError, Start
 from gdrl.training.run_folder import RunFolder
-from gdrl.training.sb3.learner import Hooks, Learner
-from gdrl.training.sb3.view import LearnerEnv
 from gdrl.wrappers._slots import Slots
 
 #: Algorithms that update every few steps get one line of metrics for this many.
@@ -29,29 +29,73 @@ class Stretch:
         self._pool, self._run, self._display = pool, run, display
         self._saved = run.newest_checkpoint()
         past = Checkpoint.load(self._saved) if self._saved else None
-        self._policy = past.policy if past else pool.spec.policies[0]
-        self._config = _resolved(config, pool)
-        if past:
-            _check_continues(past, self._config, pool)
-        self._episodes = EpisodeLog(pool.agents(0), past.episodes if past else None)
-        env = LearnerEnv(Slots(pool, self._episodes.add), self._policy)
-        self._learner = Learner(self._config, env)
+        self._policies = _continued(past, config, pool) if past else pool.spec.policies
+        self._episodes = EpisodeLog(past.episodes if past else None)
+        self._learner: Learner
+        if config.trainer == "rllib":
+            self._start_rllib(config)
+        else:
+            self._start_sb3(config)
+        try:
+            self._restore(past)
+        except BaseException:
+            self._learner.close()
+            raise
+
+    def _start_sb3(self, config: Config) -> None:
+        from gdrl.training.sb3.learner import Sb3Learner
+        from gdrl.training.sb3.view import LearnerEnv
+
+        self._resolve(config, self._pool.options.instances)
+        tally, (policy,) = Tally(), self._policies
+        self._episodes.sources.append(tally.take)
+        slots = Slots(self._pool, lambda batch: tally.add(policy.name, batch))
+        self._learner = Sb3Learner(self._config, policy, LearnerEnv(slots, policy))
+
+    def _start_rllib(self, config: Config) -> None:
+        from gdrl.training.rllib import cluster
+        from gdrl.training.rllib.learner import RllibLearner
+
+        instances = cluster.start(config) or self._pool.options.instances
+        self._resolve(config, instances)
+        learner = RllibLearner(
+            self._config, self._policies, self._pool, self._agents, self._run.steps_done()
+        )
+        self._episodes.sources.append(learner.take_tallies)
+        self._learner = learner
+
+    def _resolve(self, config: Config, instances: int) -> None:
+        """Fills in all that depends on the game, or on this version's defaults."""
+        pool = self._pool
+        here = sum(len(pool.agents(index)) for index in range(len(self._policies)))
+        self._agents = here * instances // pool.options.instances
+        settings = config.method.resolve(self._agents, config.hyperparameters)
+        facts = {"instances": instances, "action_repeat": pool.spec.action_repeat}
+        env = config.env.model_copy(update=facts)
+        self._config = config.model_copy(update={"hyperparameters": settings, "env": env})
+
+    def _restore(self, past: Checkpoint | None) -> None:
         if past:
             self._learner.restore(past.learner)
-            self._learner.seed(config.seed + past.step)
-            if (replay := run.checkpoints / "replay.pt").exists():
+            self._learner.seed(self._config.seed + past.step)
+            if (replay := self._run.checkpoints / "replay.pt").exists():
                 self._learner.restore_replay(checkpoints.read(replay))
         self._seconds_before = past.seconds if past else 0.0
         self._saved_step = self._line_step = self._learner.step
         self._began = self._saved_at = self._line_at = time.perf_counter()
 
     def run(self, interrupts: Interrupts) -> Outcome:
+        with contextlib.closing(self._learner):
+            return self._train(interrupts)
+
+    def _train(self, interrupts: Interrupts) -> Outcome:
         learner, run, config = self._learner, self._run, self._config
         interrupts.hold()
         run.write_config(config, self._pool.spec.engine)
         self._metrics = Metrics(run, learner.step)
-        agents, device = len(self._pool.agents(0)), str(learner.model.device)
-        self._display.started(Start(run, config, self._pool.spec, agents, learner.step, device))
+        self._display.started(
+            Start(run, config, self._pool.spec, self._agents, learner.step, learner.device)
+        )
         self._began = self._saved_at = self._line_at = time.perf_counter()
 
         def after_update() -> None:
@@ -62,8 +106,7 @@ class Stretch:
         with contextlib.closing(self._metrics):
             try:
                 interrupts.release()
-                stepped = self._display.stepped
-                learner.learn(Hooks(lambda: stepped(learner.step), interrupts.hold, after_update))
+                learner.learn(Hooks(self._display.stepped, interrupts.hold, after_update))
             except (KeyboardInterrupt, GdrlError) as error:
                 cause = error
             finally:
@@ -75,7 +118,7 @@ class Stretch:
         return Outcome(run, config, learner.step, self._seconds(), lines, self._saved, cause)
 
     def _after_update(self) -> None:
-        every_update = "n_epochs" in self._config.hyperparameters
+        every_update = self._config.algorithm in ("ppo", "recurrent_ppo")
         if every_update or self._learner.step - self._line_step >= STEPS_PER_LINE:
             self._write_line()
         if time.perf_counter() - self._saved_at >= self._config.checkpoint_seconds:
@@ -92,7 +135,6 @@ class Stretch:
             "step": step,
             "seconds": round(self._seconds(), 3),
             "steps_per_second": round((step - self._line_step) / (now - self._line_at), 1),
-            "episodes": self._episodes.count,
             **self._episodes.averages(),
             **self._learner.losses(),
         }
@@ -102,7 +144,7 @@ class Stretch:
     def _save(self) -> None:
         learner, folder = self._learner, self._run.checkpoints
         if learner.step > self._saved_step:
-            parts = self._config, self._policy, learner.state(), self._episodes.state()
+            parts = self._config, self._policies, learner.state(), self._episodes.state()
             self._saved = Checkpoint(learner.step, self._seconds(), *parts).save(self._run)
             self._saved_step = learner.step
             if replay := learner.replay():
@@ -112,20 +154,25 @@ class Stretch:
         self._saved_at = time.perf_counter()
 
 
-def _resolved(config: Config, pool: Pool) -> Config:
-    """With everything filled in that depends on the game or on this version's defaults."""
-    settings = ALGORITHMS[config.algorithm].resolve(len(pool.agents(0)), config.hyperparameters)
-    facts = {"instances": pool.options.instances, "action_repeat": pool.spec.action_repeat}
-    env = config.env.model_copy(update=facts)
-    return config.model_copy(update={"hyperparameters": settings, "env": env})
-
-
-def _check_continues(past: Checkpoint, config: Config, pool: Pool) -> None:
-    for name in ("algorithm", "normalize"):
+def _continued(past: Checkpoint, config: Config, pool: Pool) -> tuple[PolicySpec, ...]:
+    """The checkpoint's policies, which keep its order of keys, in the order of this game."""
+    for name in ("trainer", "algorithm", "normalize"):
         if (before := getattr(past.config, name)) != getattr(config, name):
             raise ConfigError(f"This run has {name}: {before}.\nTo change that, start a new run.")
-    if changes := past.policy.differences(pool.spec.policies[0]):
+    now, known = pool.spec.policies, {policy.name: policy for policy in past.policies}
+    if len(now) == len(known) == 1:
+        known = {now[0].name: dataclasses.replace(past.policies[0], name=now[0].name)}
+    changes = [f"policy {name} is gone" for name in known.keys() - {policy.name for policy in now}]
+    for policy in now:
+        if policy.name not in known:
+            changes.append(f"policy {policy.name} is new")
+        elif known[policy.name].masked != policy.masked:
+            changes.append(f"masks are {'new' if policy.masked else 'gone'}")
+        else:
+            changes += known[policy.name].differences(policy)
+    if changes:
         raise SpacesChangedError(
             f"The game's spaces are not those that this run learned: {'; '.join(changes)}.\n"
             "Undo that to continue this run, or start a new one."
         )
+    return tuple(known[policy.name] for policy in now)

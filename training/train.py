@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import difflib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,11 +15,11 @@ from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
 from gdrl.envs import catalog
 from gdrl.training import config_sources, exporting
-from gdrl.training.algorithms import ALGORITHMS
-from gdrl.training.config import Config
+from gdrl.training.config import TRAINERS, Config
 from gdrl.training.config_sources import Source
 from gdrl.training.interrupts import Interrupts
 from gdrl.training.report import Display, Outcome, SpacesChangedError
+from gdrl.training.rllib.settings import require_ray
 from gdrl.training.run_folder import RunFolder
 from gdrl.wrappers._slots import only_policy
 
@@ -61,19 +62,44 @@ def _train_once(
     config: Config, run: RunFolder, display: Display, watch: bool, interrupts: Interrupts
 ) -> Outcome:
     options = config.env.pool_options(
-        instances=config.env.instances or _default_instances(config, watch),
+        # For a cluster, the game runs here only to show its spaces.
+        instances=1
+        if config.ray_address
+        else config.env.instances or _default_instances(config, watch),
         seed=_game_seed(config, run),
         watch=watch,
         log_dir=run.logs,
     )
     with Pool(config.env.target(), options) as pool:
-        ALGORITHMS[config.algorithm].check(only_policy(pool).actions)
+        _check_fit(config, pool)
         from gdrl.training.stretch import Stretch  # A game's faults show before torch loads.
 
         outcome = Stretch(pool, config, run, display).run(interrupts)
     if outcome.checkpoint:
-        exporting.export(outcome.checkpoint, run.policy)
+        return dataclasses.replace(outcome, policies=exporting.export(run.path))
     return outcome
+
+
+def _check_fit(config: Config, pool: Pool) -> None:
+    policies = pool.spec.policies if config.trainer == "rllib" else (only_policy(pool),)
+    for policy in policies:
+        config.method.check(policy, TRAINERS[config.trainer])
+    names = [policy.name for policy in policies]
+    if len(names) > 1 and not config.method.on_policy:
+        raise ConfigError(
+            f"{config.algorithm} trains one policy.\nFor several, use ppo, appo or impala."
+        )
+    for name in config.policies.keys() - names:
+        close = difflib.get_close_matches(name, names, n=1) or [", ".join(names)]
+        raise ConfigError(
+            f'The config names the policy "{name}", which the game lacks.\nDid you mean {close[0]}?'
+        )
+    teams = [{pool.team_of(agent) > 0 for agent in pool.agents(at)} for at in range(len(names))]
+    if config.self_play and teams != [{False, True}]:
+        raise ConfigError(
+            "self_play needs one policy, with agents in team 0 and in another team.\n"
+            "Set `team` on the game's controllers. Different policies train together without it."
+        )
 
 
 def _plan(
@@ -97,13 +123,17 @@ def _plan(
             f"{run.path} has done {done:,} steps, and timesteps is {config.timesteps:,}.\n"
             f"To train on, add --timesteps {2 * config.timesteps}"
         )
+    if config.trainer == "rllib":
+        require_ray()
+    if config.ray_address and config.env.waits_for_play:
+        raise ConfigError("A cluster cannot use the editor.\nName a game with --env-path.")
     return config, run or RunFolder.new(config.env.name)
 
 
 def _default_instances(config: Config, watch: bool) -> int:
     """Games run while the learner waits, so each core can have one."""
     # Off-policy learners spend their time on updates, which more games do not shorten.
-    if config.env.waits_for_play or watch or not ALGORITHMS[config.algorithm].on_policy:
+    if config.env.waits_for_play or watch or not config.method.on_policy:
         return 1
     physical = psutil.cpu_count(logical=False) or 1
     return min(max(physical, 2), usable_cores(), MOST_DEFAULT_INSTANCES)

@@ -54,9 +54,18 @@ class HybridDistribution(DiagGaussianDistribution):
         return total
 
     def entropy(self) -> Tensor:
-        total = (self._log_std + 0.5 + _LOG_ROOT_TAU).sum()
+        total = (self._log_std + 0.5 + _LOG_ROOT_TAU).sum(dim=-1)
         for log_chances in self._log_chances:
             total = total - (log_chances.exp() * log_chances).sum(dim=1)
+        return total
+
+    def divergence_from(self, other: HybridDistribution) -> Tensor:
+        """Kullback-Leibler, with this as the true distribution."""
+        shift = (self._mean - other._mean).square() * (-2 * other._log_std).exp()
+        widening = self._log_std - other._log_std
+        total = (((2 * widening).exp() + shift - 1) / 2 - widening).sum(dim=1)
+        for ours, theirs in zip(self._log_chances, other._log_chances, strict=True):
+            total = total + (ours.exp() * (ours - theirs)).sum(dim=1)
         return total
 
     def sample(self) -> Tensor:

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from gdrl.bridge.batch import Arrays, Batch, Reason, Rows
-from gdrl.bridge.errors import ConfigError, GameError
+from gdrl.bridge.batch import Arrays, Batch, Decisions, Reason, Rows
+from gdrl.bridge.errors import USE_RLLIB, ConfigError, GameError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset, PolicySpec
 
@@ -37,6 +37,8 @@ class Slots:
     def __init__(self, pool: Pool, on_batch: Callable[[Batch], None] | None = None) -> None:
         self.pool = pool
         self.policy = only_policy(pool)
+        #: Of the last decisions.
+        self.masks: Arrays = {}
         self._on_batch = on_batch
         self._same_step = pool.spec.autoreset is Autoreset.SAME_STEP
         ids = pool.agents(0)
@@ -65,6 +67,7 @@ class Slots:
         if self._on_batch:
             self._on_batch(batch)
         decisions, endings, size = batch.decisions, batch.endings, len(self)
+        self.masks = decisions.masks
         flags = np.zeros(size, bool), np.zeros(size, bool)
         step = Step(decisions.obs, decisions.rewards, *flags, infos_of(decisions), {})
         ended = self._rows(endings) if endings else []
@@ -112,34 +115,38 @@ def only_policy(pool: Pool) -> PolicySpec:
         pool.close()
         raise ConfigError(
             f"This game has several policies ({', '.join(policy.name for policy in policies)}), "
-            "and a vector environment serves one.\n"
-            "Give its agents the same policy_name, or drive the first agent alone with GameEnv."
+            f"and SB3 and vector environments serve one.\n{USE_RLLIB} Or use GameParallelEnv."
         )
     require_steady(pool, policies[0])
     return policies[0]
 
 
 def require_steady(pool: Pool, policy: PolicySpec) -> None:
-    if policy.on_request or policy.masked:
+    if policy.on_request:
         pool.close()
-        feature = "decide on request" if policy.on_request else "mask their actions"
-        raise ConfigError(f"This game's agents {feature}, which this environment cannot express.")
+        raise ConfigError(
+            "This game's agents decide on request, and SB3, Gymnasium and PettingZoo's parallel "
+            f"API need a decision at every step.\n{USE_RLLIB}"
+        )
 
 
 def agents_changed(pool: Pool, agent: int, verb: str) -> GameError:
     return GameError(
-        f"Agent {pool.name_of(agent)} {verb} the game, and this environment needs the same agents "
-        "throughout.\nInstead of freeing agents or reloading the scene, call end_episode() and "
-        "put things back in on_episode_begin()."
+        f"Agent {pool.name_of(agent)} {verb} the game, and SB3 and Gymnasium need the same agents "
+        f"throughout.\n{USE_RLLIB} Or keep the agents, and put things back in on_episode_begin()."
     )
 
 
 def infos_of(part: Rows) -> list[Info]:
-    """What `get_info` gave, and under "stats" the mean of what this step recorded."""
+    """What `get_info` gave, the means of this step's "stats", and any "action_mask"."""
     infos = part.infos or [{} for _ in range(len(part))]
     for info, stats in zip(infos, part.stats or (), strict=False):
         if stats:
             info["stats"] = {name: fmean(values) for name, values in stats.items()}
+    masks = part.masks if isinstance(part, Decisions) else {}
+    for row, info in enumerate(infos if masks else ()):
+        own = {key: mask[row].astype(np.int8) for key, mask in masks.items()}
+        info["action_mask"] = own if len(own) > 1 else next(iter(own.values()))
     return infos
 
 

@@ -69,6 +69,11 @@ class FlatActions:
         )
         return MixedBox(low, high, self.choices) if any(self.choices) else spaces.Box(low, high)
 
+    def join_masks(self, masks: Arrays, rows: int) -> np.ndarray:
+        discrete = [space for space in self._keys if space.choices]
+        parts = [masks.get(space.key, np.ones((rows, space.choices), bool)) for space in discrete]
+        return np.concatenate([np.ones((rows, 0), bool), *parts], axis=1)
+
     def split(self, actions: Any, rows: int) -> Arrays:
         flat = np.asarray(actions)
         if flat.shape[:1] != (rows,) or flat.size != rows * len(self.choices):
@@ -76,7 +81,7 @@ class FlatActions:
             raise ConfigError(f"Actions need the shape {shape}, not {flat.shape}.")
         if len(self._keys) == 1:
             return {self._keys[0].key: flat.reshape(rows, *self._keys[0].shape)}
-        flat, start, parts = flat.reshape(rows, -1), 0, {}
+        flat, start, parts = flat.reshape(rows, len(self.choices)), 0, {}
         for space in self._keys:
             part = flat[:, start : start + space.width].reshape(rows, *space.shape)
             if space.choices and isinstance(self.space, MixedBox):

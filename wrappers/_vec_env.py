@@ -48,10 +48,16 @@ class SlotsVecEnv(VecEnv):
         dones = step.terminated | step.truncated
         return self._present(step.obs), step.rewards.astype(np.float32), dones, step.infos
 
+    def action_masks(self) -> np.ndarray:
+        """For MaskablePPO: a row for each agent, with every key's choices side by side."""
+        return self._actions.join_masks(self._slots.masks, self.num_envs)
+
     def close(self) -> None:
         self._slots.pool.close()
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        if attr_name == "action_masks" and not self._slots.policy.masked:
+            raise AttributeError("This game's agents have no get_action_mask().")
         return [getattr(self, attr_name) for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
@@ -60,6 +66,8 @@ class SlotsVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
+        if method_name == "action_masks":
+            return list(self.action_masks()[list(self._get_indices(indices))])
         raise AttributeError(f"A game's agents have no Python method {method_name}.")
 
     def env_is_wrapped(

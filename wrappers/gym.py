@@ -70,7 +70,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Arrays, float, bool, bool, Info]:
         if not self._running:
             raise gymnasium.error.ResetNeeded("No episode is running: call reset() first.")
-        self._pool.send_one(0, self._agent, _spaces.by_key(self._policy.actions, action))
+        self._pool.send_some({self._agent: _spaces.by_key(self._policy.actions, action)})
         batch = self._pool.receive()[0]
         part: Rows = batch.decisions
         terminated = truncated = False
@@ -167,8 +167,9 @@ def _columns(infos: list[Info]) -> Info:
         values = [info[key] for info in infos if key in info]
         if key != "final_obs" and all(isinstance(value, dict) for value in values):
             columns[key] = _columns([info.get(key, {}) for info in infos])
-        elif all(isinstance(value, int | float) for value in values):
-            columns[key] = np.zeros(len(infos), np.array(values).dtype)
+        elif all(isinstance(value, int | float | np.ndarray) for value in values):
+            stacked = np.array(values)
+            columns[key] = np.zeros((len(infos), *stacked.shape[1:]), stacked.dtype)
             columns[key][present] = values
         else:
             columns[key] = np.fromiter((info.get(key) for info in infos), object)

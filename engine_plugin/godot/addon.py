@@ -11,6 +11,7 @@ from gdrl.bridge.errors import ConfigError
 
 _HERE = Path(__file__).parent
 SOURCE = _HERE / "addons" / "gdrl"
+STARTER = _HERE / "starter"
 _PLUGIN = '"res://addons/gdrl/plugin.cfg"'
 
 
@@ -43,7 +44,7 @@ def install(path: Path) -> Path:
     return target
 
 
-def new_project(path: Path) -> Path:
+def new_project(path: Path, source: Path) -> Path:
     """A small working game, with the addon."""
     project = path.expanduser().absolute()
     if project.is_file() or any(not file.name.startswith(".") for file in project.glob("*")):
@@ -51,7 +52,7 @@ def new_project(path: Path) -> Path:
             f"{project} is not an empty folder.\n"
             "Choose a new one, or equip a project of your own with gdrl addon install."
         )
-    copy_files(_HERE / "starter", project)
+    copy_files(source, project)
     settings = project / "project.godot"
     name = json.dumps(project.name, ensure_ascii=False)
     settings.write_bytes(settings.read_bytes().replace(b'"starter"', name.encode()))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,11 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.vec_env import VecEnv, VecNormalize
 
-from gdrl.bridge.errors import ConfigError, GdrlError
-from gdrl.training.algorithms import ALGORITHMS
+from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.spec import PolicySpec
+from gdrl.training import flat
 from gdrl.training.config import Config
+from gdrl.training.learner import Hooks, diverged
 from gdrl.training.sb3 import model
 
 #: Attributes of SB3's models that schedules and target networks count by.
@@ -22,40 +23,37 @@ _COUNTERS = ("num_timesteps", "_n_updates", "_n_calls", "exploration_rate")
 _REPLAY_FIELDS = ("observations", "next_observations", "actions", "rewards", "dones", "timeouts")
 
 
-class Hooks(BaseCallback):
-    def __init__(
-        self,
-        on_step: Callable[[], None],
-        before_update: Callable[[], None],
-        after_update: Callable[[], None],
-    ) -> None:
+class _Callback(BaseCallback):
+    def __init__(self, hooks: Hooks) -> None:
         super().__init__()
-        self._hooks = on_step, before_update, after_update
+        self._hooks = hooks
 
     def _on_step(self) -> bool:
-        self._hooks[0]()
+        self._hooks.stepped(self.num_timesteps)
         return True
 
     def _on_rollout_end(self) -> None:
-        self._hooks[1]()
+        self._hooks.before_update()
 
     def _on_rollout_start(self) -> None:
-        self._hooks[2]()
+        self._hooks.after_update()
 
 
-class Learner:
-    def __init__(self, config: Config, env: VecEnv) -> None:
+class Sb3Learner:
+    def __init__(self, config: Config, policy: PolicySpec, env: VecEnv) -> None:
         self._config = config
         self.normalizer = VecNormalize(
             env,
             norm_obs=config.normalize,
             # A replay buffer would mix rewards of different scales.
-            norm_reward=config.normalize and ALGORITHMS[config.algorithm].on_policy,
+            norm_reward=config.normalize and config.method.on_policy,
             gamma=config.hyperparameters["gamma"],
-            epsilon=1e-6,
+            epsilon=flat.EPSILON,
+            clip_obs=flat.CLIP,
         )
         self.seed(config.seed)
-        self.model = model.build(config, self.normalizer)
+        self.model = model.build(config, self.normalizer, policy.masked)
+        self.device = str(self.model.device)
 
     @property
     def step(self) -> int:
@@ -71,17 +69,16 @@ class Learner:
     def learn(self, hooks: Hooks) -> None:
         remaining = self._config.timesteps - self.step
         # The interval keeps SB3 from clearing its log before `losses` has read it.
-        self.model.learn(remaining, hooks, log_interval=sys.maxsize, reset_num_timesteps=False)
+        self.model.learn(
+            remaining, _Callback(hooks), log_interval=sys.maxsize, reset_num_timesteps=False
+        )
 
     def losses(self) -> dict[str, float]:
         return {name: float(value) for name, value in self.model.logger.name_to_value.items()}
 
     def state(self) -> dict[str, Any]:
         if not all(weights.isfinite().all() for weights in self.model.policy.parameters()):
-            raise GdrlError(
-                "The learner has diverged: its weights are no longer finite.\n"
-                "Lower hyperparameters.learning_rate, and resume from the last checkpoint."
-            )
+            raise diverged()
         moments = self._moments().items()
         return {
             "parameters": self.model.get_parameters(),
@@ -130,6 +127,9 @@ class Learner:
         buffer.timeouts[rows - 1][buffer.dones[rows - 1] == 0] = 1
         buffer.dones[rows - 1] = 1
         buffer.pos, buffer.full = rows % buffer.buffer_size, rows == buffer.buffer_size
+
+    def close(self) -> None:
+        pass
 
     def _moments(self) -> dict[str, RunningMeanStd]:
         if not self._config.normalize:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import warnings
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 import stable_baselines3 as sb3
 import torch
 from gymnasium.spaces import Box
-from sb3_contrib import RecurrentPPO
+from sb3_contrib import MaskablePPO, RecurrentPPO
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
@@ -19,12 +18,9 @@ from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.training.algorithms import ALGORITHMS
+from gdrl.training import devices
 from gdrl.training.config import Config
 from gdrl.wrappers.sb3 import HybridPolicy
-
-#: Below this many weights, copying batches to a GPU is taken to cost more than it saves.
-LARGE_NETWORK = 500_000
 
 _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 
@@ -43,8 +39,8 @@ CLASSES: dict[str, tuple[Any, Any]] = {
 }
 
 
-def build(config: Config, env: VecEnv) -> BaseAlgorithm:
-    algorithm = ALGORITHMS[config.algorithm]
+def build(config: Config, env: VecEnv, masked: bool) -> BaseAlgorithm:
+    algorithm = config.method
     settings = {name: _schedule(value) for name, value in config.hyperparameters.items()}
     network = settings["policy_kwargs"] = dict(settings["policy_kwargs"])
     network["activation_fn"] = _ACTIVATIONS[network["activation_fn"]]
@@ -53,10 +49,9 @@ def build(config: Config, env: VecEnv) -> BaseAlgorithm:
     if "action_noise" in settings:
         zeros = np.zeros(env.action_space.shape or ())
         settings["action_noise"] = NormalActionNoise(zeros, zeros + settings["action_noise"])
-    large = _weights(env, network["net_arch"]) >= LARGE_NETWORK
-    device = _device(config.device, large)
-    if not large:
-        torch.set_num_threads(1)  # More gain nothing, and take cores from the games.
+    layers = network["net_arch"]
+    layers = layers["pi"] if isinstance(layers, dict) else layers
+    device = devices.choose(config.device, [*(env.observation_space.shape or ()), *layers])
     torch.distributions.Distribution.set_default_validate_args(False)
     if config.algorithm != "a2c":
         # SB3's own eps for its on-policy algorithms is lost once any option is given.
@@ -64,6 +59,11 @@ def build(config: Config, env: VecEnv) -> BaseAlgorithm:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")
         learner, policy = CLASSES[config.algorithm]
+        if masked:
+            learner, policy = MaskablePPO, "MlpPolicy"
+            for unused in ("use_sde", "sde_sample_freq"):
+                settings.pop(unused, None)
+            network.pop("log_std_init", None)
         model: BaseAlgorithm = learner(policy, env, device=device, **settings)
     model.set_logger(Logger(None, []))
     return model
@@ -73,23 +73,3 @@ def _schedule(value: Any) -> Any:
     if isinstance(value, str) and value.startswith("lin_"):
         return LinearSchedule(float(value[4:]), 0.0, 1.0)
     return value
-
-
-def _weights(env: VecEnv, layers: list[int] | dict[str, list[int]]) -> int:
-    sizes = [
-        *(env.observation_space.shape or ()),
-        *(layers["pi"] if isinstance(layers, dict) else layers),
-    ]
-    return sum(inputs * outputs for inputs, outputs in itertools.pairwise(sizes))
-
-
-def _device(asked: str, large: bool) -> str:
-    if asked == "auto":
-        return "cuda" if large and torch.cuda.is_available() else "cpu"
-    kind, _, index = asked.partition(":")
-    if kind != "cpu" and int(index or 0) >= getattr(torch, kind).device_count():
-        raise ConfigError(
-            f"The config asks for the device {asked}, which torch {torch.__version__} cannot find."
-            "\nUse device: auto. Small networks train as fast on a CPU."
-        )
-    return asked

@@ -27,6 +27,10 @@ const _Session := preload("core/session.gd")
 		_gdrl.limit_changed.emit(_gdrl)
 ## Agents with the same name share a policy, and so need the same spaces.
 @export var policy_name := "shared_policy"
+## In self-play, team 0 learns and the others are played by its past selves.
+@export_range(0, 16, 1, "or_greater") var team := 0
+## Decides only after [method request_decision], as in a board game. Set it before the game starts.
+@export var decide_on_request := false
 
 ## Add to this. It is collected and cleared at each decision.
 var reward := 0.0
@@ -82,6 +86,11 @@ func set_action(_action: Dictionary) -> void:
 	pass
 
 
+## Optional. Which choices are allowed now, such as [code]{"tool": [true, false, true]}[/code].
+func get_action_mask() -> Dictionary:
+	return {}
+
+
 ## Optional. The reward since the last call.
 func get_reward() -> float:
 	return reward
@@ -101,6 +110,11 @@ func on_episode_begin() -> void:
 ## [param truncated] means that it was cut short, not won or lost.
 func end_episode(truncated: bool = false) -> void:
 	_gdrl.end(truncated)
+
+
+## With [member decide_on_request]: asks for one decision, at the next step.
+func request_decision() -> void:
+	_gdrl.requested = true
 
 
 ## Adds a value to the average that the run's metrics show under [param stat_name].

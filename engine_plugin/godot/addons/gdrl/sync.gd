@@ -51,5 +51,10 @@ func _notification(what: int) -> void:
 		update_configuration_warnings()
 
 
+## Whether a trainer is connected. It is known before the scene's first [code]_ready()[/code].
+func is_training() -> bool:
+	return not Engine.is_editor_hint() and is_inside_tree() and _Session.of(self).is_training()
+
+
 func _get_configuration_warnings() -> PackedStringArray:
 	return _SceneChecks.warnings_for(self)

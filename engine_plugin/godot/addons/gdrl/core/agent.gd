@@ -35,6 +35,12 @@ var present := false:
 var in_play := false
 var truncated := false
 var began_at := 0
+## It has not been asked for a decision in this episode.
+var fresh := false
+var on_request := false
+var requested := false
+## For an agent that decides on request: the columns and the row of its last observation.
+var last_seen := []
 var episode := -1
 ## The reward collected for the current step.
 var earned := 0.0
@@ -67,6 +73,8 @@ func begin(run_seed: int) -> void:
 	seed_rng(run_seed)
 	state = State.RUNNING
 	began_at = tick
+	fresh = true
+	on_request = node.decide_on_request
 	node.on_episode_begin()
 	if present:
 		# What built up between episodes belongs to neither, also in a get_reward() of the game's.
@@ -80,6 +88,7 @@ func end(by_truncation: bool) -> void:
 	if state == State.RUNNING:
 		state = State.ENDING
 		truncated = by_truncation
+		requested = false
 		ended.emit(self)
 	elif state == State.ENDING and not by_truncation:
 		truncated = false
@@ -88,6 +97,13 @@ func end(by_truncation: bool) -> void:
 func record_stat(stat_name: String, value: float) -> void:
 	if keeps_stats and in_play:
 		stats.get_or_add(stat_name, []).append(value)
+
+
+## Whether it decides at this step. That uses up its request.
+func take_turn() -> bool:
+	var due := requested or not on_request
+	requested = false
+	return due
 
 
 func overrides(method: String) -> bool:

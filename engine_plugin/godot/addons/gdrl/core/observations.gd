@@ -52,12 +52,12 @@ func add(given: Variant) -> bool:
 	return _declared or observation.size() == index or _reject_new_key(observation)
 
 
-## Repeats one row of [param other].
-func add_row(other: RefCounted, row: int) -> void:
+## Repeats one row of earlier [member columns].
+func add_row(earlier: Array[PackedFloat32Array], row: int) -> void:
 	rows += 1
 	for index in _spaces.size():
 		var width := _spaces[index].width
-		columns[index].append_array(other.columns[index].slice(row * width, (row + 1) * width))
+		columns[index].append_array(earlier[index].slice(row * width, (row + 1) * width))
 
 
 func to_bytes() -> Array[PackedByteArray]:

@@ -77,6 +77,10 @@ func attach(sync: Node) -> void:
 		_report_waiting()
 
 
+func is_training() -> bool:
+	return _cast.training != null
+
+
 func enter(agent: Agent) -> void:
 	agent.present = true
 	agent.path = str(agent.node.get_path()).trim_prefix("/root/")

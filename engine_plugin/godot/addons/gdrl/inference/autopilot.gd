@@ -3,6 +3,7 @@ extends RefCounted
 
 const Agent := preload("../core/agent.gd")
 const Episodes := preload("../core/episodes.gd")
+const Masks := preload("../core/masks.gd")
 const Observations := preload("../core/observations.gd")
 const Policy := preload("policy.gd")
 const Spaces := preload("../core/spaces.gd")
@@ -68,7 +69,7 @@ func act() -> void:
 		_check(_newcomers.pop_front())
 	var actions := {}
 	for agent in _agents:
-		if agent.in_play and error.is_empty():
+		if agent.in_play and error.is_empty() and agent.take_turn():
 			actions[agent] = _decide(agent)
 	# All observe before any acts, as in training.
 	for agent: Agent in actions:
@@ -82,14 +83,18 @@ func _is_due() -> bool:
 
 func _decide(agent: Agent) -> Dictionary:
 	_observed.clear()
-	if not _observed.add(agent.node.get_obs()):
-		error = "Agent %s %s" % [agent.path, _observed.error.format({"step": _step_of(agent)})]
+	var mask: Variant = agent.node.get_action_mask()
+	var masks := Masks.new(_spaces.actions) if mask else null
+	if not _observed.add(agent.node.get_obs()) or (masks and not masks.add(mask)):
+		var problem := _observed.error if _observed.error else masks.error
+		error = "Agent %s %s" % [agent.path, problem.format({"step": _step_of(agent)})]
 		return {}
-	if agent.began_at == Agent.tick or not _memories.has(agent):
+	if agent.fresh or not _memories.has(agent):
 		_memories[agent] = _policy.empty_memory()
+	agent.fresh = false
 	if _sample:
 		_policy.rng.seed = hash([_episodes.run_seed, agent.id, agent.episode, agent.ticks()])
-	return _policy.decide(_observed.columns, _memories[agent])
+	return _policy.decide(_observed.columns, _memories[agent], masks.by_key() if masks else {})
 
 
 func _step_of(agent: Agent) -> int:

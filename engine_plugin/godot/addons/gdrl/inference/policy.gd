@@ -49,7 +49,9 @@ func empty_memory() -> PackedFloat32Array:
 
 
 ## [param observation] has an array for each of the agent's keys. Updates [param memory].
-func decide(observation: Array[PackedFloat32Array], memory: PackedFloat32Array) -> Dictionary:
+func decide(
+	observation: Array[PackedFloat32Array], memory: PackedFloat32Array, masks: Dictionary = {}
+) -> Dictionary:
 	for index in _inputs.size():
 		_inputs[index].data = observation[index]
 	if _memory:
@@ -62,13 +64,12 @@ func decide(observation: Array[PackedFloat32Array], memory: PackedFloat32Array) 
 	for index in _actions.size():
 		var space := _spaces.actions[index]
 		var entry := _actions[index]
-		if _sample and entry.has("logits"):
-			action[space.key] = _draw_choice(_graph.tensors[entry.logits].data)
+		if space.choices > 0:
+			action[space.key] = _choose(entry, masks.get(space.key, PackedByteArray()))
 		elif _sample and entry.has("mean"):
 			action[space.key] = _draw_values(entry, space)
 		else:
-			var values: PackedFloat32Array = _graph.tensors[entry.output].data
-			action[space.key] = int(values[0]) if space.choices > 0 else (Array(values) as Variant)
+			action[space.key] = Array(_graph.tensors[entry.output].data)
 	return action
 
 
@@ -103,11 +104,12 @@ func _connect(file: OnnxFile, observations: Dictionary) -> String:
 	for index in _actions.size():
 		var entry := _actions[index]
 		var space := _spaces.actions[index]
-		read_out[str(entry.get("output"))] = space.width
-		if _sample and entry.has("logits"):
-			read_out[str(entry.logits)] = space.choices
+		if space.choices > 0:
+			read_out[str(entry.get("logits", entry.get("scores")))] = space.choices
 		elif _sample and entry.has("mean"):
 			read_out.merge({str(entry.mean): space.width, str(entry.get("std")): space.width})
+		else:
+			read_out[str(entry.get("output"))] = space.width
 	if _memory:
 		var size := Tensor.new(file.inputs.get(_memory.get("input"), [])).size()
 		fed[str(_memory.get("input"))] = size
@@ -145,10 +147,16 @@ func _differences(noun: String, trained: Dictionary, spaces: Array[Space]) -> Pa
 	return changes
 
 
-func _draw_choice(logits: PackedFloat32Array) -> int:
-	var largest: float = Array(logits).max()
+func _choose(entry: Dictionary, mask: PackedByteArray) -> int:
+	var logits := Array(_graph.tensors[entry.get("logits", entry.get("scores"))].data)
+	for index in mask.size():
+		if mask[index] == 0:
+			logits[index] = -INF
+	var largest: float = logits.max()
+	if not (_sample and entry.has("logits")):
+		return maxi(0, logits.find(largest))
 	var weights := PackedFloat32Array()
-	for logit in logits:
+	for logit: float in logits:
 		weights.append(exp(logit - largest))
 	return rng.rand_weighted(weights)
 

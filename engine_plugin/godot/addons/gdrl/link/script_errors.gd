@@ -5,6 +5,7 @@ const AGENT_METHODS: Array[String] = [
 	"get_obs",
 	"get_obs_space",
 	"get_action_space",
+	"get_action_mask",
 	"set_action",
 	"get_reward",
 	"get_info",

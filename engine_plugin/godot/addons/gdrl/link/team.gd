@@ -6,6 +6,7 @@ signal failed(agent: Agent, problem: String)
 
 const Actions := preload("../core/actions.gd")
 const Agent := preload("../core/agent.gd")
+const Masks := preload("../core/masks.gd")
 const Observations := preload("../core/observations.gd")
 const Spaces := preload("../core/spaces.gd")
 
@@ -15,6 +16,8 @@ const PLAIN_FIELDS := 3
 var policy_name: String
 var spaces: Spaces
 var members: Array[Agent] = []
+var masked := false
+var on_request := false
 
 var _deciding: Array[Agent] = []
 var _observed: Observations
@@ -35,6 +38,8 @@ func add(agent: Agent) -> void:
 	members.append(agent)
 	agent.has_info = agent.overrides("get_info")
 	_has_infos = _has_infos or agent.has_info
+	masked = masked or agent.overrides("get_action_mask")
+	on_request = on_request or agent.on_request
 	agent.ended.connect(_on_ended)
 	if agent.state == Agent.State.ENDING:
 		_on_ended(agent)
@@ -46,12 +51,10 @@ func remove(agent: Agent) -> void:
 		return
 	members.erase(agent)
 	agent.ended.disconnect(_on_ended)
-	var row := _deciding.find(agent)
-	if agent.state == Agent.State.RUNNING and row >= 0:
+	if agent.state == Agent.State.RUNNING and _repeat_last_observation(agent):
 		agent.truncated = false
 		agent.final_info = {}
 		_ended.append(agent)
-		_finals.add_row(_observed, row)
 
 
 ## Between decisions, only episodes that ended in the last tick are paid.
@@ -88,23 +91,28 @@ func observe(batch: Dictionary) -> bool:
 	var rewards := PackedFloat64Array()
 	var began := PackedInt32Array()
 	var has_stats := false
-	var tick := Agent.tick
 	_deciding = []
 	_observed.clear()
 	for agent in members:
-		if not agent.in_play:
+		if not agent.in_play or (on_request and not agent.take_turn()):
 			continue
 		if not _observed.add(agent.node.get_obs()):
 			failed.emit(agent, _observed.error)
 			return false
-		if agent.began_at == tick:
+		if on_request:
+			agent.last_seen = [_observed.columns, ids.size()]
+		if agent.fresh:
+			# What it earned before its first decision is paid with the next.
+			agent.fresh = false
 			began.append(ids.size())
+			rewards.append(0.0)
+		else:
+			rewards.append(agent.earned)
+			agent.earned = 0.0
 		if agent.stats:
 			has_stats = true
 		_deciding.append(agent)
 		ids.append(agent.id)
-		rewards.append(agent.earned)
-		agent.earned = 0.0
 	batch["ids"] = ids.to_byte_array()
 	batch["obs"] = _observed.to_bytes()
 	batch["rewards"] = rewards.to_byte_array()
@@ -114,7 +122,7 @@ func observe(batch: Dictionary) -> bool:
 		batch["infos"] = _deciding.map(_info_of)
 	if has_stats:
 		batch["stats"] = _deciding.map(_take_stats)
-	return true
+	return not masked or _add_masks(batch)
 
 
 ## [param only] lists the ids that act, or is null for all who were asked. False if sizes are off.
@@ -156,18 +164,33 @@ func _pay(agents: Array[Agent]) -> Array[Agent]:
 
 
 func _on_ended(agent: Agent) -> void:
-	var row := _deciding.find(agent) if not agent.present else -1
 	if agent.present:
 		# get_obs() may itself end other episodes, so rows and agents are added only after it.
 		var observation: Variant = agent.node.get_obs()
 		if not _finals.add(observation):
 			failed.emit(agent, _finals.error)
-	elif row >= 0:
-		_finals.add_row(_observed, row)
-	else:
+	elif not _repeat_last_observation(agent):
 		return
 	_ended.append(agent)
 	agent.final_info = _info_of(agent).duplicate(true)
+
+
+func _repeat_last_observation(agent: Agent) -> bool:
+	var seen := agent.last_seen if agent.on_request else [_observed.columns, _deciding.find(agent)]
+	if agent.fresh or seen[1] < 0:
+		return false
+	_finals.add_row(seen[0], seen[1])
+	return true
+
+
+func _add_masks(batch: Dictionary) -> bool:
+	var masks := Masks.new(spaces.actions)
+	for agent in _deciding:
+		if not masks.add(agent.node.get_action_mask()):
+			failed.emit(agent, masks.error)
+			return false
+	batch["masks"] = masks.columns
+	return true
 
 
 func _describe_endings() -> Dictionary:

@@ -97,7 +97,10 @@ func _start() -> void:
 	_started = true
 	var policies := []
 	for team in _teams:
-		policies.append(team.spaces.describe().merged({"name": team.policy_name}))
+		var traits := {
+			"name": team.policy_name, "masked": team.masked, "on_request": team.on_request
+		}
+		policies.append(team.spaces.describe().merged(traits))
 	var spec := {
 		"type": "spec",
 		"tick_rate": _pace.tick_rate(),
@@ -158,6 +161,7 @@ func _reset(new_seed: Variant, options: Dictionary) -> void:
 		# Also those who do not learn, since they are part of what the learners meet.
 		for agent in _episodes.agents:
 			agent.stats = {}
+			agent.requested = false
 			if agent not in _arrivals:
 				beginning.append(agent)
 		_episodes.epoch = Agent.tick
@@ -189,7 +193,7 @@ func _admit(beginning: Array[Agent]) -> void:
 		var team := _team_for(agent) if agent.present else null
 		if team != null:
 			team.add(agent)
-			_joined.append([agent.id, _teams.find(team), agent.path])
+			_joined.append([agent.id, _teams.find(team), agent.path, agent.node.team])
 
 
 func _team_for(agent: Agent) -> Team:
@@ -200,6 +204,10 @@ func _team_for(agent: Agent) -> Team:
 	for team in _teams:
 		if team.policy_name != agent.node.policy_name:
 			continue
+		if _started and agent.overrides("get_action_mask") and not team.masked:
+			_blame(
+				agent, "masks its actions, and its policy's first agents did not.\nGive all a mask."
+			)
 		if team.spaces.matches(spaces):
 			return team
 		var problem := 'has %s,\nbut others with the policy_name "%s" have %s.\n'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from typing import Any
@@ -38,6 +39,7 @@ class GraphBuilder:
         return name
 
     def output(self, value: str, name: str, shape: Sequence[int], dtype: Any = np.float32) -> str:
+        """`value` stays usable. If it has no other use, `finish` drops the copy."""
         self._nodes.append(helper.make_node("Identity", [value], [name]))
         self._outputs.append(_batch_of(name, shape, dtype))
         return name
@@ -58,6 +60,10 @@ class GraphBuilder:
     def dense(self, value: str, weight: Any, bias: Any) -> str:
         return self.op("Gemm", value, weight, bias, transB=1)
 
+    def for_each_row(self, value: str, reader: nn.Linear, constant: torch.Tensor) -> str:
+        """A layer with no weights gives the constant a batch. `reader` shows the value's width."""
+        return self.dense(value, np.zeros((len(constant), reader.in_features)), constant)
+
     def layers(self, value: str, layers: Iterable[nn.Module]) -> str:
         for layer in layers:
             if isinstance(layer, nn.Linear):
@@ -69,6 +75,12 @@ class GraphBuilder:
         return value
 
     def finish(self, metadata: Mapping[str, str]) -> bytes:
+        uses = Counter(name for node in self._nodes for name in node.input)
+        makers = {node.output[0]: node for node in self._nodes}
+        for copy in [node for node in self._nodes if node.op_type == "Identity"]:
+            if uses[copy.input[0]] == 1 and copy.input[0] in makers:
+                makers[copy.input[0]].output[0] = copy.output[0]
+                self._nodes.remove(copy)
         graph = helper.make_graph(
             self._nodes, "policy", self._inputs, self._outputs, self._constants
         )

@@ -1,0 +1,41 @@
+extends AIController2D
+## Steers freely, and earns 1 for each runner that it catches.
+
+const SPEED := 165.0
+
+var _velocity := Vector2.ZERO
+var _steering := Vector2.ZERO
+
+@onready var _arena: Node2D = get_parent()
+
+
+func _physics_process(delta: float) -> void:
+	if heuristic == "human":
+		_steering = Input.get_vector("ui_left", "ui_right", "ui_up", "ui_down")
+	_velocity = _velocity.lerp(_steering.limit_length() * SPEED, 4.0 * delta)
+	position = (position + _velocity * delta).clamp(-_arena.ROOM, _arena.ROOM)
+
+
+func _draw() -> void:
+	draw_circle(Vector2.ZERO, 14, Color(0.95, 0.3, 0.35), true, -1, true)
+
+
+func get_obs() -> Dictionary:
+	var offsets: Array = _arena.runners.map(
+		func(one: Node2D) -> Vector2: return one.position - position
+	)
+	offsets.sort_custom(func(a: Vector2, b: Vector2) -> bool: return a.length() < b.length())
+	return {"runners": offsets, "self": [position, _velocity]}
+
+
+func get_action_space() -> Dictionary:
+	return {"steer": {"size": 2, "action_type": "continuous"}}
+
+
+func set_action(action: Dictionary) -> void:
+	_steering = Vector2(action["steer"][0], action["steer"][1])
+
+
+func on_episode_begin() -> void:
+	_velocity = Vector2.ZERO
+	_steering = Vector2.ZERO

@@ -1,0 +1,1 @@
+"""Writes and checks the ONNX graphs of policies, whichever library trained them."""

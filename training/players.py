@@ -1,0 +1,92 @@
+"""Plays a pool with exported policies, or at random."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gdrl.bridge.batch import Arrays, Batch, Decisions
+from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.pool import Pool
+from gdrl.bridge.spec import PolicySpec
+from gdrl.training.bench import random_actions
+from gdrl.training.policy_file import PolicyFile
+
+
+@dataclass(frozen=True)
+class Style:
+    #: Draws actions as in training, instead of taking the best.
+    sample: bool = False
+    random_policies: frozenset[str] = frozenset()
+    random_team: int | None = None
+
+
+class Players:
+    def __init__(self, pool: Pool, files: Sequence[PolicyFile], style: Style, seed: int) -> None:
+        self._pool, self._style = pool, style
+        self._rng = np.random.default_rng(seed)
+        self._memories: dict[int, np.ndarray] = {}
+        names = [policy.name for policy in pool.spec.policies]
+        for name in style.random_policies.difference(names):
+            raise ConfigError(f'The game has no policy "{name}".\nChoose from: {", ".join(names)}.')
+        teams = {pool.team_of(agent) for at in range(len(names)) for agent in pool.agents(at)}
+        if style.random_team not in {None, *teams} or not all(map(self.scored, range(len(names)))):
+            raise ConfigError(
+                "--random-team must name a team of the game, and leave each policy some agents."
+                f"\nIts teams are: {', '.join(map(str, sorted(teams)))}."
+            )
+        self._files = [self._file_for(policy, files) for policy in pool.spec.policies]
+
+    def is_scored(self, agent: int) -> bool:
+        return self._pool.team_of(agent) != self._style.random_team
+
+    def scored(self, policy: int) -> list[int]:
+        return list(filter(self.is_scored, self._pool.agents(policy)))
+
+    def play(self) -> Iterator[list[Batch]]:
+        batches = self._pool.reset()
+        while True:
+            yield batches
+            players = zip(self._pool.spec.policies, self._files, batches, strict=True)
+            self._pool.send([self._act(policy, file, batch) for policy, file, batch in players])
+            batches = self._pool.receive()
+
+    def _act(self, policy: PolicySpec, file: PolicyFile | None, batch: Batch) -> Arrays:
+        asked = batch.decisions
+        for agent in batch.endings.ids.tolist() if batch.endings else ():
+            self._memories.pop(agent, None)
+        if file is None or not asked:
+            return random_actions(policy, asked, self._rng)
+        actions = self._decide(file, asked)
+        if self._style.random_team is not None:
+            rows = [not self.is_scored(agent) for agent in asked.ids.tolist()]
+            for key, values in random_actions(policy, asked, self._rng).items():
+                actions[key][rows] = values[rows]
+        return actions
+
+    def _decide(self, file: PolicyFile, asked: Decisions) -> Arrays:
+        agents, (blank,) = asked.ids.tolist(), file.empty_memory(1)
+        memory = np.stack([self._memories.get(agent, blank) for agent in agents])
+        rng = self._rng if self._style.sample else None
+        actions, memory = file.decide(asked.obs, memory, rng, asked.masks)
+        self._memories.update(zip(agents, memory, strict=True))
+        return actions
+
+    def _file_for(self, policy: PolicySpec, files: Sequence[PolicyFile]) -> PolicyFile | None:
+        if policy.name in self._style.random_policies:
+            return None
+        lone = len(files) == len(self._pool.spec.policies) == 1
+        file = next((file for file in files if lone or file.spec.name == policy.name), None)
+        if file is None:
+            raise ConfigError(
+                f'Nothing was given to play the policy "{policy.name}".\n'
+                f"Give the run folder, or add --random {policy.name}"
+            )
+        if changes := file.spec.differences(policy):
+            raise ConfigError(
+                f"The game's spaces are not those that this policy learned: {'; '.join(changes)}."
+                "\nGive the game that it was trained on."
+            )
+        return file

@@ -1,0 +1,1 @@
+"""Training with RLlib. Of these modules, only `settings` works without Ray."""

@@ -1,0 +1,175 @@
+"""The RLModule of each policy. Its observation is flat, and ends with any masks."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any, Self
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from ray.rllib.algorithms.dqn import DQNConfig
+from ray.rllib.algorithms.dqn.dqn_catalog import DQNCatalog
+from ray.rllib.algorithms.dqn.torch.default_dqn_torch_rl_module import DefaultDQNTorchRLModule
+from ray.rllib.algorithms.sac import SACConfig
+from ray.rllib.algorithms.sac.sac_catalog import SACCatalog
+from ray.rllib.algorithms.sac.torch.default_sac_torch_rl_module import DefaultSACTorchRLModule
+from ray.rllib.core import DEFAULT_MODULE_ID, Columns
+from ray.rllib.core.learner.utils import make_target_network
+from ray.rllib.core.rl_module.apis import (
+    TARGET_NETWORK_ACTION_DIST_INPUTS,
+    TargetNetworkAPI,
+    ValueFunctionAPI,
+)
+from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+from ray.rllib.core.rl_module.torch import TorchRLModule
+from torch import Tensor, nn
+
+from gdrl.bridge.spec import PolicySpec
+from gdrl.training import flat
+from gdrl.training.config import Config
+from gdrl.wrappers._hybrid import HybridDistribution
+
+_FORBIDDEN = -1e8
+
+
+def module_ids(policies: tuple[PolicySpec, ...]) -> list[str]:
+    """RLlib makes file names and metric paths of these, so they hold nothing of the game's."""
+    names = sorted(policy.name for policy in policies)
+    return [
+        f"policy_{names.index(p.name)}" if len(names) > 1 else DEFAULT_MODULE_ID for p in policies
+    ]
+
+
+def model_of(config: Config, policy: PolicySpec) -> dict[str, Any]:
+    own = config.policies[policy.name].hyperparameters if policy.name in config.policies else {}
+    return {**config.hyperparameters["model"], **own.get("model", {})}
+
+
+def module_spec(config: Config, policy: PolicySpec) -> RLModuleSpec:
+    actions, model = flat.unit_actions(policy), model_of(config, policy)
+    width = flat.observation_space(policy).shape[0] + policy.masked * sum(actions.choices)
+    observations = spaces.Box(-np.inf, np.inf, (width,), np.float32)
+    if config.method.on_policy:
+        choices = spaces.Box(-np.inf, np.inf, (len(actions.choices),), np.float32)
+        model |= {"choices": actions.choices, "masked": policy.masked}
+        return RLModuleSpec(ActorCritic, observations, choices, model_config=model)
+    kinds: dict[str, Any] = {
+        "dqn": (DefaultDQNTorchRLModule, DQNCatalog, DQNConfig),
+        "sac": (DefaultSACTorchRLModule, SACCatalog, SACConfig),
+    }
+    module, catalog, defaults = kinds[config.algorithm]
+    model = {**defaults().model_config, **model, "head_fcnet_hiddens": [], "dueling": False}
+    if config.algorithm == "dqn":
+        fading = [(0, 1.0), (max(1, config.timesteps // 10), 0.05)]
+        model["epsilon"] = config.hyperparameters.get("epsilon", fading)
+        model["double_q"] = config.hyperparameters.get("double_q", True)
+    return RLModuleSpec(
+        module, observations, actions.space, model_config=model, catalog_class=catalog
+    )
+
+
+class Hybrid:
+    """RLlib's face of a `HybridDistribution`. Its inputs end with the log of each spread."""
+
+    choices: tuple[int, ...]
+
+    def __init__(self, inputs: Tensor, greedy: bool = False) -> None:
+        self._inputs, self._greedy = inputs, greedy
+        self._own = HybridDistribution(self.choices)
+        split = inputs.shape[1] - self._own.action_dim
+        self._own.proba_distribution(inputs[:, :split], inputs[:, split:])
+
+    @classmethod
+    def from_logits(cls, logits: Tensor) -> Self:
+        return cls(logits)
+
+    def to_deterministic(self) -> Self:
+        return type(self)(self._inputs, greedy=True)
+
+    def sample(self) -> Tensor:
+        return self._own.mode() if self._greedy else self._own.sample()
+
+    def logp(self, actions: Tensor) -> Tensor:
+        return self._own.log_prob(actions)
+
+    def entropy(self) -> Tensor:
+        return self._own.entropy()
+
+    def kl(self, other: Hybrid) -> Tensor:
+        return self._own.divergence_from(other._own)
+
+
+class Actor(nn.Module):
+    def __init__(self, inputs: int, model: dict[str, Any]) -> None:
+        super().__init__()
+        self.continuous = model["choices"].count(0)
+        self.layers = _layers(inputs, self.continuous + sum(model["choices"]), 0.01, model)
+        self.log_std = nn.Parameter(torch.full((self.continuous,), model["log_std_init"]))
+        self._inputs = inputs
+
+    def forward(self, obs: Tensor) -> Tensor:
+        outputs, masks = self.layers(obs[:, : self._inputs]), obs[:, self._inputs :]
+        means, logits = outputs[:, : self.continuous], outputs[:, self.continuous :]
+        if masks.shape[1]:
+            logits = logits.masked_fill(masks == 0, _FORBIDDEN)
+        return torch.cat([means, logits, self.log_std.expand(len(obs), -1)], dim=1)
+
+
+class ActorCritic(TorchRLModule, ValueFunctionAPI, TargetNetworkAPI):
+    """For PPO, APPO and IMPALA: any mix of actions, with masks."""
+
+    def setup(self) -> None:
+        model: Any = self.model_config
+        shape: Any = self.observation_space.shape  # type: ignore[union-attr]
+        self._inputs = shape[0] - model["masked"] * sum(model["choices"])
+        self.actor = Actor(self._inputs, model)
+        self.critic = _layers(self._inputs, 1, 1.0, model)
+        self.action_dist_cls = type("Hybrid", (Hybrid,), {"choices": tuple(model["choices"])})
+
+    def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
+        return {Columns.ACTION_DIST_INPUTS: self.actor(batch[Columns.OBS])}
+
+    def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> Any:
+        return self.critic(batch[Columns.OBS][:, : self._inputs])[:, 0]
+
+    def make_target_networks(self) -> None:
+        self.past_actor: Any = make_target_network(self.actor)
+
+    def get_target_network_pairs(self) -> list[tuple[Any, Any]]:
+        return [(self.actor, self.past_actor)]
+
+    def forward_target(self, batch: dict[str, Any]) -> dict[str, Any]:
+        return {TARGET_NETWORK_ACTION_DIST_INPUTS: self.past_actor(batch[Columns.OBS])}
+
+
+def _layers(inputs: int, outputs: int, last_gain: float, model: dict[str, Any]) -> nn.Sequential:
+    activation = {"tanh": nn.Tanh, "relu": nn.ReLU}[model["fcnet_activation"]]
+    sizes, layers = [inputs, *model["fcnet_hiddens"], outputs], nn.Sequential()
+    for index, (before, after) in enumerate(itertools.pairwise(sizes), 2):
+        layer = nn.Linear(before, after)
+        nn.init.orthogonal_(layer.weight, last_gain if index == len(sizes) else 2**0.5)
+        nn.init.zeros_(layer.bias)
+        layers.extend([layer] if index == len(sizes) else [layer, activation()])
+    return layers
+
+
+def act(module: Any, obs: np.ndarray, step: int | None) -> dict[str, np.ndarray]:
+    """Actions and what the learner needs of them. The best ones if `step` is None."""
+    batch = {Columns.OBS: torch.from_numpy(obs)}
+    with torch.no_grad():
+        out = (
+            module.forward_inference(batch)
+            if step is None
+            else module.forward_exploration(batch, t=step)
+        )
+        if Columns.ACTIONS not in out:
+            distribution = module.get_exploration_action_dist_cls().from_logits(
+                out[Columns.ACTION_DIST_INPUTS]
+            )
+            if step is None:
+                out[Columns.ACTIONS] = distribution.to_deterministic().sample()
+            else:
+                out[Columns.ACTIONS] = distribution.sample()
+                out[Columns.ACTION_LOGP] = distribution.logp(out[Columns.ACTIONS])
+    return {name: values.numpy() for name, values in out.items()}
