@@ -57,20 +57,22 @@ def demo() -> None:
     print(f"\nThe gdrl and tensorboard commands are in {BIN}")
 
 
-def install_screen_tools() -> None:
-    """Tests of the editor and of videos need these on Linux, and are skipped without them."""
-    if sys.platform != "linux" or (shutil.which("Xvfb") and shutil.which("xdotool")):
+def install_test_tools() -> None:
+    """Some tests need these on Linux, and are skipped without them."""
+    packages = {"Xvfb": "xvfb", "xdotool": "xdotool", "strace": "strace", "ip": "iproute2"}
+    lacking = [package for program, package in packages.items() if not shutil.which(program)]
+    if sys.platform != "linux" or not lacking:
         return
     if os.geteuid() == 0 and shutil.which("apt-get"):
         subprocess.check_call(["apt-get", "-qq", "update"])
-        install = ["apt-get", "-qq", "-y", "--no-install-recommends", "install", "xvfb", "xdotool"]
+        install = ["apt-get", "-qq", "-y", "--no-install-recommends", "install", *lacking]
         subprocess.check_call(install, env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"})
     else:
-        print("To run the tests that need a screen, install Xvfb and xdotool.", flush=True)
+        print(f"Some tests will be skipped. To run them, install: {' '.join(lacking)}", flush=True)
 
 
 def test(pytest_arguments: list[str]) -> None:
-    install_screen_tools()
+    install_test_tools()
     set_up(".[dev,rllib]")
     if not pytest_arguments:
         run("ruff", "check", ".")

@@ -1,11 +1,14 @@
 import contextlib
+import json
 import shutil
 import subprocess
 
+import numpy as np
+import onnxruntime
 import pytest
 from filelock import FileLock
 from hypothesis import settings
-from support import GAMES, missing
+from support import GAMES, missing, run_script
 
 from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
@@ -73,3 +76,33 @@ def spawn(tmp_path):
             return process
 
         yield start
+
+
+@pytest.fixture
+def in_godot(project, tmp_path):
+    def run(jobs):
+        (tmp_path / "jobs.json").write_text(json.dumps(jobs))
+        return run_script(project, "infer.gd", tmp_path / "jobs.json")
+
+    return run
+
+
+@pytest.fixture
+def assert_godot_agrees(in_godot):
+    """Compares the addon's outputs with onnxruntime's."""
+
+    def compare(model, feed):
+        session = onnxruntime.InferenceSession(model)
+        names, expected = [output.name for output in session.get_outputs()], session.run(None, feed)
+        rows = [
+            {name: np.ravel(values[row]).tolist() for name, values in feed.items()}
+            for row in range(len(expected[0]))
+        ]
+        (answer,) = in_godot([{"model": model.hex(), "outputs": names, "rows": rows}])
+        assert not isinstance(answer, str), answer
+        for index, values in enumerate(expected):
+            ours = np.array([row[index] for row in answer])
+            np.testing.assert_allclose(ours, values.reshape(len(rows), -1), rtol=0, atol=1e-4)
+        assert np.ptp(expected[0], axis=0).any()
+
+    return compare

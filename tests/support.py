@@ -27,6 +27,23 @@ def need(program):
     return shutil.which(program) or missing(program)
 
 
+def loopback_only():
+    """The start of a command that runs in a network namespace with no other device."""
+    need("unshare"), need("ip")
+    prefix = [
+        "unshare",
+        "--net",
+        "--map-root-user",
+        "sh",
+        "-c",
+        'ip link set lo up && exec "$@"',
+        "sh",
+    ]
+    if subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        missing("The right to make a network namespace")
+    return prefix
+
+
 def gdrl(*words, code=0, **options):
     """Runs the command as a user would, and returns all that it printed."""
     done = subprocess.run([*GDRL, *map(str, words)], capture_output=True, text=True, **options)

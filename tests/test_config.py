@@ -86,3 +86,16 @@ def test_every_hyperparameter_has_sb3s_own_name(name):
     theirs = inspect.signature(CLASSES[name][0]).parameters
     assert set(ALGORITHMS[name].settings.model_fields) <= set(theirs)
     assert set(ALGORITHMS[name].resolve(16, {})) <= set(ALGORITHMS[name].settings.model_fields)
+
+
+def test_one_line_moves_an_sb3_config_to_rllib(load):
+    text = (
+        "hyperparameters: {learning_rate: lin_1e-3, batch_size: 64, policy_kwargs: {net_arch: [8]}}"
+    )
+    moved = load(f"trainer: rllib\n{text}").hyperparameters
+    assert moved == {"lr": "lin_1e-3", "minibatch_size": 64, "model": {"fcnet_hiddens": [8]}}
+    flag = sources(None, ["hyperparameters.lr=0.5"])
+    assert load(f"trainer: rllib\n{text}", *flag).hyperparameters["lr"] == 0.5
+    for needs_rllib in ("algorithm: appo", "self_play: true", "policies: {a: {}}"):
+        with pytest.raises(ConfigError, match="trainer: rllib"):
+            load(needs_rllib)

@@ -5,10 +5,8 @@ import random
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from policies import KINDS, export, random_checkpoint
-from support import run_script
 
 from gdrl.bridge.errors import ConfigError, GdrlError
 from gdrl.training import flat
@@ -18,41 +16,17 @@ from gdrl.training.policy_file import PolicyFile
 from gdrl.training.sb3.export import learner_of, trained
 
 
-@pytest.fixture
-def in_godot(project, tmp_path):
-    def run(jobs):
-        (tmp_path / "jobs.json").write_text(json.dumps(jobs))
-        return run_script(project, "infer.gd", tmp_path / "jobs.json")
-
-    return run
-
-
-def assert_godot_agrees(in_godot, model, feed):
-    session = onnxruntime.InferenceSession(model)
-    names, expected = [output.name for output in session.get_outputs()], session.run(None, feed)
-    rows = [
-        {name: np.ravel(values[row]).tolist() for name, values in feed.items()}
-        for row in range(len(expected[0]))
-    ]
-    (answer,) = in_godot([{"model": model.hex(), "outputs": names, "rows": rows}])
-    assert not isinstance(answer, str), answer
-    for index, values in enumerate(expected):
-        ours = np.array([row[index] for row in answer])
-        np.testing.assert_allclose(ours, values.reshape(len(rows), -1), rtol=0, atol=1e-4)
-    assert np.ptp(expected[0], axis=0).any()
-
-
 @pytest.mark.parametrize("kind", KINDS)
-def test_every_kind_of_policy_gives_onnxruntimes_outputs_in_the_game(in_godot, kind):
+def test_every_kind_of_policy_gives_onnxruntimes_outputs_in_the_game(assert_godot_agrees, kind):
     checkpoint, rng = random_checkpoint(kind), np.random.default_rng(1)
     model = export(checkpoint)
     feed = typical_observations(*trained(checkpoint), rng, 40)
     if kind == "recurrent":
         feed["memory"] = rng.normal(size=(40, 128)).astype(np.float32)
-    assert_godot_agrees(in_godot, model, feed)
+    assert_godot_agrees(model, feed)
 
 
-def test_a_convolutional_network_gives_onnxruntimes_outputs_in_the_game(in_godot):
+def test_a_convolutional_network_gives_onnxruntimes_outputs_in_the_game(assert_godot_agrees):
     rng, graph = np.random.default_rng(0), GraphBuilder(["eye", "out"])
     value = graph.op("Cast", graph.input("eye", [13, 18, 3], np.uint8), to=onnx.TensorProto.FLOAT)
     value = graph.op("Transpose", graph.op("Div", value, 255.0), perm=[0, 3, 1, 2])
@@ -62,7 +36,7 @@ def test_a_convolutional_network_gives_onnxruntimes_outputs_in_the_game(in_godot
     value = graph.op("Gemm", value, rng.normal(0, 0.1, (5 * 4 * 5, 9)))
     graph.output(graph.op("Slice", value, [-8], [2**63 - 1], [-1], [2]), "out", [4])
     pictures = rng.integers(256, size=(3, 13, 18, 3), dtype=np.uint8)
-    assert_godot_agrees(in_godot, graph.finish({}), {"eye": pictures})
+    assert_godot_agrees(graph.finish({}), {"eye": pictures})
 
 
 def test_the_file_has_a_dynamic_batch_names_by_key_and_its_spaces():

@@ -119,3 +119,12 @@ def test_a_window_redraws_and_responds_while_the_trainer_thinks(press_play, port
             assert not watch or time.monotonic() - began > 1.8
     assert obs["window"][0] - before >= 3 and obs["counts"][1:].tolist() == [120, 120]
     assert obs["times"].tolist() == [2, 2]
+
+
+def test_rllib_trains_from_play_over_one_connection(press_play, port, tmp_path):
+    game = press_play(agents=16, reset_after=6)
+    gdrl(
+        "train", "--port", port, "--set", "trainer=rllib", "--timesteps", 100, "--run-dir", tmp_path
+    )
+    assert game.wait(10) == 0 and game.log.read_text().count("connected to the trainer") == 1
+    assert metrics(tmp_path)[-1]["episode_return"] == 6

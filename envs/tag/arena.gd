@@ -21,6 +21,7 @@ func _physics_process(_delta: float) -> void:
 	for runner in runners:
 		if runner.n_steps > 0 and runner.position.distance_to(tagger.position) < REACH:
 			tagger.reward += 1.0
+			tagger.catches += 1
 			runner.reward -= 1.0
 			runner.record_stat("survived", 0.0)
 			runner.end_episode()

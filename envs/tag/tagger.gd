@@ -1,7 +1,9 @@
 extends AIController2D
-## Steers freely, and earns 1 for each runner that it catches.
+## Steers freely, and earns 1 for each runner that it catches, and a little for heading at one.
 
-const SPEED := 165.0
+const SPEED := 180.0
+
+var catches := 0
 
 var _velocity := Vector2.ZERO
 var _steering := Vector2.ZERO
@@ -14,6 +16,9 @@ func _physics_process(delta: float) -> void:
 		_steering = Input.get_vector("ui_left", "ui_right", "ui_up", "ui_down")
 	_velocity = _velocity.lerp(_steering.limit_length() * SPEED, 4.0 * delta)
 	position = (position + _velocity * delta).clamp(-_arena.ROOM, _arena.ROOM)
+	reward += _velocity.dot(_offsets()[0].normalized()) * delta / 1000.0
+	if n_steps == reset_after - 1:
+		record_stat("catches", catches)
 
 
 func _draw() -> void:
@@ -21,11 +26,8 @@ func _draw() -> void:
 
 
 func get_obs() -> Dictionary:
-	var offsets: Array = _arena.runners.map(
-		func(one: Node2D) -> Vector2: return one.position - position
-	)
-	offsets.sort_custom(func(a: Vector2, b: Vector2) -> bool: return a.length() < b.length())
-	return {"runners": offsets, "self": [position, _velocity]}
+	var offsets := _offsets()
+	return {"runners": [offsets[0].normalized(), offsets], "self": [position, _velocity]}
 
 
 func get_action_space() -> Dictionary:
@@ -37,5 +39,15 @@ func set_action(action: Dictionary) -> void:
 
 
 func on_episode_begin() -> void:
+	catches = 0
 	_velocity = Vector2.ZERO
 	_steering = Vector2.ZERO
+
+
+## To each runner, the nearest first.
+func _offsets() -> Array[Vector2]:
+	var offsets: Array[Vector2] = []
+	for runner: Node2D in _arena.runners:
+		offsets.append(runner.position - position)
+	offsets.sort_custom(func(a: Vector2, b: Vector2) -> bool: return a.length() < b.length())
+	return offsets

@@ -30,7 +30,6 @@ _LIBRARIES = (".so", ".dll", ".dylib")
 def start(config: Config) -> int | None:
     """On a cluster, returns how many games it will run. Call this before anything imports Ray."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    os.environ.setdefault("RAY_BACKEND_LOG_LEVEL", "error")
     if config.ray_address is None:
         # Otherwise Ray finds its own address by routing towards a public one.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"

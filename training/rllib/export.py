@@ -48,6 +48,8 @@ def _trained(config: Config, policy: PolicySpec, weights: Any, moments: Moments)
         if policy.masked:
             obs = np.concatenate([obs, actions.join_masks({}, len(obs))], 1, dtype=np.float32)
         best = modules.act(module, obs, None)[Columns.ACTIONS].reshape(len(obs), -1)
+        if config.algorithm == "sac":
+            best = np.tanh(best)  # RLlib squashes the actions that it draws, but not its best one.
         return np.where(actions.choices, best, best.clip(-1, 1)), None
 
     return Trained(

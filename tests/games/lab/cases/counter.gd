@@ -26,6 +26,11 @@ func _physics_process(_delta):
 		record_stat("after_the_end", 1.0)
 	if _is_due("free_at"):
 		queue_free()
+	if _is_due("reload_at"):
+		get_tree().reload_current_scene.call_deferred()
+	if _is_due("crash_at") and not FileAccess.file_exists(params.get("crashed", "")):
+		FileAccess.open(params.get("crashed", ""), FileAccess.WRITE)
+		OS.kill(OS.get_process_id())
 	if _is_due("move_at"):
 		reparent(get_node("../Sync"))
 	if _is_due("spawn_at"):
