@@ -10,7 +10,7 @@ from typer import Option
 from gdrl.bridge.errors import ConfigError
 
 if TYPE_CHECKING:
-    from gdrl.training.config_sources import Source
+    from gdrl.training.config_errors import Source
 
 EnvPath = Annotated[Path | None, Option(help="An exported build, or a Godot project folder.")]
 Example = Annotated[str | None, Option(metavar="NAME", help="A game from `gdrl examples`.")]

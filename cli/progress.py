@@ -151,7 +151,11 @@ def summarise(outcome: Outcome) -> None:
         first, last = scored[0], scored[-1]
         results["return"] = f"{last['episode_return']:.4g} (at first {first['episode_return']:.4g})"
         results |= {name: f"{value:.4g}" for name, value in _stats(last).items()}
-    files = {"run folder": run.path, "checkpoint": outcome.checkpoint, "curve": run.curve}
+    files: dict[str, object] = {
+        "run folder": run.path,
+        "checkpoint": outcome.checkpoint,
+        "curve": run.curve,
+    }
     files["policy"] = ", ".join(map(str, outcome.policies))
     terminal.facts(results | files)
     more = [] if outcome.cause else ["--timesteps", str(2 * config.timesteps)]

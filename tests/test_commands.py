@@ -8,7 +8,7 @@ import sys
 import pytest
 from support import gdrl, param_flags
 
-from gdrl.engine_plugin.godot import export
+from gdrl.engine_plugin.godot import addon, export
 from gdrl.envs import catalog
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
 
@@ -93,3 +93,8 @@ def test_a_missing_or_wrong_godot_names_the_remedy(project, tmp_path):
     assert "GODOT is set to nowhere" in gdrl(
         "build", project, code=1, env=bare | {"GODOT": "nowhere"}
     )
+
+
+def test_the_2d_and_3d_controllers_offer_the_same():
+    flat, deep = ((addon.SOURCE / f"ai_controller_{n}d.gd").read_text() for n in (2, 3))
+    assert flat.replace("2D", "3D") == deep

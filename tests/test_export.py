@@ -80,7 +80,8 @@ def test_a_damaged_file_is_named_and_never_breaks_the_addon(in_godot):
         scratched.append(whole[:at] + rng.randbytes(1) + whole[at + 1 :])
     errors = in_godot([{"model": model.hex()} for model in [whole, *cut, *scratched]])
     assert errors[0] == "" and all(errors[1 : 1 + len(cut)])
-    assert sum(map(bool, errors)) > 300
+    # A scratch in a name or a weight can leave a sound file.
+    assert sum(map(bool, errors)) > len(errors) / 2
     for model in cut[:10]:
         with pytest.raises(ConfigError, match=r"damaged|cut short"):
             PolicyFile(model, "policy.onnx")

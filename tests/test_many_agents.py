@@ -92,7 +92,7 @@ def test_a_reloaded_scene_ends_its_agents_and_brings_new_ones(lab):
         for _ in range(4):
             pool.send([{"push": np.zeros(len(batch.decisions))}])
             (batch,) = pool.receive()
-            ended = batch.endings and (batch.endings.ids.tolist(), batch.endings.rewards.tolist())
+            ended = batch.endings and (sorted(batch.endings.ids), batch.endings.rewards.tolist())
             seen.append((ended, batch.decisions.ids.tolist()))
     assert seen == [
         (None, [0, 1]),

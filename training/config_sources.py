@@ -1,16 +1,12 @@
-"""Builds a config from files and flags, and says where a mistake was made."""
+"""Builds a config from files and flags."""
 
 from __future__ import annotations
 
-import difflib
-import typing
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node
@@ -18,23 +14,13 @@ from ruamel.yaml.reader import ReaderError
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.envs import catalog
-from gdrl.training.algorithms import ALGORITHMS
 from gdrl.training.config import Config, EnvConfig, PolicyConfig
+from gdrl.training.config_errors import Keys, Source, validated
 from gdrl.training.hyperparameters import Hyperparameters
 from gdrl.training.rllib.settings import PerPolicy
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
-
-Keys = tuple[Any, ...]
-
-
-@dataclass(frozen=True)
-class Source:
-    """Settings, and a way to name the place of each."""
-
-    values: Mapping[str, Any]
-    place_of: Callable[[Keys], str]
 
 
 def from_file(path: Path) -> Source:
@@ -73,12 +59,12 @@ def from_assignment(flag: str, assignment: str, prefix: str = "") -> Source:
 
 def env_of(sources: Sequence[Source]) -> EnvConfig:
     """The game that they name, which decides what other sources there are."""
-    return _validated(EnvConfig, _overlaid(sources).get("env"), ("env",), sources)
+    return validated(EnvConfig, _overlaid(sources).get("env"), ("env",), sources)
 
 
 def combine(sources: Sequence[Source]) -> Config:
     """Later sources win."""
-    config = _validated(Config, _overlaid(sources), (), sources)
+    config = validated(Config, _overlaid(sources), (), sources)
     if config.env.example is not None:
         catalog.example(config.env.example)
         if config.env.path is not None:
@@ -98,7 +84,7 @@ def combine(sources: Sequence[Source]) -> Config:
 def _hyperparameters(
     model: type[Hyperparameters], values: dict[str, Any], under: Keys, sources: Sequence[Source]
 ) -> dict[str, Any]:
-    return _validated(model, values, (*under, "hyperparameters"), sources).given()
+    return validated(model, values, (*under, "hyperparameters"), sources).given()
 
 
 def _yaml() -> YAML:
@@ -163,65 +149,6 @@ def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
         elif value is not None:
             merged[key] = _merged(merged[key], value) if isinstance(value, dict) else value
     return merged
-
-
-_Model = typing.TypeVar("_Model", bound=BaseModel)
-
-
-def _validated(model: type[_Model], values: Any, under: Keys, sources: Sequence[Source]) -> _Model:
-    try:
-        return model.model_validate(values)
-    except ValidationError as failure:
-        problems: dict[Keys, str] = {}
-        for error in failure.errors():
-            keys = under + _existing(values, error["loc"])
-            name = ".".join(map(str, keys))
-            if error["type"] == "extra_forbidden":
-                problem = f"{name} is not a setting. {_suggestion(model, keys[len(under) :])}"
-            elif error["type"] == "missing":
-                problem = f"{name} also needs {error['loc'][-1]}."
-            elif error["type"] in ("model_type", "dict_type"):
-                problem = f"{name} should hold `key: value` lines, not {error['input']!r}."
-            else:
-                rule = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-                problem = f"{name} is {error['input']!r}, but {rule.removeprefix('String ')}."
-            setters = (one for one in reversed(sources) if _existing(one.values, keys) == keys)
-            problems.setdefault(keys, f"{next(setters, sources[-1]).place_of(keys)}: {problem}")
-        raise ConfigError("\n".join(problems.values())) from None
-
-
-def _existing(values: Any, keys: Keys) -> Keys:
-    """The keys that lead somewhere, without those that name a branch of a union."""
-    found = []
-    for key in keys:
-        if isinstance(values, Mapping) and key in values:
-            values = values[key]
-            found.append(key)
-    return tuple(found)
-
-
-def _suggestion(model: type[BaseModel], keys: Keys) -> str:
-    for key in keys[:-1]:
-        if key in model.model_fields:
-            model = next(_models_in(model.model_fields[key].annotation), model)
-    valid = [name for name in model.model_fields if name not in ("format", "versions")]
-    # A key at the wrong depth is as common as a misspelt one.
-    homes = {name: f"env.{name}" for name in Config().env.model_dump()} | {
-        name: f"hyperparameters.{name}"
-        for algorithm in ALGORITHMS.values()
-        for name in algorithm.settings.model_fields
-    }
-    homes = (homes if model is Config else {}) | {name: name for name in valid}
-    if close := difflib.get_close_matches(str(keys[-1]).lower(), homes, n=1, cutoff=0.7):
-        return f"Did you mean {homes[close[0]]}?"
-    return f"Choose from: {', '.join(valid)}."
-
-
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for part in typing.get_args(annotation):
-        yield from _models_in(part)
 
 
 def _line_of(node: Node, keys: Keys) -> int:

@@ -12,7 +12,8 @@ from typing import Any
 from gdrl.bridge.errors import GameError
 from gdrl.bridge.pool import Pool
 from gdrl.training import config_sources, video
-from gdrl.training.config_sources import Source, from_flag
+from gdrl.training.config_errors import Source
+from gdrl.training.config_sources import from_flag
 from gdrl.training.exporting import policies_of
 from gdrl.training.players import Players, Style
 from gdrl.training.run_folder import RunFolder

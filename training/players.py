@@ -67,7 +67,8 @@ class Players:
         return actions
 
     def _decide(self, file: PolicyFile, asked: Decisions) -> Arrays:
-        agents, (blank,) = asked.ids.tolist(), file.empty_memory(1)
+        agents: list[int] = asked.ids.tolist()
+        blank: np.ndarray = file.empty_memory(1)[0]
         memory = np.stack([self._memories.get(agent, blank) for agent in agents])
         rng = self._rng if self._style.sample else None
         actions, memory = file.decide(asked.obs, memory, rng, asked.masks)

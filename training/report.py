@@ -7,14 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from gdrl.bridge.errors import ConfigError, GdrlError
+from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.spec import GameSpec
 from gdrl.training.config import Config
 from gdrl.training.run_folder import RunFolder
-
-
-class SpacesChangedError(ConfigError):
-    """The game no longer fits the run's policy."""
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import time
 
-from gdrl.bridge.errors import ConfigError, GdrlError
+from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.pool import Pool
-from gdrl.bridge.spec import PolicySpec
-from gdrl.training import checkpoints
+from gdrl.training import checkpoints, fit
 from gdrl.training.checkpoints import Checkpoint
 from gdrl.training.config import Config
 from gdrl.training.episodes import EpisodeLog, Tally
 from gdrl.training.interrupts import Interrupts
 from gdrl.training.learner import Hooks, Learner
 from gdrl.training.metrics import Metrics
-from gdrl.training.report import Display, Outcome, SpacesChangedError, Start
+from gdrl.training.report import Display, Outcome, Start
 from gdrl.training.run_folder import RunFolder
 from gdrl.wrappers._slots import Slots
 
@@ -29,7 +27,7 @@ class Stretch:
         self._pool, self._run, self._display = pool, run, display
         self._saved = run.newest_checkpoint()
         past = Checkpoint.load(self._saved) if self._saved else None
-        self._policies = _continued(past, config, pool) if past else pool.spec.policies
+        self._policies = fit.continued(past, config, pool) if past else pool.spec.policies
         self._episodes = EpisodeLog(past.episodes if past else None)
         self._learner: Learner
         if config.trainer == "rllib":
@@ -152,27 +150,3 @@ class Stretch:
             game = self._pool.spec.game or self._config.env.name
             self._metrics.draw(f"{game}, {self._config.algorithm.upper()}")
         self._saved_at = time.perf_counter()
-
-
-def _continued(past: Checkpoint, config: Config, pool: Pool) -> tuple[PolicySpec, ...]:
-    """The checkpoint's policies, which keep its order of keys, in the order of this game."""
-    for name in ("trainer", "algorithm", "normalize"):
-        if (before := getattr(past.config, name)) != getattr(config, name):
-            raise ConfigError(f"This run has {name}: {before}.\nTo change that, start a new run.")
-    now, known = pool.spec.policies, {policy.name: policy for policy in past.policies}
-    if len(now) == len(known) == 1:
-        known = {now[0].name: dataclasses.replace(past.policies[0], name=now[0].name)}
-    changes = [f"policy {name} is gone" for name in known.keys() - {policy.name for policy in now}]
-    for policy in now:
-        if policy.name not in known:
-            changes.append(f"policy {policy.name} is new")
-        elif known[policy.name].masked != policy.masked:
-            changes.append(f"masks are {'new' if policy.masked else 'gone'}")
-        else:
-            changes += known[policy.name].differences(policy)
-    if changes:
-        raise SpacesChangedError(
-            f"The game's spaces are not those that this run learned: {'; '.join(changes)}.\n"
-            "Undo that to continue this run, or start a new one."
-        )
-    return tuple(known[policy.name] for policy in now)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import difflib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,14 +13,13 @@ from gdrl.bridge.errors import ConfigError, GameError, GdrlError
 from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
 from gdrl.envs import catalog
-from gdrl.training import config_sources, exporting
-from gdrl.training.config import TRAINERS, Config
-from gdrl.training.config_sources import Source
+from gdrl.training import config_sources, exporting, fit
+from gdrl.training.config import Config
+from gdrl.training.config_errors import Source
 from gdrl.training.interrupts import Interrupts
-from gdrl.training.report import Display, Outcome, SpacesChangedError
+from gdrl.training.report import Display, Outcome
 from gdrl.training.rllib.settings import require_ray
 from gdrl.training.run_folder import RunFolder
-from gdrl.wrappers._slots import only_policy
 
 MOST_DEFAULT_INSTANCES = 8
 
@@ -49,7 +47,7 @@ def train(
                 if not isinstance(outcome.cause, GameError):
                     return outcome
                 config, ending = outcome.config, outcome.cause
-            except (GameError, SpacesChangedError) as error:
+            except (GameError, fit.SpacesChangedError) as error:
                 ending = error
             except KeyboardInterrupt as interrupt:
                 if outcome is None:
@@ -71,35 +69,13 @@ def _train_once(
         log_dir=run.logs,
     )
     with Pool(config.env.target(), options) as pool:
-        _check_fit(config, pool)
+        fit.check(config, pool)
         from gdrl.training.stretch import Stretch  # A game's faults show before torch loads.
 
         outcome = Stretch(pool, config, run, display).run(interrupts)
     if outcome.checkpoint:
         return dataclasses.replace(outcome, policies=exporting.export(run.path))
     return outcome
-
-
-def _check_fit(config: Config, pool: Pool) -> None:
-    policies = pool.spec.policies if config.trainer == "rllib" else (only_policy(pool),)
-    for policy in policies:
-        config.method.check(policy, TRAINERS[config.trainer])
-    names = [policy.name for policy in policies]
-    if len(names) > 1 and not config.method.on_policy:
-        raise ConfigError(
-            f"{config.algorithm} trains one policy.\nFor several, use ppo, appo or impala."
-        )
-    for name in config.policies.keys() - names:
-        close = difflib.get_close_matches(name, names, n=1) or [", ".join(names)]
-        raise ConfigError(
-            f'The config names the policy "{name}", which the game lacks.\nDid you mean {close[0]}?'
-        )
-    teams = [{pool.team_of(agent) > 0 for agent in pool.agents(at)} for at in range(len(names))]
-    if config.self_play and teams != [{False, True}]:
-        raise ConfigError(
-            "self_play needs one policy, with agents in team 0 and in another team.\n"
-            "Set `team` on the game's controllers. Different policies train together without it."
-        )
 
 
 def _plan(

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import uuid
 from typing import Any, TypeVar
 
 from gymnasium import Space, spaces
 from ray.rllib.algorithms.algorithm_config import AlgorithmConfig
 from ray.rllib.connectors.env_to_module import FlattenObservations
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
+from ray.tune.registry import register_env
 
 from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.pool import Pool
@@ -30,7 +32,9 @@ def use_game(config: _Config, env_path: EnvPath, **arguments: Any) -> _Config:
     """
     with GameVectorEnv(env_path, autoreset_mode="next_step", **arguments) as probe:
         agents = probe.num_envs
-    config.environment(functools.partial(_vector_env, env_path, arguments))
+    name = f"gdrl-{uuid.uuid4().hex}"
+    register_env(name, functools.partial(_vector_env, env_path, arguments))
+    config.environment(name)
     config.env_runners(
         num_envs_per_env_runner=agents,
         gym_env_vectorize_mode="vector_entry_point",
@@ -43,8 +47,13 @@ def _vector_env(env_path: EnvPath, arguments: dict[str, Any], _context: Any) -> 
     return GameVectorEnv(env_path, **arguments)
 
 
-def _flattening(_env: Any, _spaces: Any, _device: Any) -> FlattenObservations:
+def _flattening(_env: Any, _spaces: Any = None, _device: Any = None) -> FlattenObservations:
     return FlattenObservations()
+
+
+def _flat_box(space: Space[Any]) -> spaces.Box:
+    flat: Any = spaces.flatten_space(space)
+    return spaces.Box(flat.low.astype("float32"), flat.high.astype("float32"))
 
 
 class GameMultiAgentEnv(MultiAgentEnv):
@@ -61,12 +70,7 @@ class GameMultiAgentEnv(MultiAgentEnv):
         self._match = Match(
             Pool(env_path, PoolOptions(1, autoreset=Autoreset.NEXT_STEP, **arguments))
         )
-        flat = {
-            name: spaces.flatten_space(own) for name, own in self._match.observation_spaces.items()
-        }
-        self._flat = {
-            name: spaces.Box(own.low, own.high, dtype="float32") for name, own in flat.items()
-        }  # type: ignore[attr-defined,arg-type]
+        self._flat = {name: _flat_box(own) for name, own in self._match.observation_spaces.items()}
         self._update_names()
 
     @staticmethod

@@ -1,5 +1,5 @@
 extends AIController2D
-## Dodges in eight directions. Being caught costs 1, and it leaves the game.
+## Dodges in eight directions. It earns a little at each tick. Caught, it loses 1 and leaves.
 
 const SPEED := 130.0
 
@@ -17,6 +17,7 @@ func _init() -> void:
 
 func _physics_process(delta: float) -> void:
 	position = (position + _heading * SPEED * delta).clamp(-_arena.ROOM, _arena.ROOM)
+	reward += 0.002
 	if n_steps == reset_after - 1:
 		record_stat("survived", 1.0)
 

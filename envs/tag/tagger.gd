@@ -1,7 +1,7 @@
 extends AIController2D
 ## Steers freely, and earns 1 for each runner that it catches, and a little for heading at one.
 
-const SPEED := 180.0
+const SPEED := 165.0
 
 var catches := 0
 

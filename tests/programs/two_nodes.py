@@ -14,23 +14,24 @@ import psutil
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from support import GDRL, descendants, gdrl, metrics, wait_until
 
-folder, address = Path(sys.argv[1]), "127.0.0.1:6399"
+# Ray would swap 127.0.0.1 for an address that it finds by routing.
+folder, address = Path(sys.argv[1]), "127.0.0.2:6399"
 (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
-os.environ.update(
-    HOME=str(folder), RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"
-)
+os.environ.update(HOME=str(folder), RAY_USAGE_STATS_ENABLED="0")
 os.environ.update(RAY_health_check_period_ms="500", RAY_health_check_initial_delay_ms="0")
+ray = Path(sys.executable).with_name("ray")
+subprocess.run([ray, "get-auth-token", "--generate"], check=True, capture_output=True)
 
 
 def start_node(name, *flags):
-    ray = Path(sys.executable).with_name("ray")
-    common = ["--block", "--node-ip-address=127.0.0.1", f"--object-store-memory={1 << 29}"]
+    common = ["--block", "--node-ip-address=127.0.0.2", f"--object-store-memory={1 << 29}"]
     variables = os.environ | {"GDRL_CACHE": str(folder / name), "PYTHONUNBUFFERED": "1"}
     with (log := folder / f"{name}.log").open("w") as output:
         node = subprocess.Popen(
             [ray, "start", *common, *flags], env=variables, stdout=output, stderr=output
         )
-    wait_until(lambda: "Ray runtime started" in log.read_text(), 120)
+    wait_until(lambda: "Ray runtime started" in log.read_text() or node.poll(), 120)
+    assert node.poll() is None, log.read_text()
     return node
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import tempfile
 from typing import Any
 
 from ray.rllib.algorithms.appo import APPOConfig
@@ -27,7 +28,19 @@ _CONFIGS = {
 _OFF_POLICY_FRAGMENT = 128
 
 
-def rllib_config(job: Job, agents: int, device: str, step: int) -> Any:
+class _NoResultsFolder:
+    def _setup_logdir(self) -> None:
+        """Ray would leave an empty folder in ~/ray_results for each run."""
+        self._logdir = tempfile.gettempdir()
+
+
+def build(job: Job, agents: int, device: str, step: int) -> Any:
+    config = _rllib_config(job, agents, device, step)
+    kind = config.algo_class
+    return type(kind.__name__, (_NoResultsFolder, kind), {})(config=config)
+
+
+def _rllib_config(job: Job, agents: int, device: str, step: int) -> Any:
     config, policies = job.config, job.policies
     runners = (config.env.instances or 1) if job.shipment else 0
     per_runner = max(1, agents // max(1, runners))
@@ -79,7 +92,7 @@ def rllib_config(job: Job, agents: int, device: str, step: int) -> Any:
     return rllib.rl_module(rl_module_spec=spec, algorithm_config_overrides_per_module=own)
 
 
-def _own_module(agent_id: str, *_: Any, **__: Any) -> str:
+def _own_module(agent_id: Any, *_: Any, **__: Any) -> Any:
     return agent_id
 
 

@@ -52,7 +52,7 @@ def start(config: Config) -> int | None:
     try:
         with _keeping_signals():
             ray.init(config.ray_address, **quiet)
-    except (ConnectionError, RuntimeError, ValueError) as error:
+    except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise ConfigError(f"Cannot join the Ray cluster at {config.ray_address}: {error}") from None
     free = int(ray.available_resources().get("CPU", 0))
     # One spare CPU gives a lost runner somewhere to go.

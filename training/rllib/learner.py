@@ -23,7 +23,7 @@ from gdrl.training.config import Config
 from gdrl.training.episodes import Tallies
 from gdrl.training.learner import Hooks, diverged
 from gdrl.training.rllib import modules
-from gdrl.training.rllib.algorithm import rllib_config
+from gdrl.training.rllib.algorithm import build
 from gdrl.training.rllib.cluster import Shipment
 from gdrl.training.rllib.league import League
 from gdrl.training.rllib.moments import Moments
@@ -65,7 +65,7 @@ class RllibLearner:
             )
         job = Job(config, self._policies, options, shipment)
         try:
-            self.algorithm = rllib_config(job, agents, self.device, step).build_algo()
+            self.algorithm = build(job, agents, self.device, step)
         except ValueError as error:
             raise ConfigError(f"RLlib refuses these settings: {error}") from None
 

@@ -107,9 +107,10 @@ class GameRunner(EnvRunner):
         self._specs = {
             at: modules.module_spec(settings, p) for at, p in zip(ids, policies, strict=True)
         }
-        self.module = MultiRLModuleSpec(rl_module_specs=self._specs).build()
+        networks: Any = MultiRLModuleSpec(rl_module_specs=self._specs).build()
+        self.module = networks
         self._samplers = [
-            Sampler(policy, at, self.module[at], settings.normalize)
+            Sampler(policy, at, networks[at], settings.normalize)
             for at, policy in zip(ids, policies, strict=True)
         ]
         if settings.self_play:

@@ -1,0 +1,84 @@
+"""Validates settings, and says where each mistake was made and what was probably meant."""
+
+from __future__ import annotations
+
+import difflib
+import typing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.training.algorithms import ALGORITHMS
+from gdrl.training.config import Config
+
+Keys = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Settings, and a way to name the place of each."""
+
+    values: Mapping[str, Any]
+    place_of: Callable[[Keys], str]
+
+
+_Model = typing.TypeVar("_Model", bound=BaseModel)
+
+
+def validated(model: type[_Model], values: Any, under: Keys, sources: Sequence[Source]) -> _Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as failure:
+        problems: dict[Keys, str] = {}
+        for error in failure.errors():
+            keys = under + _existing(values, error["loc"])
+            name = ".".join(map(str, keys))
+            if error["type"] == "extra_forbidden":
+                problem = f"{name} is not a setting. {_suggestion(model, keys[len(under) :])}"
+            elif error["type"] == "missing":
+                problem = f"{name} also needs {error['loc'][-1]}."
+            elif error["type"] in ("model_type", "dict_type"):
+                problem = f"{name} should hold `key: value` lines, not {error['input']!r}."
+            else:
+                rule = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+                problem = f"{name} is {error['input']!r}, but {rule.removeprefix('String ')}."
+            setters = (one for one in reversed(sources) if _existing(one.values, keys) == keys)
+            problems.setdefault(keys, f"{next(setters, sources[-1]).place_of(keys)}: {problem}")
+        raise ConfigError("\n".join(problems.values())) from None
+
+
+def _existing(values: Any, keys: Keys) -> Keys:
+    """The keys that lead somewhere, without those that name a branch of a union."""
+    found = []
+    for key in keys:
+        if isinstance(values, Mapping) and key in values:
+            values = values[key]
+            found.append(key)
+    return tuple(found)
+
+
+def _suggestion(model: type[BaseModel], keys: Keys) -> str:
+    for key in keys[:-1]:
+        if key in model.model_fields:
+            model = next(_models_in(model.model_fields[key].annotation), model)
+    valid = [name for name in model.model_fields if name not in ("format", "versions")]
+    # A key at the wrong depth is as common as a misspelt one.
+    homes = {name: f"env.{name}" for name in Config().env.model_dump()} | {
+        name: f"hyperparameters.{name}"
+        for algorithm in ALGORITHMS.values()
+        for name in algorithm.settings.model_fields
+    }
+    homes = (homes if model is Config else {}) | {name: name for name in valid}
+    if close := difflib.get_close_matches(str(keys[-1]).lower(), homes, n=1, cutoff=0.7):
+        return f"Did you mean {homes[close[0]]}?"
+    return f"Choose from: {', '.join(valid)}."
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for part in typing.get_args(annotation):
+        yield from _models_in(part)
