@@ -79,7 +79,8 @@ def test(pytest_arguments: list[str]) -> None:
         run("ruff", "format", "--check", ".")
         run("gdlint", *GDSCRIPT)
         run("gdformat", "--check", *GDSCRIPT)
-        run("mypy")
+        for system in ("linux", "win32", "darwin"):
+            run("mypy", "--platform", system)
         run("lint-imports")
     run("pytest", *(pytest_arguments or ["-n", str(min(os.cpu_count() or 1, 4))]))
 

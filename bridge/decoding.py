@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from gdrl.bridge import limits
 from gdrl.bridge.batch import Arrays, Batch, Decisions, Endings, Reason, Stats
 from gdrl.bridge.errors import GameError
+from gdrl.bridge.roster import Roster
 from gdrl.bridge.spec import PolicySpec, Space
 
 # Learners hold rewards as float32, where a larger one would become infinite.
@@ -20,22 +23,30 @@ _WIRE_TYPES = {name: np.dtype(name).newbyteorder("<") for name in ("float32", "i
 class BatchDecoder:
     """A malformed batch raises KeyError, IndexError, TypeError or ValueError."""
 
-    def __init__(self, first_id: int) -> None:
-        #: Added to the game's own ids, which keeps those of different instances apart.
-        self.first_id = np.int64(first_id)
-        self.names: dict[int, str] = {}
+    def __init__(self, roster: Roster) -> None:
         self.step = 0
-        self._last_ids = b"", np.empty(0, np.int64)
+        self._roster = roster
+        self._stat_names: set[str] = set()
+        #: By policy. They seldom change, so they are seldom checked.
+        self._last_ids: dict[int, tuple[bytes, np.ndarray]] = {}
 
-    def decode(self, policy: PolicySpec, entry: dict[str, Any]) -> Batch:
+    def decode_step(self, policies: Sequence[PolicySpec], message: dict[str, Any]) -> list[Batch]:
+        self._roster.update(message, len(policies))
+        entries = enumerate(zip(policies, message["batches"], strict=True))
+        return [self._batch(index, policy, entry) for index, (policy, entry) in entries]
+
+    def _batch(self, index: int, policy: PolicySpec, entry: dict[str, Any]) -> Batch:
         endings = None
-        if ended := entry.get("endings"):
-            rows = self._rows(policy, ended)
+        if "endings" in entry and (ended := entry["endings"]):
+            rows = self._rows(policy, ended, self._ids(index, ended["ids"]))
             reasons = np.frombuffer(ended["reasons"], "u1").reshape(len(rows[0])).copy()
             if (reasons > Reason.TRUNCATED).any():
                 raise ValueError("unknown reason for an ending")
             endings = Endings(*rows, reasons)
-        rows = self._rows(policy, entry)
+        last = self._last_ids.get(index)
+        if last is None or last[0] != entry["ids"]:
+            last = self._last_ids[index] = entry["ids"], self._ids(index, entry["ids"])
+        rows = self._rows(policy, entry, last[1].copy())
         began = np.zeros(len(rows[0]), bool)
         if "began" in entry:
             began[np.frombuffer(entry["began"], "<u4")] = True
@@ -47,9 +58,8 @@ class BatchDecoder:
         return Batch(Decisions(*rows, began, masks), endings)
 
     def _rows(
-        self, policy: PolicySpec, entry: dict[str, Any]
+        self, policy: PolicySpec, entry: dict[str, Any], ids: np.ndarray
     ) -> tuple[np.ndarray, Arrays, np.ndarray, Any, Any]:
-        ids = self._ids(entry["ids"])
         obs = {
             space.key: self._observation(space, raw, ids)
             for space, raw in zip(policy.observations, entry["obs"], strict=True)
@@ -64,14 +74,20 @@ class BatchDecoder:
         for maps in (infos, stats):
             if maps is not None and [type(item) for item in maps] != [dict] * len(ids):
                 raise ValueError("infos and stats need a map for each agent")
+        if infos is not None:
+            limits.check_depth(infos, 3)
         if stats is not None:
             self._check_stats(stats, ids)
         return ids, obs, rewards, infos, stats
 
-    def _ids(self, raw: bytes) -> np.ndarray:
-        if raw != self._last_ids[0]:
-            self._last_ids = raw, np.add(np.frombuffer(raw, _IDS), self.first_id, dtype=np.int64)
-        return self._last_ids[1].copy()
+    def _ids(self, policy: int, raw: bytes) -> np.ndarray:
+        ids: np.ndarray = np.add(np.frombuffer(raw, _IDS), self._roster.first_id, dtype=np.int64)
+        members = self._roster.members
+        listed = ids[: len(members)].tolist()
+        own = {agent for agent in listed if agent in members and members[agent].policy == policy}
+        if len(own) != len(ids):
+            raise ValueError("a batch has an agent twice, or one that was not announced for it")
+        return ids
 
     def _observation(self, space: Space, raw: bytes, ids: np.ndarray) -> np.ndarray:
         values = np.frombuffer(raw, _WIRE_TYPES[space.dtype]).reshape(len(ids), *space.shape)
@@ -95,13 +111,17 @@ class BatchDecoder:
     def _check_stats(self, stats: list[Stats], ids: np.ndarray) -> None:
         for agent, recorded in zip(ids, stats, strict=True):
             for name, values in recorded.items():
-                if not values or not isinstance(name, str):
-                    raise ValueError("a stat needs a name and values")
+                if not (values and isinstance(values, list) and isinstance(name, str)):
+                    raise ValueError("a stat needs a name and a list of values")
                 if not math.isfinite(total := sum(values)):
                     raise self._fault(agent, f'{total} for stat "{name}"', "Stats must be finite.")
+                self._stat_names.add(name)
+                if len(self._stat_names) > limits.MAX_STAT_NAMES:
+                    remedy = f"A game may use {limits.MAX_STAT_NAMES} names: keep numbers out."
+                    raise self._fault(agent, f'one stat too many, "{name}",', remedy)
 
     def _fault(self, agent: int, what: str, remedy: str) -> GameError:
-        name = self.names.get(int(agent), agent)
+        name = self._roster.members[int(agent)].name
         return GameError(f"Agent {name} sent {what} at step {self.step}.\n{remedy}")
 
 

@@ -1,6 +1,13 @@
 """Failures that gdrl expects. Each message says what happened, where, and what to do."""
 
-__all__ = ["ConfigError", "GameError", "GameExitedError", "GdrlError", "LaunchError"]
+__all__ = [
+    "ConfigError",
+    "GameError",
+    "GameExitedError",
+    "GameFrozenError",
+    "GdrlError",
+    "LaunchError",
+]
 
 USE_RLLIB = "RLlib can train it: add the line `trainer: rllib` to the config."
 
@@ -23,3 +30,7 @@ class GameError(GdrlError):
 
 class GameExitedError(GameError):
     """A running game closed its connection."""
+
+
+class GameFrozenError(GameError):
+    """A running game did not answer within the timeout."""

@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 import os
 import secrets
 import tempfile
 import time
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError, GameError, GameExitedError
+from gdrl.bridge.game_log import GameLog
 from gdrl.bridge.instance import GLANCE_SECONDS, Instance
 from gdrl.bridge.launcher import Game, GameProcess
-from gdrl.bridge.options import PoolOptions, instance_seed
-from gdrl.bridge.protocol import Welcome
+from gdrl.bridge.options import LOOPBACK, PoolOptions, instance_seed
+from gdrl.bridge.protocol import SilenceError, Welcome
 from gdrl.bridge.reaper import Reaper
-from gdrl.bridge.server import Server
+from gdrl.bridge.server import Server, Terms
 
 USUAL_TICK_RATE = 60
 #: An agent's id has its instance's index above this many bits.
 ID_BITS = 32
 #: How long a game watches for our answer before it sleeps, where each has a core to itself.
 SPIN_USEC = 1000
+#: Most games connect in well under a second.
+HINT_SECONDS = 8.0
 
 log = logging.getLogger("gdrl")
 
@@ -39,12 +45,16 @@ class Fleet:
     def __init__(self, game: Game | None, options: PoolOptions) -> None:
         if game is None and options.instances != 1:
             raise ConfigError("The editor runs one instance.\nFor more, name a build or a project.")
-        self.instances: list[Instance] = []
         self._options = options
+        self._seed = secrets.randbits(31) if options.seed is None else options.seed
+        self._restarts: Counter[int] = Counter()
+        # Every instance, and every restart, meets the same script errors.
+        self._warn = functools.lru_cache(1000)(functools.partial(log.warning, "%s"))
         self._owner = os.getpid()
         self._resources = contextlib.ExitStack()
+        self.instances = [Instance(index, options) for index in range(options.instances)]
         try:
-            self._listen(launching=game is not None)
+            self._server = self._resources.enter_context(contextlib.closing(Server()))
             if game is None:
                 self._wait_for_play()
             else:
@@ -53,82 +63,114 @@ class Fleet:
             self.close()
             raise
 
+    def relaunch(self, instance: Instance) -> None:
+        """With a seed of its own, so that it does not play the lost game's episodes again."""
+        self._stop([instance], grace=0)
+        self._restarts[instance.index] += 1
+        self._start([instance])
+        self._check_spec(instance, "after its restart than before")
+
     def close(self) -> None:
         # A forked child inherits this object, but the games are not its to end.
         if os.getpid() == self._owner:
             with self._resources:
-                self._stop_all()
+                self._stop(self.instances, self._options.grace)
 
-    def _listen(self, launching: bool) -> None:
+    def _terms(self, index: int, token: str) -> Terms:
         options = self._options
-        seed = secrets.randbits(31) if options.seed is None else options.seed
-        server = self._resources.enter_context(contextlib.closing(Server()))
-        for index in range(options.instances):
-            welcome = Welcome(
-                instance_seed(seed, index),
-                options.autoreset,
-                options.action_repeat,
-                dict(options.params),
-                realtime=options.watch and index == 0,
-                spin_usec=SPIN_USEC if options.instances < usable_cores() else 0,
-            )
-            port, token = (0, secrets.token_hex(16)) if launching else (options.port, "")
-            door = server.open(port, token, welcome, first_id=index << ID_BITS)
-            label = "The game" if options.instances == 1 else f"Game instance {index}"
-            self.instances.append(Instance(door, label, options.timeout))
+        welcome = Welcome(
+            instance_seed(self._seed, index, self._restarts[index]),
+            options.autoreset,
+            options.action_repeat,
+            dict(options.params),
+            realtime=options.watch and index == 0,
+            spin_usec=SPIN_USEC if options.instances < usable_cores() else 0,
+        )
+        return Terms(token, welcome, index << ID_BITS, options.timeout, self._warn)
 
     def _wait_for_play(self) -> None:
-        (game,) = self.instances
-        log.info("Waiting for a game on port %d. Press Play in the Godot editor.", game.door.port)
+        (game,), host, port = self.instances, self._options.host, self._options.port
+        game.door = self._server.open(host, port, self._terms(0, self._options.required_token()))
+        if host == LOOPBACK:
+            log.info("Waiting for a game on port %d. Press Play in the Godot editor.", port)
+        else:
+            log.info(
+                "Waiting for a game on %s, port %d. Set Host and Token on its Sync node, or "
+                "GDRL_HOST and GDRL_TOKEN in its environment. Press Play, or start it.",
+                *(host, port),
+            )
         while True:
             try:
                 if game.try_connect(GLANCE_SECONDS):
                     return
             except GameExitedError:
                 game.hang_up()
+            except SilenceError as silence:
+                log.warning("%s Still waiting for one.", silence)
+                game.hang_up()
 
     def _launch(self, game: Game) -> None:
-        logs = self._options.log_dir or Path(
+        if self._options.host != LOOPBACK:
+            log.warning("host is for a game that you start yourself. Launched ones use loopback.")
+        self._logs = self._options.log_dir or Path(
             self._resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         )
-        logs.mkdir(parents=True, exist_ok=True)
-        reaper = self._resources.enter_context(contextlib.closing(Reaper()))
-        self._start_all(game, USUAL_TICK_RATE, logs, reaper)
+        self._logs.mkdir(parents=True, exist_ok=True)
+        self._reaper = self._resources.enter_context(contextlib.closing(Reaper()))
+        self._game, self._tick_rate = game, USUAL_TICK_RATE
+        self._start(self.instances)
         # Frames must match ticks from the command line on, but only the game knows its rate.
         if (rate := self.instances[0].protocol.spec.tick_rate) != USUAL_TICK_RATE:
-            self._stop_all()
-            self._start_all(game, rate, logs, reaper)
+            self._stop(self.instances, self._options.grace)
+            self._tick_rate = rate
+            self._start(self.instances)
+        self._spec = self.instances[0].protocol.spec
         for other in self.instances[1:]:
-            if other.protocol.spec != self.instances[0].protocol.spec:
-                raise GameError(
-                    f"{other.label} has other policies or spaces than instance 0.\n"
-                    "They must not depend on chance."
-                )
+            self._check_spec(other, "than instance 0")
 
-    def _start_all(self, game: Game, tick_rate: int, logs: Path, reaper: Reaper) -> None:
-        for index, instance in enumerate(self.instances):
-            door = instance.door
-            variables = {
-                **game.variables,
-                "GDRL_PORT": str(door.port),
-                "GDRL_TOKEN": door.token,
-                "GDRL_SEED": str(door.welcome.seed),
-            }
-            command = (game if index == 0 else Game(game.program)).command(tick_rate)
-            instance.process = GameProcess(
-                command, variables, logs / f"instance-{index}.log", reaper
+    def _check_spec(self, instance: Instance, than: str) -> None:
+        if instance.protocol.spec != self._spec:
+            raise GameError(
+                f"{instance.label} has other policies or spaces {than}.\n"
+                "They must not depend on chance, and the build must stay the same during a run."
             )
-        waiting, deadline = self.instances, time.monotonic() + self._options.timeout
+
+    def _start(self, instances: Sequence[Instance]) -> None:
+        for instance in instances:
+            self._spawn(instance)
+        waiting, began, hinted = instances, time.monotonic(), False
         while waiting:
-            if time.monotonic() > deadline:
+            if (waited := time.monotonic() - began) > self._options.timeout:
                 raise waiting[0].never_connected()
+            if waited > HINT_SECONDS and not hinted and not waiting[0].door.occupied:
+                hinted = True
+                log.info("%s has not connected yet. Has its scene a Sync node?", waiting[0].label)
             glance = GLANCE_SECONDS / len(waiting)
             waiting = [instance for instance in waiting if not instance.try_connect(glance)]
 
-    def _stop_all(self) -> None:
+    def _spawn(self, instance: Instance) -> None:
+        """A new door for each process, so that nothing of an earlier one can come through it."""
+        if instance.process:
+            self._server.shut(instance.door)
+        terms = self._terms(instance.index, secrets.token_hex(16))
+        instance.door = self._server.open(LOOPBACK, 0, terms)
+        variables = {
+            **self._game.variables,
+            "GDRL_HOST": LOOPBACK,
+            "GDRL_PORT": str(instance.door.port),
+            "GDRL_TOKEN": terms.token,
+            "GDRL_SEED": str(terms.welcome.seed),
+        }
+        game = self._game if instance.index == 0 else Game(self._game.program)
+        output = GameLog(self._logs / f"instance-{instance.index}.log")
+        command = game.command(self._tick_rate)
+        instance.process = GameProcess(command, variables, output, self._reaper)
+
+    @staticmethod
+    def _stop(instances: Sequence[Instance], grace: float) -> None:
         """Those that can hear are asked to quit, and have a moment to do it."""
-        asked = [instance.hang_up() for instance in self.instances]
-        deadline = time.monotonic() + self._options.grace
-        for instance, heard in zip(self.instances, asked, strict=True):
+        asked = [instance.hang_up() for instance in instances]
+        deadline = time.monotonic() + grace
+        for instance, heard in zip(instances, asked, strict=True):
             if instance.process:
                 instance.process.stop(max(0, deadline - time.monotonic()) if heard else 0)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from gdrl.bridge.errors import GameError
-
-MAX_FRAME = 256 << 20
+from gdrl.bridge.limits import MAX_FRAME
 
 
 def frame(body: bytes) -> bytes:

@@ -36,7 +36,7 @@ def find_editor() -> Path:
     """Looks at GODOT, then the PATH, then gdrl's cache."""
     wanted = f"Godot {'.'.join(map(str, OLDEST))} or later"
     if named := os.environ.get("GODOT", "").strip('"'):
-        editor = program_in(Path(shutil.which(named) or named).expanduser())
+        editor = program_in(Path(os.path.expanduser(shutil.which(named) or named)))
         if not _is_usable(editor):
             found = f"Godot {version_of(editor)}" if version_of(editor) else "not a Godot that runs"
             raise LaunchError(

@@ -7,7 +7,6 @@ round trip several times slower.
 from __future__ import annotations
 
 import contextlib
-import math
 import os
 import queue
 import selectors
@@ -15,14 +14,17 @@ import socket
 import time
 
 from gdrl.bridge.batch import Batch
-from gdrl.bridge.errors import GameError, GameExitedError, LaunchError
+from gdrl.bridge.errors import GameExitedError, GameFrozenError, LaunchError
 from gdrl.bridge.launcher import GameProcess
-from gdrl.bridge.protocol import Protocol
+from gdrl.bridge.options import PoolOptions
+from gdrl.bridge.protocol import Protocol, SilenceError
 from gdrl.bridge.server import Arrival, Door
 
 #: How often a wait looks at the process and the clock, and lets Ctrl+C through on Windows.
 GLANCE_SECONDS = 0.25
 SPIN_SECONDS = 0.006
+#: A machine that wakes from sleep finds every deadline passed, so a game always gets this long.
+LEAST_GLANCES = 4
 
 # poll() costs nothing to set up, unlike epoll. Windows has only select().
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
@@ -30,13 +32,17 @@ _give_way = getattr(os, "sched_yield", lambda: time.sleep(0))
 
 
 class Instance:
+    door: Door
     protocol: Protocol
 
-    def __init__(self, door: Door, label: str, timeout: float) -> None:
-        self.door = door
-        self.label = label
+    def __init__(self, index: int, options: PoolOptions) -> None:
+        self.index = index
+        self.label = "The game" if options.instances == 1 else f"Game instance {index}"
         self.process: GameProcess | None = None
-        self._timeout = timeout
+        #: When the message that it now has to answer was sent.
+        self.sent_at = 0.0
+        self._timeout = options.timeout
+        self._log_due = 0.0
         self._usual_wait = 0.0
         self._sock: socket.socket | None = None
 
@@ -46,6 +52,7 @@ class Instance:
             result = self.door.results.get(timeout=seconds)
         except queue.Empty:
             self._raise_if_broken()
+            self._trim_log()
             # Once a game has said hello, the server reports its end, perhaps with its last words.
             if not self.door.occupied:
                 self._raise_if_dead(wait=0)
@@ -53,6 +60,8 @@ class Instance:
         self._raise_if_broken()
         if isinstance(result, GameExitedError):
             self._raise_if_dead(wait=2)
+        if isinstance(result, SilenceError) and self.process:
+            raise self.never_connected()
         if not isinstance(result, Arrival):
             raise result
         self._sock, self.protocol = result.sock, result.protocol
@@ -67,24 +76,36 @@ class Instance:
             cause = f"is running, but did not connect {waited}.\nIs there a Sync node in its scene?"
         return LaunchError(f"{self.label} {cause} {self._more_time()}{self._log_ending()}")
 
+    def is_replaceable(self) -> bool:
+        """Whoever closes the window of a game that they watch does not want another."""
+        closed = self.process and self.door.terms.welcome.realtime and self.process.exit_code() == 0
+        return self.process is not None and not closed
+
     def send(self, data: bytes) -> None:
+        """If the game has gone or is frozen, `receive` finds that out."""
         assert self._sock
+        self.sent_at = time.monotonic()
+        if self.sent_at > self._log_due:
+            self._trim_log()
         rest: bytes | memoryview = data
         while rest:
             try:
                 sent = self._sock.send(rest)
             except BlockingIOError:
-                self._sleep_until(selectors.EVENT_WRITE)
+                try:
+                    self._sleep_until(selectors.EVENT_WRITE)
+                except (GameExitedError, GameFrozenError):
+                    return
                 continue
             except OSError:
-                return  # `receive` follows, and finds the game's last words or its exit.
+                return
             rest = memoryview(rest)[sent:] if sent < len(rest) else b""
 
     def receive(self) -> list[Batch]:
         assert self._sock
         # Waking a sleeping core can take longer than a whole step, so a quick game is watched for.
         since, quick = time.perf_counter(), self._usual_wait < SPIN_SECONDS
-        spin_until = since + SPIN_SECONDS if quick and self.door.welcome.spin_usec else 0
+        spin_until = since + SPIN_SECONDS if quick and self.door.terms.welcome.spin_usec else 0
         while True:
             try:
                 data = self._sock.recv(1 << 16)
@@ -106,7 +127,8 @@ class Instance:
     def hang_up(self) -> bool:
         """Opens the door to another game. True if there was one to ask to quit."""
         sock, self._sock = self._sock, None
-        self.door.occupied = False
+        if hasattr(self, "door"):
+            self.door.occupied = False
         if sock:
             with sock, contextlib.suppress(OSError):
                 sock.send(self.protocol.close())
@@ -114,29 +136,34 @@ class Instance:
 
     def _sleep_until(self, event: int) -> None:
         assert self._sock
-        since = time.monotonic()
+        glances = 0
         with _Selector() as selector:
             selector.register(self._sock, event)
             while not selector.select(GLANCE_SECONDS):
-                self._keep_waiting(since)
+                glances += 1
+                self._trim_log()
+                if self.process and self.process.fate():
+                    raise self._exited()
+                if glances >= LEAST_GLANCES and self._is_overdue():
+                    raise GameFrozenError(
+                        f"{self.label} has not answered for {self._timeout:g} s.\nLook for an "
+                        f"endless loop in its scripts. {self._more_time()}{self._log_ending()}"
+                    )
 
-    def _keep_waiting(self, since: float) -> None:
-        if self.process and self.process.fate():
-            raise self._exited()
-        # Under the editor's debugger, a breakpoint looks just like a frozen game.
-        limit = math.inf if "debugger" in self.protocol.spec.capabilities else self._timeout
-        if time.monotonic() - since > limit:
-            raise GameError(
-                f"{self.label} has not answered for {self._timeout:g} s.\n"
-                f"Look for an endless loop in its scripts. {self._more_time()}{self._log_ending()}"
-            )
+    def _is_overdue(self) -> bool:
+        return time.monotonic() - self.sent_at > self._timeout and not self.protocol.hello.may_pause
+
+    def _trim_log(self) -> None:
+        self._log_due = time.monotonic() + GLANCE_SECONDS
+        if self.process:
+            self.process.log.trim()
 
     def _exited(self) -> GameExitedError:
         fate = (self.process and self.process.fate(2)) or "closed its connection"
         return GameExitedError(f"{self.label} {fate}.{self._log_ending()}")
 
     def _raise_if_broken(self) -> None:
-        if self.process and (fault := self.process.startup_fault()):
+        if self.process and (fault := self.process.log.startup_fault()):
             raise LaunchError(fault)
 
     def _raise_if_dead(self, wait: float) -> None:
@@ -145,7 +172,7 @@ class Instance:
             raise LaunchError(f"{self.label} {fate} before it was ready.{self._log_ending()}")
 
     def _log_ending(self) -> str:
-        return self.process.log_ending() if self.process else ""
+        return self.process.log.ending() if self.process else ""
 
     @staticmethod
     def _more_time() -> str:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.game_log import GameLog
 from gdrl.bridge.reaper import OWN_GROUP, Reaper, kill_group
 
 _PLATFORMS = {
@@ -21,6 +22,7 @@ _PLATFORMS = {
     b"\xcf\xfa\xed\xfe": ("darwin", "macOS"),
     b"\xca\xfe\xba\xbe": ("darwin", "macOS"),
 }
+_ENDINGS = {"linux": (".x86_64", ".arm64"), "win32": (".exe",), "darwin": (".app",)}
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,11 @@ class Game:
 
 def program_for(target: str | os.PathLike[str]) -> tuple[str, ...]:
     """The command that runs an exported build or a project folder, which is imported if needed."""
-    path = Path(target).expanduser().absolute()
+    path = Path(os.path.expanduser(target)).absolute()
+    if not path.exists():
+        # Explorer and Finder hide these endings, so people leave them out.
+        named = (Path(f"{path}{ending}") for ending in _ENDINGS.get(sys.platform, ()))
+        path = next(filter(Path.exists, named), path)
     if path.name == "project.godot":
         path = path.parent
     if (path / "project.godot").is_file():
@@ -79,72 +85,53 @@ def _check_build(path: Path) -> None:
 
 
 class GameProcess:
+    """Owns its log."""
+
     def __init__(
-        self, command: Sequence[str], variables: dict[str, str], log: Path, reaper: Reaper
+        self, command: Sequence[str], variables: dict[str, str], log: GameLog, reaper: Reaper
     ) -> None:
         self.log = log
         self._reaper = reaper
-        self._stopped = False
-        with log.open("ab") as output:
-            self._log_start = output.tell()
-            try:
-                self._process = subprocess.Popen(
-                    command,
-                    env={**os.environ, **variables},
-                    stdin=subprocess.DEVNULL,
-                    stdout=output,
-                    stderr=subprocess.STDOUT,
-                    **OWN_GROUP,
-                )
-            except OSError as error:
-                cause = error.strerror
-                if error.errno == errno.ENOENT:
-                    cause = "it needs system libraries that this machine lacks"
-                raise LaunchError(
-                    f"Cannot start {command[0]}: {cause}.\n"
-                    "Export the game for this machine with gdrl build."
-                ) from None
+        try:
+            self._process = subprocess.Popen(
+                command,
+                env={**os.environ, **variables},
+                stdin=subprocess.DEVNULL,
+                stdout=log.file,
+                stderr=subprocess.STDOUT,
+                **OWN_GROUP,
+            )
+        except OSError as error:
+            log.file.close()
+            cause = error.strerror
+            if error.errno == errno.ENOENT and os.path.exists(command[0]):
+                cause = "it needs system libraries that this machine lacks"
+            raise LaunchError(
+                f"Cannot start {command[0]}: {cause}.\n"
+                "Export the game for this machine with gdrl build."
+            ) from None
         self.pid = self._process.pid
         reaper.watch(self.pid)
 
+    def exit_code(self, wait: float = 0) -> int | None:
+        try:
+            return self._process.wait(wait)
+        except subprocess.TimeoutExpired:
+            return None
+
     def fate(self, wait: float = 0) -> str | None:
         """How it ended, as the end of a sentence. None while it runs."""
-        try:
-            code = self._process.wait(wait)
-        except subprocess.TimeoutExpired:
+        if (code := self.exit_code(wait)) is None:
             return None
         if -code in set(signal.Signals):
             return f"was killed by {signal.Signals(-code).name}"
-        return f"exited with code {code}"
-
-    def output(self, size: int = 16 << 10) -> str:
-        """The end of what it has printed."""
-        with self.log.open("rb") as file:
-            file.seek(max(self._log_start, self.log.stat().st_size - size))
-            return godot.without_colour(file.read().decode(errors="replace"))
-
-    def log_ending(self) -> str:
-        """To append to an error message."""
-        lines = [line for line in self.output().splitlines() if line.strip()][-15:]
-        return "".join(["\nIts log ends:", *(f"\n  {line}" for line in lines)]) if lines else ""
-
-    def startup_fault(self) -> str | None:
-        """What its log shows that keeps it from ever connecting."""
-        output = self.output()
-        if fault := godot.parse_error_in(output):
-            return fault
-        if "Couldn't load project data" in output:
-            return (
-                "The game cannot find its .pck file.\nKeep it beside the build, with the same name."
-            )
-        if "no main scene defined" in output:
-            return "The project has no main scene.\nChoose one in Project Settings > Run."
-        return None
+        # Windows reports a crash as a status code, which is known by its hex form.
+        return f"exited with code {hex(code) if code > 0xFFFF else code}"
 
     def stop(self, grace: float = 0) -> None:
-        if not self._stopped:
-            self._stopped = True
-            if self.fate(grace) is None:
+        if not self.log.file.closed:
+            self.log.file.close()
+            if self.exit_code(grace) is None:
                 kill_group(self.pid)
-                self.fate(5)
+                self.exit_code(5)
             self._reaper.forget(self.pid)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import ipaddress
+import os
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,7 +16,9 @@ from gdrl.bridge import protocol
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import Autoreset
 
+LOOPBACK = "127.0.0.1"
 EDITOR_PORT = 11008
+MAX_RESTARTS = 5
 MAX_INSTANCES = 256
 MAX_SEED = 2**63 - 1
 
@@ -28,7 +33,10 @@ class PoolOptions:
     #: The first instance shows its window and runs in real time.
     watch: bool = False
     timeout: float = 60.0
+    max_restarts: int = MAX_RESTARTS
+    host: str = LOOPBACK
     port: int = EDITOR_PORT
+    token: str | None = field(default=None, repr=False)
     log_dir: Path | None = None
     #: Seconds that a game has to quit before it is killed.
     grace: float = 2.0
@@ -36,6 +44,7 @@ class PoolOptions:
     def __post_init__(self) -> None:
         check_whole("instances", self.instances, 1, MAX_INSTANCES)
         check_whole("port", self.port, 1, 65535)
+        check_whole("max_restarts", self.max_restarts, 0, 2**31)
         if self.action_repeat is not None:
             check_whole("action_repeat", self.action_repeat, 1, 2**31)
         if self.seed is not None:
@@ -44,14 +53,32 @@ class PoolOptions:
             raise ConfigError(f"timeout must be above 0 seconds, not {self.timeout}.")
         protocol.encode({"params": dict(self.params)})
 
+    def required_token(self) -> str:
+        """What a game that we did not launch must show. Only on loopback may that be nothing."""
+        token = (self.token or os.environ.get("GDRL_TOKEN", "")).strip()
+        if not token and not _is_loopback(self.host):
+            raise ConfigError(
+                f"Other machines can reach the host {self.host}, so a token is required.\n"
+                f"Add --token {secrets.token_hex(8)} or set GDRL_TOKEN, and give the game the same."
+            )
+        return token
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
 
 def check_whole(name: str, value: object, least: int, most: int) -> None:
     if not isinstance(value, int | np.integer) or not least <= int(value) <= most:
         raise ConfigError(f"{name} must be a whole number from {least} to {most}, not {value!r}.")
 
 
-def instance_seed(seed: int, index: int) -> int:
+def instance_seed(seed: int, index: int, restarts: int = 0) -> int:
     """Not seed + index, with which runs of neighbouring seeds would share episodes."""
-    if index == 0:
+    if index == restarts == 0:
         return int(seed)
-    return int(np.random.SeedSequence([seed, index]).generate_state(1, np.uint64)[0] >> 1)
+    sequence = np.random.SeedSequence([seed, index], spawn_key=[restarts] if restarts else [])
+    return int(sequence.generate_state(1, np.uint64)[0] >> 1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,9 @@ from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.fleet import ID_BITS, Fleet
 from gdrl.bridge.launcher import Game, program_for
 from gdrl.bridge.options import MAX_SEED, PoolOptions, check_whole, instance_seed
-from gdrl.bridge.protocol import State
+from gdrl.bridge.protocol import State, encode
+from gdrl.bridge.recovery import Recovery
+from gdrl.bridge.roster import Member
 from gdrl.bridge.screen import require_screen
 
 
@@ -36,17 +38,19 @@ class Pool:
         self._instances = self._fleet.instances
         self._closer = weakref.finalize(self, self._fleet.close)
         self.spec = self._instances[0].protocol.spec
+        self._links = [
+            Recovery(game, self._fleet.relaunch, options.max_restarts) for game in self._instances
+        ]
         self._packers = [ActionPacker(policy) for policy in self.spec.policies]
 
     def agents(self, policy: int) -> list[int]:
-        """The ids of every agent that has joined so far."""
-        return [agent for game in self._instances for agent in game.protocol.agents[policy]]
+        """The ids of those who are in the game now, in the order of their arrival."""
+        rosters = (game.protocol.roster for game in self._instances)
+        return [agent for roster in rosters for agent in roster.of_policy(policy)]
 
-    def name_of(self, agent: int) -> str:
-        return self._instances[agent >> ID_BITS].protocol.name_of(agent)
-
-    def team_of(self, agent: int) -> int:
-        return self._instances[agent >> ID_BITS].protocol.teams.get(agent, 0)
+    def member(self, agent: int) -> Member:
+        members = self._instances[agent >> ID_BITS].protocol.roster.members
+        return members.get(agent) or Member(0, str(agent))
 
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
@@ -57,14 +61,10 @@ class Pool:
         self._check_open()
         if self._instances[0].protocol.state is State.AWAITING_STEP:
             self.receive()
-        self._send_all(
-            [
-                game.protocol.reset(
-                    None if seed is None else instance_seed(seed, index), options or {}
-                )
-                for index, game in enumerate(self._instances)
-            ]
-        )
+        encode({"options": dict(options or {})})
+        count = len(self._links)
+        seeds = [None if seed is None else instance_seed(seed, index) for index in range(count)]
+        self._send_all(Recovery.reset, [(own, options or {}) for own in seeds])
         return self.receive()
 
     def send(self, actions: Sequence[Mapping[str, Any]]) -> None:
@@ -74,18 +74,15 @@ class Pool:
             packer.pack(own, sum(counts))
             for packer, own, counts in zip(self._packers, actions, self._asked, strict=True)
         ]
-        if len(self._instances) == 1:
-            self._send_all([self._instances[0].protocol.act(packed)])
-            return
-        shares = zip(*map(_split, packed, self._asked), strict=True)
-        self._send_all(
-            [game.protocol.act(share) for game, share in zip(self._instances, shares, strict=True)]
-        )
+        if len(self._links) == 1:
+            self._send_all(Recovery.act, [(packed,)])
+        else:
+            shares = zip(*map(_split, packed, self._asked), strict=True)
+            self._send_all(Recovery.act, [(share,) for share in shares])
 
     def send_some(self, actions: Mapping[int, Mapping[str, Any]]) -> None:
         """Starts a step of one instance, in which only these agents act."""
         self._check_ready()
-        (game,) = self._instances
         packed, ids = [], []
         for index, (policy, packer) in enumerate(
             zip(self.spec.policies, self._packers, strict=True)
@@ -95,7 +92,7 @@ class Pool:
             nothing = [np.empty(0)] * len(policy.actions)
             packed.append([np.concatenate(key) for key in zip(*rows, strict=True)] or nothing)
             ids.append(np.array(acting, np.int64))
-        self._send_all([game.protocol.act(packed, ids)])
+        self._send_all(Recovery.act, [(packed, ids)])
 
     def receive(self) -> list[Batch]:
         """Finishes a step."""
@@ -103,7 +100,7 @@ class Pool:
         if self._instances[0].protocol.state is not State.AWAITING_STEP:
             raise ConfigError("No step is under way: send actions first.")
         try:
-            answers = [game.receive() for game in self._instances]
+            answers = [link.receive() for link in self._links]
         except BaseException as error:
             self._break_down(error)
             raise
@@ -124,10 +121,10 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _send_all(self, messages: Sequence[bytes]) -> None:
+    def _send_all(self, send: Callable[..., None], arguments: Sequence[tuple[Any, ...]]) -> None:
         try:
-            for game, message in zip(self._instances, messages, strict=True):
-                game.send(message)
+            for link, own in zip(self._links, arguments, strict=True):
+                send(link, *own)
         except BaseException as error:
             self._break_down(error)
             raise

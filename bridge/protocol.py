@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import hmac
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import PurePath
@@ -13,22 +12,23 @@ from typing import Any
 import msgpack
 import numpy as np
 
+from gdrl.bridge import limits
 from gdrl.bridge.batch import Batch
 from gdrl.bridge.decoding import BatchDecoder
 from gdrl.bridge.errors import ConfigError, GameError
-from gdrl.bridge.framing import MAX_FRAME, FrameReader, frame
+from gdrl.bridge.framing import FrameReader, frame
+from gdrl.bridge.roster import Roster
 from gdrl.bridge.spec import Autoreset, GameSpec, PolicySpec
 
 VERSION = 1
-MAX_HELLO = 64 << 10
+#: Of an error or a warning. The rest is not shown.
+MAX_TEXT = 4000
 
 #: Godot RL Agents builds say nothing until they get this, and then answer in JSON. Our engines
 #: skip it. So the first byte of a game's first frame tells the two apart.
 GREETING = frame(b'{"type": "handshake", "major_version": "0", "minor_version": "7"}') + frame(
     b'{"type": "env_info"}'
 )
-
-log = logging.getLogger("gdrl")
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,18 @@ class Hello:
     engine: str
     capabilities: frozenset[str]
 
+    @property
+    def may_pause(self) -> bool:
+        """Under the editor's debugger, a breakpoint looks just like a frozen game."""
+        return "debugger" in self.capabilities
+
 
 class RefusedError(GameError):
     """The peer is not the game that this port is waiting for."""
+
+
+class SilenceError(GameError):
+    """The peer said hello, and then nothing."""
 
 
 class OldAddonError(GameError):
@@ -76,6 +85,7 @@ _EXPECTED = {
 
 def encode(message: dict[str, Any]) -> bytes:
     try:
+        limits.check_depth(message)
         return frame(msgpack.packb(message, default=_plain))
     except (TypeError, ValueError, OverflowError) as error:
         raise ConfigError(
@@ -102,16 +112,14 @@ class Protocol:
     hello: Hello
     spec: GameSpec
 
-    def __init__(self, token: str = "", first_id: int = 0) -> None:
+    def __init__(self, token: str, first_id: int, warn: Callable[[str], None]) -> None:
         self.state = State.AWAITING_HELLO
-        #: Agent ids in the order of their arrival, for each policy.
-        self.agents: list[list[int]] = []
-        #: Of agents that are not in team 0.
-        self.teams: dict[int, int] = {}
+        self.roster = Roster(first_id)
+        self._warn = warn
         self._token = token
         self._packer = msgpack.Packer(default=np.ndarray.tobytes)
-        self._frames = FrameReader(MAX_HELLO)
-        self._decoder = BatchDecoder(first_id)
+        self._frames = FrameReader(limits.MAX_HELLO)
+        self._decoder = BatchDecoder(self.roster)
         self._autoreset = Autoreset.SAME_STEP
 
     def feed(self, data: bytes) -> None:
@@ -126,22 +134,26 @@ class Protocol:
                     "\nReplace it with gdrl's addon: gdrl addon install PROJECT"
                 )
             try:
-                event = self._interpret(msgpack.unpackb(body, strict_map_key=False))
-            except (KeyError, IndexError, TypeError, ValueError, OverflowError) as error:
-                kind = RefusedError if self.state is State.AWAITING_HELLO else GameError
-                raise kind(f"The game sent a message that is not valid: {error}.") from None
+                event = self._interpret(limits.unpack(body))
+            except (LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
+                raise GameError(f"The game sent a message that is not valid: {error}.") from None
             if event is not None:
                 return event
         return None
 
     def welcome(self, settings: Welcome) -> bytes:
         self._move(State.GREETED, State.AWAITING_SPEC)
-        self._frames.limit = MAX_FRAME
+        self._frames.limit = limits.MAX_FRAME
         self._autoreset = settings.autoreset
         return encode({"type": "welcome", "protocol": VERSION, **vars(settings)})
 
-    def reset(self, seed: int | None, options: Mapping[str, Any]) -> bytes:
-        data = encode({"type": "reset", "seed": seed, "options": dict(options)})
+    def reset(
+        self, seed: int | None, options: Mapping[str, Any], resting: Sequence[int] = ()
+    ) -> bytes:
+        """The agents in `resting` begin one step after the others."""
+        message = {"type": "reset", "seed": seed, "options": dict(options)}
+        late = [agent - self.roster.first_id for agent in resting]
+        data = encode(message | {"resting": late} if late else message)
         self._move(State.IDLE, State.AWAITING_STEP)
         self._decoder.step = 0
         return data
@@ -154,15 +166,12 @@ class Protocol:
         self._decoder.step += 1
         message: dict[str, Any] = {"type": "act", "actions": actions}
         if ids is not None:
-            first = self._decoder.first_id
+            first = self.roster.first_id
             message["ids"] = [(part - first).astype("<i4").tobytes() for part in ids]
         return frame(self._packer.pack(message))
 
     def close(self) -> bytes:
         return encode({"type": "close"})
-
-    def name_of(self, agent: int) -> str:
-        return self._decoder.names.get(agent, str(agent))
 
     def _move(self, current: State, to: State) -> None:
         if self.state is not current:
@@ -176,14 +185,12 @@ class Protocol:
             if kind not in ("error", "warning") or self.state is State.AWAITING_HELLO:
                 raise ValueError(f'"{kind}" is out of turn')
             if kind == "error":
-                raise GameError(str(message["message"]))
-            log.warning("%s", message["message"])
+                raise GameError(str(message["message"])[:MAX_TEXT])
+            self._warn(str(message["message"])[:MAX_TEXT])
             return None
         event: Hello | GameSpec | list[Batch]
         if kind == "step":
-            self._note_agents(message)
-            entries = zip(self.spec.policies, message["batches"], strict=True)
-            event = [self._decoder.decode(policy, entry) for policy, entry in entries]
+            event = self._decoder.decode_step(self.spec.policies, message)
         elif kind == "spec":
             event = self.spec = self._read_spec(message)
         else:
@@ -194,7 +201,7 @@ class Protocol:
     def _read_hello(self, message: dict[str, Any]) -> Hello:
         token = str(message.get("token", ""))
         if self._token and not hmac.compare_digest(token.encode(), self._token.encode()):
-            raise RefusedError("this port belongs to another game")
+            raise RefusedError("its token is not the trainer's")
         if message["protocol"] < VERSION:
             raise ValueError(f"there is no protocol version {message['protocol']}")
         capabilities = frozenset(map(str, message.get("capabilities", ())))
@@ -207,8 +214,9 @@ class Protocol:
         tick_rate, repeat = int(message["tick_rate"]), int(message["action_repeat"])
         if not policies or min(tick_rate, repeat) < 1:
             raise ValueError("it needs a policy, a tick rate and an action repeat")
-        self.agents = [[] for _ in policies]
-        self._note_agents(message)
+        self.roster.update(message, len(policies))
+        if not all(map(self.roster.of_policy, range(len(policies)))):
+            raise ValueError("each policy needs an agent")
         hello = self.hello
         return GameSpec(
             hello.game,
@@ -219,11 +227,3 @@ class Protocol:
             self._autoreset,
             policies,
         )
-
-    def _note_agents(self, message: dict[str, Any]) -> None:
-        for own_id, policy, name, *team in message.get("agents", ()):
-            agent = int(self._decoder.first_id) + int(own_id)
-            self._decoder.names[agent] = str(name)
-            self.agents[policy].append(agent)
-            if team and team[0]:
-                self.teams[agent] = int(team[0])

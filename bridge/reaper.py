@@ -16,7 +16,8 @@ from typing import Any
 #: Keeps a child out of reach of the terminal's Ctrl+C, which is the trainer's to handle.
 OWN_GROUP: dict[str, Any]
 if sys.platform == "win32":
-    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    # With no console of its own, it would end together with the trainer's window.
+    OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 else:
     OWN_GROUP = {"start_new_session": True}
 

@@ -28,6 +28,13 @@ def require_screen() -> None:
         )
 
 
+def missing_xvfb() -> LaunchError:
+    return LaunchError(
+        "There is no display, so cameras and videos need Xvfb.\n"
+        "Run: sudo apt-get install xvfb libgl1 libgl1-mesa-dri"
+    )
+
+
 @contextlib.contextmanager
 def any_screen() -> Iterator[dict[str, str]]:
     """Gives the environment variables for the user's screen, or else for a virtual one."""
@@ -41,7 +48,7 @@ def any_screen() -> Iterator[dict[str, str]]:
 @contextlib.contextmanager
 def virtual_screen() -> Iterator[dict[str, str]]:
     if not shutil.which("Xvfb"):
-        raise LaunchError("Drawing with no display needs Xvfb.\nRun: sudo apt-get install xvfb")
+        raise missing_xvfb()
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1920x1080x24"]
     with (
         contextlib.closing(Reaper()) as reaper,

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-MAX_WIDTH = 1 << 24
+from gdrl.bridge.limits import MAX_WIDTH
 
 
 class Autoreset(StrEnum):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import logging
+import os
 import sys
 from typing import Annotated
 
@@ -23,6 +24,7 @@ app.command()(running.bench)
 app.command()(projects.new)
 app.command()(projects.build)
 app.command()(projects.examples)
+app.command()(projects.doctor)
 addon.command("install")(projects.install_addon)
 godot.command("install")(projects.install_godot)
 app.add_typer(addon, name="addon")
@@ -45,6 +47,9 @@ def _root(
             "--version", callback=_print_version, is_eager=True, help="Print the version."
         ),
     ] = False,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Shows Python's traceback. Goes with any command.")
+    ] = False,
 ) -> None:
     """Train reinforcement learning agents in Godot 4 games."""
 
@@ -57,8 +62,17 @@ def main() -> None:
     log.addHandler(terminal.LogHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
+    # Windows' shells leave ~ to the program, and so do all after an equals sign.
+    words = [_with_home(word) for word in sys.argv[1:] if word != "--debug"]
     try:
-        app(prog_name="gdrl")
-    except (GdrlError, OSError) as error:
-        terminal.complain(error)
+        app(words, prog_name="gdrl")
+    except (GdrlError, OSError, MemoryError) as error:
+        if "--debug" in sys.argv:
+            raise
+        terminal.complain(f"Out of memory. {error}" if isinstance(error, MemoryError) else error)
         sys.exit(1)
+
+
+def _with_home(word: str) -> str:
+    flag, equals, value = word.partition("=") if word.startswith("-") else ("", "", word)
+    return flag + equals + os.path.expanduser(value)

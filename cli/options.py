@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,12 @@ Example = Annotated[str | None, Option(metavar="NAME", help="A game from `gdrl e
 Instances = Annotated[str | None, Option(metavar="N", help="Copies of the game to run at once.")]
 Seed = Annotated[str | None, Option(metavar="N", help="Seeds the game and the policy.")]
 Port = Annotated[str | None, Option(metavar="N", help="Where to wait for Play, if not on 11008.")]
+Host = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Waits for a game on another machine: 0.0.0.0.")
+]
+Token = Annotated[
+    str | None, Option(metavar="TEXT", help="What that game must show. Or set GDRL_TOKEN.")
+]
 Params = Annotated[
     list[str] | None, Option("--param", metavar="K=V", help="Sets one of the game's `params`.")
 ]
@@ -30,6 +37,7 @@ Json = Annotated[bool, Option("--json", help="Prints JSON alone.")]
 _KEYS = {
     "env_path": "env.path",
     "example": "env.example",
+    "host": "env.host",
     "instances": "env.instances",
     "port": "env.port",
     "ray_address": "ray_address",
@@ -43,6 +51,8 @@ def sources(params: list[str] | None, sets: list[str] | None, **flags: object) -
 
     if flags.get("env_path") and flags.get("example"):
         raise ConfigError("--env-path and --example each name a game.\nKeep one.")
+    if token := flags.pop("token", None):
+        os.environ["GDRL_TOKEN"] = str(token)  # Not a config key, since runs store their config.
     given = {name: str(value) for name, value in flags.items() if value is not None}
     return [
         *(from_assignment("--set", text) for text in sets or ()),

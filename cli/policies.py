@@ -48,7 +48,9 @@ def evaluate(
     seed: options.Seed = None,
     param: options.Params = None,
     sets: options.Sets = None,
+    host: options.Host = None,
     port: options.Port = None,
+    token: options.Token = None,
     watch: options.Watch = False,
     video: Annotated[Path | None, Option(help="Also films the game, as .mp4 or .gif.")] = None,
     video_seconds: Annotated[float, Option(min=0.2, max=600, help="The video's length.")] = 12.0,
@@ -60,9 +62,10 @@ def evaluate(
     from gdrl.training.evaluate import Evaluation
     from gdrl.training.players import Style
 
-    game = {"env_path": env_path, "example": example, "instances": instances, "port": port}
+    game = {"env_path": env_path, "example": example, "instances": instances}
+    door = {"host": host, "port": port, "token": token}
     style = Style(sample, frozenset(random or ()), random_team)
-    evaluation = Evaluation(source, options.sources(param, sets, seed=seed, **game), style)
+    evaluation = Evaluation(source, options.sources(param, sets, seed=seed, **game, **door), style)
     if video:
         evaluation.film(video, video_seconds)
     with Progress(

@@ -151,9 +151,12 @@ def summarise(outcome: Outcome) -> None:
         first, last = scored[0], scored[-1]
         results["return"] = f"{last['episode_return']:.4g} (at first {first['episode_return']:.4g})"
         results |= {name: f"{value:.4g}" for name, value in _stats(last).items()}
+    if lost := outcome.lines and outcome.lines[-1].get("episodes_lost"):
+        results["episodes lost"] = f"{lost:,}, with games that crashed or froze"
     files: dict[str, object] = {
         "run folder": run.path,
         "checkpoint": outcome.checkpoint,
+        **({"best checkpoint": run.best} if run.best.exists() else {}),
         "curve": run.curve,
     }
     files["policy"] = ", ".join(map(str, outcome.policies))

@@ -23,7 +23,9 @@ def train(
     seed: options.Seed = None,
     param: options.Params = None,
     sets: options.Sets = None,
+    host: options.Host = None,
     port: options.Port = None,
+    token: options.Token = None,
     ray_address: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Runs the games on this Ray cluster.")
     ] = None,
@@ -34,16 +36,18 @@ def train(
 ) -> None:
     """Train a policy. With no game named, it waits for Play in the Godot editor."""
     from gdrl.cli.progress import Progress, summarise
+    from gdrl.training import plan
     from gdrl.training.train import train
 
-    game = {"env_path": env_path, "example": example, "instances": instances, "port": port}
+    game = {"env_path": env_path, "example": example, "instances": instances}
+    door = {"host": host, "port": port, "token": token}
     flags = options.sources(
-        param, sets, timesteps=timesteps, seed=seed, ray_address=ray_address, **game
+        param, sets, timesteps=timesteps, seed=seed, ray_address=ray_address, **game, **door
     )
-    outcome = train(config, flags, run_dir, Progress(), resume=resume, watch=watch)
-    summarise(outcome)
-    if outcome.cause:
-        raise outcome.cause
+    if outcome := train(plan.make(config, flags, run_dir, resume, watch), Progress()):
+        summarise(outcome)
+        if outcome.cause:
+            raise outcome.cause
 
 
 def bench(

@@ -7,17 +7,23 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Console
 from rich.text import Text
+
+from gdrl.training.findings import Finding
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LEVEL_STYLES = {"ok": "green", "warning": "bold yellow", "fault": "bold red"}
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
 def printable(text: object) -> str:
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", str(text).replace("\r\n", "\n"))
+    return _CONTROLS.sub("?", str(text).replace("\r\n", "\n"))
 
 
 def say(text: str = "", style: str = "") -> None:
@@ -28,6 +34,16 @@ def facts(rows: dict[str, object]) -> None:
     width = max(map(len, rows))
     for name, value in rows.items():
         out.print(Text.assemble((printable(f"  {name:<{width}}  "), "dim"), printable(value)))
+
+
+def verdicts(findings: Sequence[Finding]) -> None:
+    width = max(len(finding.subject) for finding in findings)
+    for finding in findings:
+        level = (f"{finding.level:<9}", _LEVEL_STYLES[finding.level])
+        first, *more = printable(f"{finding.text}\n{finding.remedy}".strip()).split("\n")
+        out.print(Text.assemble(level, f"{finding.subject:<{width}}  ", first))
+        for line in more:
+            out.print(Text(" " * (width + 11) + line, "dim"))
 
 
 def complain(problem: object, label: str = "Error", colour: str = "red") -> None:

@@ -13,6 +13,7 @@ import psutil
 import pytest
 
 from gdrl.bridge import godot
+from gdrl.training.run_folder import RunFolder
 
 ROOT = Path(__file__).parents[1]
 GAMES = ROOT / "tests" / "games"
@@ -27,21 +28,17 @@ def need(program):
     return shutil.which(program) or missing(program)
 
 
-def loopback_only():
-    """The start of a command that runs in a network namespace with no other device."""
-    need("unshare"), need("ip")
-    prefix = [
-        "unshare",
-        "--net",
-        "--map-root-user",
-        "sh",
-        "-c",
-        'ip link set lo up && exec "$@"',
-        "sh",
-    ]
+def unshared(kind, setup):
+    """The start of a command that runs in a namespace of its own, after a line of shell."""
+    prefix = [need("unshare"), kind, "--map-root-user", "sh", "-c", f'{setup} && exec "$@"', "sh"]
     if subprocess.run([*prefix, "true"], capture_output=True).returncode:
-        missing("The right to make a network namespace")
+        missing(f"The right to run unshare {kind}")
     return prefix
+
+
+def loopback_only():
+    need("ip")
+    return unshared("--net", "ip link set lo up")
 
 
 def gdrl(*words, code=0, **options):
@@ -91,3 +88,23 @@ def is_alive(process):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
+
+
+def guess(lab, run, *keys):
+    """The words that train the lab's quickest game."""
+    params = param_flags(case="guess", agents=16, keys=keys or ["pick", "aim"])
+    return ["train", "--env-path", lab, "--run-dir", run, *params]
+
+
+def newest(run):
+    from gdrl.training.checkpoints import Checkpoint
+
+    return Checkpoint.load(RunFolder(run).newest_checkpoint())
+
+
+def says(process, words, times=1):
+    return wait_until(lambda: process.log.read_text().count(words) >= times)
+
+
+def games_of(pid, program):
+    return [child for child in descendants(pid) if is_alive(child) and child.exe() == str(program)]

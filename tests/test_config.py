@@ -3,6 +3,7 @@
 import inspect
 
 import pytest
+from support import gdrl
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.cli.options import sources
@@ -37,6 +38,17 @@ def test_a_file_saved_on_windows_reads_the_same(load, tmp_path, encoding):
 
 def test_empty_files_and_headings_mean_the_defaults(load):
     assert load("") == load("# nothing\n") == load("env:\n  params:\nhyperparameters:\n")
+    assert load("algorithm:\nseed:  # none yet\n") == load("")
+
+
+def test_a_tilde_means_home_in_configs_and_flags(load, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    assert load("env: {path: ~/game}").env.path == str(tmp_path / "game")
+    assert load("env: {path: ~nobody here}").env.path == str(tmp_path / "~nobody here")
+    assert str(tmp_path / "game") in gdrl(
+        "train", "--config=~/ppo.yaml", "--run-dir", "~/run", "--env-path", "~/game", code=1
+    )
 
 
 def test_flags_win_over_the_file_key_by_key(load):
@@ -65,7 +77,9 @@ def test_flags_win_over_the_file_key_by_key(load):
         ("algorithm: trpo", "should be one of ppo, a2c, sac, td3, dqn"),
         ("env:\n\tinstances: 2", "Indent with spaces"),
         ('env: {path: "C:\\Users\\me"}', "single quotes"),
+        ('env: {path: "new\\table.exe"}', "line 1: the path 'new\\table.exe' has a control"),
         ("seed: !!python/object/apply:os.getpid []", "could not determine a constructor"),
+        ("algorithm:\xa0ppo\nseed: 1", "no-break space"),
         ("timesteps:5", "space included"),
         ("env: &a {params: *a}", "nested too deeply"),
     ],

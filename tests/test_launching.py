@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from support import descendants, is_alive, wait_until
 
-from gdrl.bridge.errors import ConfigError, GameError, GameExitedError, LaunchError
+from gdrl.bridge.errors import ConfigError, GameError, GameExitedError, GameFrozenError, LaunchError
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
 
 FAULTY = {"case": "values", "fault": "freeze"}
@@ -71,11 +71,11 @@ def test_no_agents_no_sync_and_a_parse_error_are_three_messages(lab, project, co
     ("fault", "kind", "words"),
     [
         ("crash", GameExitedError, "(?s)killed by SIGKILL.*last words"),
-        ("freeze", GameError, "has not answered for 3 s"),
+        ("freeze", GameFrozenError, "has not answered for 3 s"),
     ],
 )
-def test_a_game_that_dies_or_freezes_ends_the_wait(lab, fault, kind, words):
-    with GameEnv(lab, params={**FAULTY, "fault": fault}, timeout=3) as env:
+def test_with_no_restarts_a_game_that_dies_or_freezes_ends_the_wait(lab, fault, kind, words):
+    with GameEnv(lab, params={**FAULTY, "fault": fault}, timeout=3, max_restarts=0) as env:
         env.reset()
         env.step(env.action_space.sample())
         with pytest.raises(kind, match=words):
@@ -119,3 +119,13 @@ while True:
 def test_a_bad_argument_is_refused_before_any_launch(bad):
     with pytest.raises(ConfigError):
         GameVectorEnv("no such game", **bad)
+
+
+def test_an_unknown_argument_lists_the_known_ones():
+    with pytest.raises(TypeError, match=r"speedup is not an argument\. Choose from: seed"):
+        GameEnv("no such game", speedup=8)
+
+
+def test_a_build_is_found_without_the_ending_that_file_managers_hide(lab):
+    with GameEnv(lab.with_suffix("")) as env:
+        assert env.reset()[0]["place"] == 0

@@ -1,15 +1,17 @@
 """Games that a person starts, and that find their trainer by port."""
 
+import contextlib
 import json
 import os
 import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
-from support import GDRL, free_port, gdrl, metrics, need, wait_until
+from support import GDRL, ROOT, free_port, gdrl, loopback_only, metrics, need, says, wait_until
 
 from gdrl.bridge.screen import virtual_screen
 from gdrl.wrappers.gym import GameEnv
@@ -29,10 +31,6 @@ def press_play(lab, spawn, port):
         )
 
     return start
-
-
-def says(process, words, times=1):
-    return wait_until(lambda: process.log.read_text().count(words) >= times)
 
 
 def test_a_game_that_was_first_starts_afresh_with_the_trainers_seed(lab, press_play, port):
@@ -66,6 +64,54 @@ def test_a_second_game_is_told_and_the_first_is_undisturbed(press_play, port):
         env.reset()
         says(press_play(), "is busy with another game")
         assert env.step([0])[1] == 3
+
+
+def test_a_game_says_so_when_the_listener_stays_silent(press_play, port):
+    with socket.create_server(("127.0.0.1", port)):
+        says(press_play(), f"the program on port {port} does not answer the handshake")
+
+
+def test_it_all_works_through_a_relay_that_passes_one_byte_at_a_time(press_play, port):
+    trainers_port = free_port()
+
+    def pump(source, sink):
+        sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with contextlib.suppress(OSError), source:
+            while byte := source.recv(1):
+                sink.send(byte)
+                time.sleep(0.0002)
+
+    def relay(listener):
+        game, trainer = listener.accept()[0], socket.socket()
+        wait_until(lambda: trainer.connect_ex(("127.0.0.1", trainers_port)) == 0)
+        threading.Thread(target=pump, args=(game, trainer), daemon=True).start()
+        pump(trainer, game)
+
+    with socket.create_server(("127.0.0.1", port)) as listener:
+        threading.Thread(target=relay, args=[listener], daemon=True).start()
+        press_play()
+        with GameEnv(None, port=trainers_port) as env:
+            env.reset()
+            steps = [env.step([n / 8])[0]["pushed"].tolist() for n in range(4)]
+    assert steps == [[n / 8, n + 1] for n in range(4)]
+
+
+def test_any_host_but_loopback_needs_a_token(tmp_path):
+    output = gdrl("train", "--host", "0.0.0.0", cwd=tmp_path, code=1)
+    assert "a token is required" in output and "Add --token" in output
+
+
+def test_a_game_in_another_network_trains_while_strangers_knock(lab, tmp_path):
+    need("nsenter")
+    program = [sys.executable, ROOT / "tests" / "programs" / "remote_game.py", lab]
+    done = subprocess.run(
+        [*loopback_only(), *program], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "from 10.9.0.2 was turned away: its token is not" in done.stdout
+    assert "it is not a gdrl game" in done.stdout
+    assert metrics(tmp_path / "run")[-1]["episode_return"] == 6
+    assert "sesame" not in (tmp_path / "run" / "config.yaml").read_text()
 
 
 def test_a_taken_port_is_named_with_the_way_to_another(tmp_path):

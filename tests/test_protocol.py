@@ -4,19 +4,20 @@ import contextlib
 import json
 import random
 import socket
+import tracemalloc
 
 import msgpack
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import run_script
 
-from gdrl.bridge import protocol
+from gdrl.bridge import limits, protocol
 from gdrl.bridge.errors import GameError
 from gdrl.bridge.framing import FrameReader, frame
 from gdrl.bridge.protocol import Protocol, Welcome, encode
-from gdrl.bridge.server import Arrival, Server
+from gdrl.bridge.server import MAX_STRANGERS, Arrival, Server, Terms
 from gdrl.bridge.spec import Autoreset
 
 WELCOME = Welcome(0, Autoreset.SAME_STEP)
@@ -41,7 +42,7 @@ STEP = {"type": "step", "batches": [BATCH]}
 
 
 def converse(messages, cut=1 << 20):
-    peer, events = Protocol("secret"), []
+    peer, events = Protocol("secret", 0, print), []
     for data, answer in zip(
         messages, [lambda: peer.welcome(WELCOME), lambda: peer.reset(0, {}), list], strict=True
     ):
@@ -74,6 +75,66 @@ def test_a_damaged_message_is_a_game_error_or_still_well_formed(which, at, noise
             assert len(batch[0].decisions.rewards) == len(batch[0].decisions.ids)
 
 
+PLAIN = st.recursive(
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**63), 2**64 - 1)
+    | st.floats()
+    | st.text(max_size=4)
+    | st.binary(max_size=9),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=4), inner),
+    max_leaves=4,
+)
+
+
+def slots_in(value):
+    for key in value if isinstance(value, dict) else range(len(value)):
+        yield value, key
+        if isinstance(value[key], dict | list):
+            yield from slots_in(value[key])
+
+
+@settings(max_examples=600)
+@given(st.integers(0, 1000), PLAIN)
+def test_any_value_in_any_field_is_a_game_error_or_sound_data(at, value):
+    step = {**STEP, "batches": [{**BATCH, "infos": [{}], "stats": [{"a": [1.0]}]}], "left": [4]}
+    messages = msgpack.unpackb(msgpack.packb([HELLO, SPEC, step]))
+    slots = [slot for message in messages for slot in slots_in(message)]
+    holder, key = slots[at % len(slots)]
+    holder[key] = value
+    with contextlib.suppress(GameError):
+        for (batch,) in converse([frame(msgpack.packb(message)) for message in messages])[2:]:
+            assert [*map(len, batch.decisions.obs.values()), len(batch.decisions.rewards)] == [1, 1]
+            assert np.isfinite(batch.decisions.rewards).all()
+
+
+def nested(depth):
+    return {"in": nested(depth - 1)} if depth else {}
+
+
+@pytest.mark.parametrize(
+    ("spec", "batch", "words"),
+    [
+        ({"agents": [[n, 0, ""] for n in range(limits.MAX_AGENTS + 1)]}, {}, "65,536 agents"),
+        ({}, {"infos": [nested(40)]}, "more than 32 levels"),
+        ({}, {"infos": [{"many": [[]] * 3_000_000}]}, "exceeds max_array_len"),
+        ({}, {"infos": [{"many": [[[]] * 2000] * 2000}]}, "more than 1,048,576 items"),
+        ({}, {"stats": [{str(n): [1] for n in range(300)}]}, "one stat too many"),
+        ({}, {"ids": np.int32(5).tobytes()}, "not announced"),
+    ],
+)
+def test_what_is_past_a_limit_is_refused_in_bounded_memory(spec, batch, words):
+    messages = [HELLO, SPEC | spec, {**STEP, "batches": [BATCH | batch]}]
+    frames = [frame(msgpack.packb(message)) for message in messages]
+    tracemalloc.start()
+    try:
+        with pytest.raises(GameError, match=words):
+            converse(frames, 1 << 30)
+        assert tracemalloc.get_traced_memory()[1] < 100 << 20
+    finally:
+        tracemalloc.stop()
+
+
 def test_an_oversized_frame_is_refused_from_its_header():
     reader = FrameReader()
     reader.feed(b"\xff\xff\xff\x7f")
@@ -93,7 +154,7 @@ def visit(door, *data):
 @pytest.fixture
 def door():
     with contextlib.closing(Server()) as server:
-        yield server.open(0, "secret", WELCOME, 0)
+        yield server.open("127.0.0.1", 0, Terms("secret", WELCOME, 0, 1.0, print))
 
 
 def test_strangers_and_a_second_game_are_turned_away_while_the_first_gets_in(door):
@@ -108,6 +169,20 @@ def test_strangers_and_a_second_game_are_turned_away_while_the_first_gets_in(doo
             arrival = door.results.get(timeout=10)
     assert isinstance(arrival, Arrival) and door.results.empty()
     arrival.sock.close()
+
+
+def test_a_crowd_of_silent_peers_keeps_no_game_out(door):
+    with contextlib.ExitStack() as crowd:
+        for _ in range(3 * MAX_STRANGERS):
+            crowd.enter_context(visit(door))
+        with visit(door, encode(HELLO), encode(SPEC)):
+            door.results.get(timeout=5).sock.close()
+        assert len(door.strangers) <= MAX_STRANGERS
+
+
+def test_a_peer_that_falls_silent_after_hello_meets_a_timeout_that_says_so(door):
+    with visit(door, encode(HELLO)):
+        assert "did not finish the handshake within 1 s" in str(door.results.get(timeout=10))
 
 
 def test_a_godot_rl_agents_build_is_told_apart_by_its_first_byte(door):

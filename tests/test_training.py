@@ -6,21 +6,20 @@ import sys
 import pytest
 import torch
 from ruamel.yaml import YAML
-from support import GDRL, descendants, gdrl, is_alive, metrics, param_flags, wait_until
+from support import (
+    GDRL,
+    descendants,
+    gdrl,
+    guess,
+    is_alive,
+    metrics,
+    newest,
+    param_flags,
+    wait_until,
+)
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from gdrl.envs import catalog
-from gdrl.training.checkpoints import Checkpoint
-from gdrl.training.run_folder import RunFolder
-
-
-def guess(lab, run, *keys):
-    params = param_flags(case="guess", agents=16, keys=keys or ["pick", "aim"])
-    return ["train", "--env-path", lab, "--run-dir", run, *params]
-
-
-def newest(run):
-    return Checkpoint.load(RunFolder(run).newest_checkpoint())
 
 
 def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_path):
@@ -110,7 +109,8 @@ def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, spawn, s
 def test_resuming_explains_changed_spaces_and_a_finished_run(lab, tmp_path):
     gdrl(*guess(lab, tmp_path), "--timesteps", 100)
     resume = ["train", "--run-dir", tmp_path, "--resume"]
-    assert "To train on, add --timesteps" in gdrl(*resume, code=1)
+    (tmp_path / "policy.onnx").unlink()
+    assert "To train on, add --timesteps" in gdrl(*resume) and (tmp_path / "policy.onnx").exists()
     config = (tmp_path / "config.yaml").read_text()
     output = gdrl(*resume, "--timesteps", "1e5", *param_flags(keys=["pick", "flip"]), code=1)
     assert "action aim (1 value) is gone; action flip (2 choices) is new" in output

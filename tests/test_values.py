@@ -1,5 +1,7 @@
 """What may be observed and done, and what happens to anything else."""
 
+import re
+
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -80,6 +82,21 @@ def test_a_script_error_in_an_agents_method_stops_the_game_with_file_and_line(la
         env.step(ACTION)
         with pytest.raises(GameError, match=r"res://cases/values.gd:\d+, in set_action.*explode"):
             env.step(ACTION)
+
+
+def test_other_errors_name_the_scripts_line_and_their_repeats_are_counted(lab, caplog):
+    with GameVectorEnv(lab, instances=2, params={**VALUES, "fault": "complain"}) as env:
+        env.reset()
+        for _ in range(150):
+            env.step(env.action_space.sample())
+    place = r"Error at res://cases/values.gd:\d+, in set_action\(\)"
+    problems = [re.sub(place, "", message)[:35] for message in caplog.messages]
+    assert problems == [
+        ": out of ammo",
+        ': Node not found: "Missing" (relati',
+        " (100 times by now): out of ammo",
+        " (100 times by now): Node not found",
+    ]
 
 
 def test_a_script_error_elsewhere_is_shown_once(lab, caplog):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
-import pickle
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ import torch
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config import Config
-from gdrl.training.files import replacing
+from gdrl.training.files import discard, replacing
 from gdrl.training.run_folder import RunFolder
 
 FORMAT = 1
@@ -29,18 +30,22 @@ class Checkpoint:
     policies: tuple[PolicySpec, ...]
     learner: dict[str, Any]
     episodes: dict[str, Any]
+    #: The recent mean return, or in self-play the rating. None before any episode has ended.
+    score: float | None = None
 
     def save(self, run: RunFolder) -> Path:
-        """Keeps the newest few."""
-        run.checkpoints.mkdir(exist_ok=True)
+        """Keeps the newest few, and the best."""
         path = run.checkpoint_at(self.step)
         plain = {
+            **vars(self),
             "config": self.config.model_dump(),
             "policies": [p.describe() for p in self.policies],
         }
-        write(path, {**vars(self), **plain})
+        write(path, plain)
         for step in run.checkpoint_steps()[:-KEPT]:
-            run.checkpoint_at(step).unlink()
+            discard(run.checkpoint_at(step))
+        if self.score is not None and self.score >= _best_score(run):
+            write(run.best, plain)
         return path
 
     @classmethod
@@ -50,9 +55,14 @@ class Checkpoint:
             raise ConfigError(f"{path} is not a checkpoint.\nChoose one of the step-*.pt files.")
         config = Config.model_validate(data["config"])
         policies = tuple(map(PolicySpec.parse, data["policies"]))
-        return cls(
-            data["step"], data["seconds"], config, policies, data["learner"], data["episodes"]
-        )
+        rest = data["learner"], data["episodes"], data.get("score")
+        return cls(data["step"], data["seconds"], config, policies, *rest)
+
+
+def _best_score(run: RunFolder) -> float:
+    with contextlib.suppress(ConfigError, KeyError):
+        return float(read(run.best)["score"])
+    return -math.inf
 
 
 def write(path: Path, data: dict[str, Any]) -> None:
@@ -67,7 +77,7 @@ def read(path: Path) -> dict[str, Any]:
     try:
         data: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
         written_as = data["format"]
-    except (OSError, EOFError, RuntimeError, LookupError, TypeError, pickle.UnpicklingError):
+    except Exception:  # Damage can surface as nearly anything.
         raise ConfigError(
             f"{path} is damaged, or is not a gdrl checkpoint.\nMove it away to use an earlier one."
         ) from None

@@ -7,7 +7,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, JsonValue, ValidationInfo, field_validator
 
-from gdrl.bridge.options import EDITOR_PORT, MAX_INSTANCES, MAX_SEED, PoolOptions
+from gdrl.bridge.options import (
+    EDITOR_PORT,
+    LOOPBACK,
+    MAX_INSTANCES,
+    MAX_RESTARTS,
+    MAX_SEED,
+    PoolOptions,
+)
 from gdrl.envs import catalog
 from gdrl.training.algorithms import ALGORITHMS, Algorithm
 from gdrl.training.fields import AnyCase, Count, Fraction, Positive, Section, Whole
@@ -27,6 +34,8 @@ class EnvConfig(Section):
     action_repeat: Annotated[Count, Field(lt=2**31)] | None = None
     params: Annotated[dict[str, JsonValue], _MAP] = Field(default_factory=dict)
     timeout: Positive = 60.0
+    max_restarts: Annotated[Whole, Field(ge=0, lt=2**31)] = MAX_RESTARTS
+    host: str = LOOPBACK
     port: Annotated[Count, Field(le=65535)] = EDITOR_PORT
 
     @property
@@ -45,7 +54,7 @@ class EnvConfig(Section):
         return None if self.path is None else Path(self.path)
 
     def pool_options(self, **more: Any) -> PoolOptions:
-        own = self.model_dump(include={"action_repeat", "params", "timeout", "port"})
+        own = self.model_dump(exclude={"path", "example", "instances"})
         return PoolOptions(**{"instances": self.instances or 1, **own, **more})
 
 

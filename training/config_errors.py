@@ -45,9 +45,14 @@ def validated(model: type[_Model], values: Any, under: Keys, sources: Sequence[S
             else:
                 rule = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
                 problem = f"{name} is {error['input']!r}, but {rule.removeprefix('String ')}."
-            setters = (one for one in reversed(sources) if _existing(one.values, keys) == keys)
-            problems.setdefault(keys, f"{next(setters, sources[-1]).place_of(keys)}: {problem}")
+            problems.setdefault(keys, f"{place_of(keys, sources)}: {problem}")
         raise ConfigError("\n".join(problems.values())) from None
+
+
+def place_of(keys: Keys, sources: Sequence[Source]) -> str:
+    """Where the value that counts was given."""
+    setters = (one for one in reversed(sources) if _existing(one.values, keys) == keys)
+    return next(setters, sources[-1]).place_of(keys)
 
 
 def _existing(values: Any, keys: Keys) -> Keys:

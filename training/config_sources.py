@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
+import re
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +23,12 @@ from gdrl.training.rllib.settings import PerPolicy
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
+_QUOTES = "Put a Windows path in single quotes, or none."
 
 
 def from_file(path: Path) -> Source:
     try:
-        with path.expanduser().open("rb") as file:
+        with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ConfigError(f"Cannot read the config {path}: {error.strerror}.") from None
@@ -38,14 +41,14 @@ def from_file(path: Path) -> Source:
     def place_of(keys: Keys) -> str:
         return f"{path}, line {_line_of(_yaml().compose(content), keys)}"
 
-    return Source(_with_game_path(values or {}, path.expanduser().parent), place_of)
+    return Source(_with_game_path(values or {}, path.parent, place_of), place_of)
 
 
 def from_flag(flag: str, key: str, value: Any) -> Source:
     """`key` is dotted, as in env.instances."""
     for part in reversed(key.split(".", 2 if key.startswith("env.params.") else -1)):
         value = {part: value}
-    return Source(_with_game_path(value, Path()), lambda _: flag)
+    return Source(_with_game_path(value, Path(), lambda _: flag), lambda _: flag)
 
 
 def from_assignment(flag: str, assignment: str, prefix: str = "") -> Source:
@@ -101,8 +104,10 @@ def _parse(content: bytes | str, name: str) -> Any:
         mark = error.problem_mark or error.context_mark
         problem = ", ".join(filter(None, [error.context, error.problem]))
         hint = "\nIndent with spaces, not tabs." if "'\\t'" in problem else ""
+        if "\xa0" in (getattr(mark, "buffer", None) or ""):
+            hint = "\nIt has a no-break space, as text from a web page may. Type an ordinary one."
         if "double-quoted" in problem:
-            hint = "\nPut a Windows path in single quotes, or none."
+            hint = f"\n{_QUOTES}"
         raise ConfigError(f"{name}, line {mark.line + 1}: {problem}.{hint}") from None
     except ReaderError as error:
         raise ConfigError(
@@ -122,13 +127,22 @@ def _walk(value: Any) -> Iterator[Any]:
             yield from _walk(item)
 
 
-def _with_game_path(values: dict[str, Any], base: Path) -> dict[str, Any]:
+def _with_game_path(
+    values: dict[str, Any], base: Path, place_of: Callable[[Keys], str]
+) -> dict[str, Any]:
     env = values.get("env")
-    if not isinstance(env, dict) or not isinstance(env.get("path"), str):
+    if not isinstance(env, dict) or not isinstance(text := env.get("path"), str):
         return values
+    problem = ""
+    if re.search(r"[\x00-\x1f\x85\xa0\u2028\u2029]", text) and not os.path.exists(text):
+        problem = f"the path {text!r} has a control character in it.\n{_QUOTES}"
+    elif os.name != "nt" and re.match(r"[A-Za-z]:[\\/]", text):
+        problem = f"{text} is a Windows path, and this is not Windows.\nGive a build for here."
+    if problem:
+        raise ConfigError(f"{place_of(('env', 'path'))}: {problem}")
     # Backslashes are separators here on every system, so that a config can be shared.
-    path = (base / Path(env["path"].replace("\\", "/")).expanduser()).resolve()
-    return {**values, "env": {**env, "path": str(path)}}
+    path = os.path.realpath(base / os.path.expanduser(text.replace("\\", "/")))
+    return {**values, "env": {**env, "path": path}}
 
 
 def _overlaid(sources: Sequence[Source]) -> dict[str, Any]:

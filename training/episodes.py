@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from gdrl.bridge.batch import Batch, Rows, Stats
+from gdrl.bridge.batch import Batch, Reason, Rows, Stats
 
 WINDOW = 100
 
@@ -35,7 +35,10 @@ class Follower:
             self._advance(endings)
             columns = endings.ids.tolist(), endings.reasons.tolist(), endings.rewards.tolist()
             for agent, reason, reward in zip(*columns, strict=True):
-                if episode := self.running.pop(agent, None):
+                episode = self.running.pop(agent, None)
+                if episode and reason == Reason.LOST:
+                    self.lost(episode)
+                elif episode:
                     self.ended(episode, reason, reward)
         decisions = batch.decisions
         for agent in decisions.ids[decisions.began].tolist():
@@ -52,6 +55,9 @@ class Follower:
         pass
 
     def ended(self, episode: Episode, reason: int, last_reward: float) -> None:
+        pass
+
+    def lost(self, episode: Episode) -> None:
         pass
 
     def _advance(self, part: Rows) -> None:
@@ -80,6 +86,9 @@ class Tally(Follower):
             self._values[f"{prefix}episode_return"].append(episode.total)
             self._values[f"{prefix}episode_length"].append(episode.length)
 
+    def lost(self, episode: Episode) -> None:
+        self._values["episodes_lost"].append(1)
+
     def take(self) -> Tallies:
         values, self._values = dict(self._values), defaultdict(list)
         return values
@@ -90,6 +99,7 @@ class EpisodeLog:
         #: Each gives what is new since it was last called.
         self.sources: list[Callable[[], Tallies]] = []
         self._count: int = state["count"] if state else 0
+        self._lost: int = state.get("lost", 0) if state else 0
         self._recent: Tallies = dict(state["recent"]) if state else {}
 
     def averages(self) -> dict[str, float]:
@@ -97,12 +107,14 @@ class EpisodeLog:
         for source in self.sources:
             news = source()
             self._count += len(news.get("episode_return", ()))
+            self._lost += len(news.pop("episodes_lost", ()))
             for name, values in news.items():
                 joined = self._recent.get(name, []) + values
                 self._recent[name] = joined[-max(WINDOW, len(values)) :]
         result = {name: fmean(values) for name, values in self._recent.items()}
         self._recent = {name: values[-WINDOW:] for name, values in self._recent.items()}
-        return {"episodes": self._count, **result}
+        lost = {"episodes_lost": self._lost} if self._lost else {}
+        return {"episodes": self._count, **lost, **result}
 
     def state(self) -> dict[str, Any]:
-        return {"count": self._count, "recent": self._recent}
+        return {"count": self._count, "lost": self._lost, "recent": self._recent}

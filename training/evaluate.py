@@ -28,7 +28,6 @@ log = logging.getLogger("gdrl")
 class Evaluation:
     def __init__(self, source: Path, flags: Sequence[Source], style: Style) -> None:
         """`source` is a run folder, a checkpoint or an .onnx file. A run knows its own game."""
-        source = source.expanduser()
         self._policies, self._style = policies_of(source), style
         run = RunFolder.around(source)
         # One instance, so that a score does not depend on the machine.
@@ -76,7 +75,7 @@ class Evaluation:
         video.check_name(output)
         log.info("Filming %g seconds of play", seconds)
         env = self._config.env
-        options = env.pool_options(seed=self._config.seed, instances=1, grace=60)
+        options = env.pool_options(seed=self._config.seed, instances=1, grace=60, max_restarts=0)
         with video.filming(env.target(), output) as game, Pool(game, options) as pool:
             steps = math.ceil(seconds * pool.spec.tick_rate / pool.spec.action_repeat)
             players = Players(pool, self._policies, self._style, self._config.seed)

@@ -22,14 +22,11 @@ def export(source: Path, output: Path | None = None) -> list[Path]:
 
     Of several policies, each gets its name added to the file's.
     """
-    source = source.expanduser()
     output = output or (RunFolder(source).policy if source.is_dir() else Path("policy.onnx"))
-    output = output.expanduser()
     output = output / "policy.onnx" if output.is_dir() else output
     if output.suffix != ".onnx":
         raise ConfigError(f"{output} should end in .onnx, or Godot will not import it.")
     graphs = graphs_of(_checkpoint_at(source))
-    output.parent.mkdir(parents=True, exist_ok=True)
     files: list[Path] = []
     for name, content in graphs.items():
         # The game chose the name, so it may hold anything, or differ from another in case alone.
@@ -46,14 +43,17 @@ def policies_of(source: Path) -> list[PolicyFile]:
     """From an .onnx file, a checkpoint, or a run folder."""
     if source.suffix != ".pt" and not source.is_dir():
         return [PolicyFile.load(source)]
-    run = RunFolder(source)
-    exported = [PolicyFile.load(file) for file in sorted(source.glob("policy*.onnx"))]
-    # A run that was killed has checkpoints newer than its exports.
-    if current := [policy for policy in exported if policy.step >= run.steps_done()]:
-        return current
-    return [
+    return current_exports(RunFolder(source)) or [
         PolicyFile(content, str(source)) for content in graphs_of(_checkpoint_at(source)).values()
     ]
+
+
+def current_exports(run: RunFolder) -> list[PolicyFile]:
+    """A run that was killed has checkpoints newer than its exports, or than some of them."""
+    exported = [PolicyFile.load(file) for file in sorted(run.path.glob("policy*.onnx"))]
+    current = [policy for policy in exported if policy.step >= run.steps_done()]
+    names = {policy.spec.name for policy in exported}
+    return current if names == {policy.spec.name for policy in current} else []
 
 
 def graphs_of(checkpoint: Checkpoint) -> dict[str, bytes]:

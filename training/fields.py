@@ -15,8 +15,11 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _empty_is_default(cls, given: Any) -> Any:
-        """A heading whose lines are all commented out reads as null."""
-        return {} if given is None else given
+        """A key with no value, such as a heading whose lines are commented out, is null."""
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        known = cls.model_fields
+        return {key: value for key, value in given.items() if value is not None or key not in known}
 
 
 def _number(value: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,19 +11,59 @@ from typing import BinaryIO
 
 from gdrl.bridge.errors import GdrlError
 
+DRAFTS = ".*.part"
+
+
+class DiskError(GdrlError):
+    """A file could not be written."""
+
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """What is written takes the place of `path` only once all of it is on disk."""
-    draft = path.with_name(f".{path.name}.part")
+    draft = path.with_name(DRAFTS.replace("*", path.name))
     try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, path)
-    except OSError as error:
-        raise GdrlError(f"Cannot write {path}: {error.strerror}.") from None
+        with _explained(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(draft, path)
+        _sync_folder(path.parent)
     finally:
-        with contextlib.suppress(OSError):
-            draft.unlink()
+        discard(draft)
+
+
+def append(path: Path, content: bytes) -> None:
+    with _explained(path):
+        path.parent.mkdir(exist_ok=True)
+        with path.open("ab") as file:
+            file.write(content)
+
+
+def discard(path: Path) -> None:
+    """Windows keeps a file that another program has open, which is no reason to stop."""
+    with contextlib.suppress(OSError):
+        path.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    """So that a power cut cannot undo the rename. Windows cannot open a folder."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+@contextlib.contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        remedy = "Is it read-only, or open in another program?"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            remedy = "What was saved before is whole. Make room, and a run goes on with --resume."
+        raise DiskError(f"Cannot write {path}: {error.strerror}.\n{remedy}") from None

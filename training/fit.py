@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import difflib
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config import TRAINERS, Config
+from gdrl.training.config_errors import Source, place_of
 from gdrl.wrappers._slots import only_policy
 
 if TYPE_CHECKING:
@@ -20,7 +22,7 @@ class SpacesChangedError(ConfigError):
     """The game no longer fits the run's policies."""
 
 
-def check(config: Config, pool: Pool) -> None:
+def check(config: Config, pool: Pool, sources: Sequence[Source]) -> None:
     policies = pool.spec.policies if config.trainer == "rllib" else (only_policy(pool),)
     for policy in policies:
         config.method.check(policy, TRAINERS[config.trainer])
@@ -32,9 +34,10 @@ def check(config: Config, pool: Pool) -> None:
     for name in config.policies.keys() - names:
         close = difflib.get_close_matches(name, names, n=1) or [", ".join(names)]
         raise ConfigError(
-            f'The config names the policy "{name}", which the game lacks.\nDid you mean {close[0]}?'
+            f'{place_of(("policies", name), sources)}: the game has no policy "{name}". '
+            f"Did you mean {close[0]}?"
         )
-    teams = [{pool.team_of(agent) > 0 for agent in pool.agents(at)} for at in range(len(names))]
+    teams = [{pool.member(agent).team > 0 for agent in pool.agents(at)} for at in range(len(names))]
     if config.self_play and teams != [{False, True}]:
         raise ConfigError(
             "self_play needs one policy, with agents in team 0 and in another team.\n"

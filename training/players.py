@@ -31,7 +31,7 @@ class Players:
         names = [policy.name for policy in pool.spec.policies]
         for name in style.random_policies.difference(names):
             raise ConfigError(f'The game has no policy "{name}".\nChoose from: {", ".join(names)}.')
-        teams = {pool.team_of(agent) for at in range(len(names)) for agent in pool.agents(at)}
+        teams = {pool.member(agent).team for at in range(len(names)) for agent in pool.agents(at)}
         if style.random_team not in {None, *teams} or not all(map(self.scored, range(len(names)))):
             raise ConfigError(
                 "--random-team must name a team of the game, and leave each policy some agents."
@@ -40,7 +40,7 @@ class Players:
         self._files = [self._file_for(policy, files) for policy in pool.spec.policies]
 
     def is_scored(self, agent: int) -> bool:
-        return self._pool.team_of(agent) != self._style.random_team
+        return self._pool.member(agent).team != self._style.random_team
 
     def scored(self, policy: int) -> list[int]:
         return list(filter(self.is_scored, self._pool.agents(policy)))

@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.training.config import Config
-from gdrl.training.files import replacing
+from gdrl.training.files import DRAFTS, append, discard, replacing
 
 HOME = Path("runs")
 _LOCK = ".lock"
@@ -45,6 +45,14 @@ class RunFolder:
     @property
     def checkpoints(self) -> Path:
         return self.path / "checkpoints"
+
+    @property
+    def best(self) -> Path:
+        return self.checkpoints / "best.pt"
+
+    @property
+    def replay(self) -> Path:
+        return self.checkpoints / "replay.pt"
 
     @property
     def logs(self) -> Path:
@@ -87,22 +95,16 @@ class RunFolder:
         return run if run.config.is_file() and run.checkpoints.is_dir() else None
 
     @classmethod
-    def latest(cls, name: str | None) -> RunFolder:
-        configs = list(HOME.glob(f"{glob.escape(name) + '-[0-9]*' if name else '*'}/config.yaml"))
-        if not configs:
-            raise ConfigError(
-                f"There is no run {f'of {name} ' if name else ''}to resume in {HOME.absolute()}.\n"
-                "Name its folder with --run-dir."
-            )
-        return cls(max(configs, key=lambda config: config.stat().st_mtime_ns).parent)
+    def latest(cls, name: str | None) -> RunFolder | None:
+        configs = HOME.glob(f"{glob.escape(name) + '-[0-9]*' if name else '*'}/config.yaml")
+        newest = max(configs, key=lambda config: config.stat().st_mtime_ns, default=None)
+        return cls(newest.parent) if newest else None
 
     @contextlib.contextmanager
-    def claimed(self, resume: bool) -> Iterator[None]:
-        """Keeps other trainers out. If nothing but logs comes of it, the folder goes again."""
+    def claimed(self, config: Config, resume: bool) -> Iterator[None]:
+        """Keeps other trainers out. If training never begins, a new run's files go again."""
         with _explained(self.path):
             self.path.mkdir(parents=True, exist_ok=True)
-            if not resume:
-                self._require_unused()
             lock = FileLock(self.path / _LOCK, timeout=0)
             try:
                 lock.acquire()
@@ -110,12 +112,16 @@ class RunFolder:
                 raise ConfigError(
                     f"Another trainer is using {self.path}.\nChoose another --run-dir."
                 ) from None
-        try:
+        with contextlib.ExitStack() as undo:
+            undo.callback(lock.release)
+            if not resume:
+                self._require_unused()
+                undo.callback(self._remove_unless_begun, lock)
+                # At once, so that --resume works however early the trainer is killed.
+                self.write_config(config, "")
+            for draft in (*self.path.glob(DRAFTS), *self.checkpoints.glob(DRAFTS)):
+                discard(draft)
             yield
-        finally:
-            lock.release()
-            if not self.config.exists():
-                self._remove_traces()
 
     def write_config(self, config: Config, engine: str) -> None:
         library = {"sb3": "stable-baselines3", "rllib": "ray"}[config.trainer]
@@ -129,8 +135,8 @@ class RunFolder:
         }
         values["env"] = {key: value for key, value in values["env"].items() if value is not None}
         # Inside a Godot project, this keeps the run out of its imports and exports.
-        if not (self.path / "project.godot").exists():
-            (self.path / ".gdignore").touch()
+        if engine and not (self.path / "project.godot").exists():
+            append(self.path / ".gdignore", b"")
         with replacing(self.config) as file:
             yaml.dump({**values, "versions": versions}, file)
 
@@ -144,10 +150,13 @@ class RunFolder:
             if own.exists():
                 raise ConfigError(f"{own} would be overwritten.\nChoose another --run-dir.")
 
-    def _remove_traces(self) -> None:
-        for file in (*self.logs.glob("instance-*.log"), self.path / _LOCK):
-            with contextlib.suppress(OSError):
-                file.unlink()
+    def _remove_unless_begun(self, lock: FileLock) -> None:
+        if self.metrics.exists():
+            return
+        for file in (self.config, *self.logs.glob("instance-*.log")):
+            discard(file)
+        lock.release()
+        discard(self.path / _LOCK)
         for folder in (self.logs, self.path):
             with contextlib.suppress(OSError):
                 folder.rmdir()

@@ -57,6 +57,12 @@ class Scores(Follower):
             if self._owed[episode.agent] > 0:
                 self._between[episode.agent] = None
 
+    def lost(self, episode: Episode) -> None:
+        if episode.agent in self._counted:
+            self._counted.remove(episode.agent)
+            self._owed[episode.agent] += 1
+            self._between[episode.agent] = None
+
     def summary(self) -> dict[str, Any]:
         count, mean = len(self.returns), statistics.fmean(self.returns)
         spread = statistics.stdev(self.returns) if count > 1 else None

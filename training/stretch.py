@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import time
 
 from gdrl.bridge.errors import GdrlError
@@ -11,6 +12,7 @@ from gdrl.training import checkpoints, fit
 from gdrl.training.checkpoints import Checkpoint
 from gdrl.training.config import Config
 from gdrl.training.episodes import EpisodeLog, Tally
+from gdrl.training.files import DiskError
 from gdrl.training.interrupts import Interrupts
 from gdrl.training.learner import Hooks, Learner
 from gdrl.training.metrics import Metrics
@@ -20,6 +22,8 @@ from gdrl.wrappers._slots import Slots
 
 #: Algorithms that update every few steps get one line of metrics for this many.
 STEPS_PER_LINE = 2048
+
+log = logging.getLogger("gdrl")
 
 
 class Stretch:
@@ -76,8 +80,8 @@ class Stretch:
         if past:
             self._learner.restore(past.learner)
             self._learner.seed(self._config.seed + past.step)
-            if (replay := self._run.checkpoints / "replay.pt").exists():
-                self._learner.restore_replay(checkpoints.read(replay))
+            if self._run.replay.exists():
+                self._learner.restore_replay(checkpoints.read(self._run.replay))
         self._seconds_before = past.seconds if past else 0.0
         self._saved_step = self._line_step = self._learner.step
         self._began = self._saved_at = self._line_at = time.perf_counter()
@@ -101,16 +105,17 @@ class Stretch:
             interrupts.release()
 
         cause: BaseException | None = None
-        with contextlib.closing(self._metrics):
-            try:
-                interrupts.release()
-                learner.learn(Hooks(self._display.stepped, interrupts.hold, after_update))
-            except (KeyboardInterrupt, GdrlError) as error:
-                cause = error
-            finally:
-                interrupts.hold()
-                self._display.stopped()
+        try:
+            interrupts.release()
+            learner.learn(Hooks(self._display.stepped, interrupts.hold, after_update))
+        except (KeyboardInterrupt, GdrlError) as error:
+            cause = error
+        finally:
+            interrupts.hold()
+            self._display.stopped()
+        try:
             self._write_line()
+        finally:
             self._save()
         lines = self._metrics.lines
         return Outcome(run, config, learner.step, self._seconds(), lines, self._saved, cause)
@@ -140,13 +145,22 @@ class Stretch:
         self._display.updated(self._metrics.add(line))
 
     def _save(self) -> None:
-        learner, folder = self._learner, self._run.checkpoints
+        learner, lines = self._learner, self._metrics.lines
         if learner.step > self._saved_step:
             parts = self._config, self._policies, learner.state(), self._episodes.state()
-            self._saved = Checkpoint(learner.step, self._seconds(), *parts).save(self._run)
+            score = lines[-1].get("elo", lines[-1].get("episode_return")) if lines else None
+            self._saved = Checkpoint(learner.step, self._seconds(), *parts, score).save(self._run)
             self._saved_step = learner.step
             if replay := learner.replay():
-                checkpoints.write(folder / "replay.pt", replay)
-            game = self._pool.spec.game or self._config.env.name
-            self._metrics.draw(f"{game}, {self._config.algorithm.upper()}")
+                checkpoints.write(self._run.replay, replay)
+            self._draw_curve()
         self._saved_at = time.perf_counter()
+
+    def _draw_curve(self) -> None:
+        from gdrl.training import curve
+
+        title = f"{self._pool.spec.game or self._config.env.name}, {self._config.algorithm.upper()}"
+        try:
+            curve.draw(self._metrics.lines, title, self._run.curve)
+        except DiskError as error:  # On Windows, a picture viewer may hold the file.
+            log.warning("%s", error)

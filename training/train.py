@@ -3,73 +3,70 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
-from pathlib import Path
+import logging
 
 import numpy as np
 import psutil
 
-from gdrl.bridge.errors import ConfigError, GameError, GdrlError
+from gdrl.bridge.errors import GameError, GdrlError
 from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
-from gdrl.envs import catalog
-from gdrl.training import config_sources, exporting, fit
+from gdrl.training import exporting, fit
 from gdrl.training.config import Config
-from gdrl.training.config_errors import Source
 from gdrl.training.interrupts import Interrupts
+from gdrl.training.plan import Plan
 from gdrl.training.report import Display, Outcome
-from gdrl.training.rllib.settings import require_ray
 from gdrl.training.run_folder import RunFolder
 
 MOST_DEFAULT_INSTANCES = 8
 
+log = logging.getLogger("gdrl")
 
-def train(
-    config_file: Path | None,
-    flags: Sequence[Source],
-    run_dir: Path | None,
-    display: Display,
-    *,
-    resume: bool = False,
-    watch: bool = False,
-) -> Outcome:
-    config, run = _plan(config_file, flags, run_dir, resume)
-    interrupts, outcome = Interrupts(), None
+
+def train(plan: Plan, display: Display) -> Outcome | None:
+    """None if the run was complete already."""
+    interrupts = Interrupts()
+    with interrupts.installed(), plan.run.claimed(plan.config, plan.resume):
+        if plan.run.steps_done() >= plan.config.timesteps:
+            _tidy_up(plan)
+            return None
+        if plan.config.env.waits_for_play:
+            return _train_on_each_play(plan, display, interrupts)
+        return _train_once(plan, display, interrupts)
+
+
+def _train_on_each_play(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
+    """In the editor, only the last step or Ctrl+C ends a run. Anything else ends one Play."""
+    outcome = None
     ending: GdrlError
-    with interrupts.installed(), run.claimed(resume):
-        if not config.env.waits_for_play:
-            return _train_once(config, run, display, watch, interrupts)
-        # In the editor, only the last step or Ctrl+C ends a run. Anything else ends one Play.
-        while True:
-            try:
-                interrupts.release()
-                outcome = _train_once(config, run, display, watch, interrupts)
-                if not isinstance(outcome.cause, GameError):
-                    return outcome
-                config, ending = outcome.config, outcome.cause
-            except (GameError, fit.SpacesChangedError) as error:
-                ending = error
-            except KeyboardInterrupt as interrupt:
-                if outcome is None:
-                    raise
-                return dataclasses.replace(outcome, cause=interrupt)
-            display.paused(ending, run)
+    while True:
+        try:
+            interrupts.release()
+            outcome = _train_once(plan, display, interrupts)
+            if not isinstance(outcome.cause, GameError):
+                return outcome
+            plan, ending = dataclasses.replace(plan, config=outcome.config), outcome.cause
+        except (GameError, fit.SpacesChangedError) as error:
+            ending = error
+        except KeyboardInterrupt as interrupt:
+            if outcome is None:
+                raise
+            return dataclasses.replace(outcome, cause=interrupt)
+        display.paused(ending, plan.run)
 
 
-def _train_once(
-    config: Config, run: RunFolder, display: Display, watch: bool, interrupts: Interrupts
-) -> Outcome:
+def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
+    config, run = plan.config, plan.run
+    instances = config.env.instances or _default_instances(config, plan.watch)
     options = config.env.pool_options(
         # For a cluster, the game runs here only to show its spaces.
-        instances=1
-        if config.ray_address
-        else config.env.instances or _default_instances(config, watch),
+        instances=1 if config.ray_address else instances,
         seed=_game_seed(config, run),
-        watch=watch,
+        watch=plan.watch,
         log_dir=run.logs,
     )
     with Pool(config.env.target(), options) as pool:
-        fit.check(config, pool)
+        fit.check(config, pool, plan.sources)
         from gdrl.training.stretch import Stretch  # A game's faults show before torch loads.
 
         outcome = Stretch(pool, config, run, display).run(interrupts)
@@ -78,32 +75,13 @@ def _train_once(
     return outcome
 
 
-def _plan(
-    config_file: Path | None, flags: Sequence[Source], run_dir: Path | None, resume: bool
-) -> tuple[Config, RunFolder]:
-    sources = [*([config_sources.from_file(config_file)] if config_file else []), *flags]
-    env = config_sources.env_of(sources)
-    run = RunFolder(run_dir.expanduser()) if run_dir else None
-    if resume:
-        run = run or RunFolder.latest(None if env.waits_for_play else env.name)
-        if not run.config.is_file():
-            raise ConfigError(
-                f"{run.path} holds no run to resume.\nLeave out --resume to start one."
-            )
-        sources.insert(0, config_sources.from_file(run.config))
-    elif env.example and not config_file:
-        sources.insert(0, config_sources.from_file(catalog.example(env.example).config))
-    config = config_sources.combine(sources)
-    if run and resume and (done := run.steps_done()) >= config.timesteps:
-        raise ConfigError(
-            f"{run.path} has done {done:,} steps, and timesteps is {config.timesteps:,}.\n"
-            f"To train on, add --timesteps {2 * config.timesteps}"
-        )
-    if config.trainer == "rllib":
-        require_ray()
-    if config.ray_address and config.env.waits_for_play:
-        raise ConfigError("A cluster cannot use the editor.\nName a game with --env-path.")
-    return config, run or RunFolder.new(config.env.name)
+def _tidy_up(plan: Plan) -> None:
+    """The trainer may have been killed between its last checkpoint and its export."""
+    if not exporting.current_exports(plan.run):
+        exporting.export(plan.run.path)
+    done = plan.run.steps_done()
+    log.info("%s is complete, with %s steps.", plan.run.path, f"{done:,}")
+    log.info("To train on, add --timesteps %d", 2 * done)
 
 
 def _default_instances(config: Config, watch: bool) -> int:

@@ -37,7 +37,6 @@ def filming(target: Path | None, output: Path) -> Iterator[Game]:
         with any_screen() as variables:
             yield Game(program_for(target), True, ("--write-movie", str(raw)), variables)
         _convert(raw, done)
-        output.parent.mkdir(parents=True, exist_ok=True)
         with done.open("rb") as converted, replacing(output) as file:
             shutil.copyfileobj(converted, file)
 

@@ -84,7 +84,7 @@ class Match:
             turn.obs[name], turn.infos[name] = _slots.row_of(part.obs, row), info
             turn.rewards[name] = float(part.rewards[row])
             turn.terminated[name] = reason == Reason.TERMINATED
-            turn.truncated[name] = reason == Reason.TRUNCATED
+            turn.truncated[name] = reason in (Reason.TRUNCATED, Reason.LOST)
 
     def _name(self, policy: int, agent: int) -> str:
         return f"{self.pool.spec.policies[policy].name}_{agent}"

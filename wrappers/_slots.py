@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
@@ -15,8 +14,6 @@ from gdrl.bridge.errors import USE_RLLIB, ConfigError, GameError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset, PolicySpec
 
-#: An exported build, a Godot project folder, or None to wait for Play in the editor.
-EnvPath = str | os.PathLike[str] | None
 Info = dict[str, Any]
 
 
@@ -132,8 +129,9 @@ def require_steady(pool: Pool, policy: PolicySpec) -> None:
 
 def agents_changed(pool: Pool, agent: int, verb: str) -> GameError:
     return GameError(
-        f"Agent {pool.name_of(agent)} {verb} the game, and SB3 and Gymnasium need the same agents "
-        f"throughout.\n{USE_RLLIB} Or keep the agents, and put things back in on_episode_begin()."
+        f"Agent {pool.member(agent).name} {verb} the game, and SB3 and Gymnasium need the same "
+        f"agents throughout.\n{USE_RLLIB} Or keep the agents, and put things back in "
+        "on_episode_begin()."
     )
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import gymnasium
 import numpy as np
@@ -12,11 +11,10 @@ from gymnasium.vector.utils import batch_space
 
 from gdrl.bridge.batch import Arrays, Reason, Rows
 from gdrl.bridge.errors import ConfigError
-from gdrl.bridge.options import EDITOR_PORT, PoolOptions
-from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset
 from gdrl.wrappers import _slots, _spaces
-from gdrl.wrappers._slots import EnvPath, Info, Slots
+from gdrl.wrappers._options import EnvPath, GameOptions, open_pool
+from gdrl.wrappers._slots import Info, Slots
 
 __all__ = ["GameEnv", "GameVectorEnv"]
 
@@ -31,25 +29,15 @@ class GameEnv(gymnasium.Env[Any, Any]):
         params: What the game reads as `params`.
         watch: Shows the game's window, in real time.
         timeout: Seconds that the game may take to start, or to answer.
-        port: Where to wait for Play. Launched games get ports of their own.
+        max_restarts: How often in a row a crashed or frozen game is replaced. Its episodes are
+            then truncated, with `info["lost"]`. With 0 it raises a `GameError` instead.
+        host, port: Where to wait for Play. Launched games get loopback ports of their own.
+        token: What a game must show there. Any host but loopback needs one.
     """
 
-    def __init__(
-        self,
-        env_path: EnvPath = None,
-        *,
-        seed: int | None = None,
-        action_repeat: int | None = None,
-        params: Mapping[str, Any] | None = None,
-        watch: bool = False,
-        timeout: float = 60.0,
-        port: int = EDITOR_PORT,
-    ) -> None:
+    def __init__(self, env_path: EnvPath = None, **options: Unpack[GameOptions]) -> None:
         # Under next-step autoreset, the episode after an ending begins only with `reset`.
-        options = PoolOptions(
-            1, seed, action_repeat, params or {}, Autoreset.NEXT_STEP, watch, timeout, port
-        )
-        self._pool = Pool(env_path, options)
+        self._pool = open_pool(env_path, options, Autoreset.NEXT_STEP)
         self._policy = self._pool.spec.policies[0]
         _slots.require_steady(self._pool, self._policy)
         self._agent = self._pool.agents(0)[0]
@@ -104,19 +92,11 @@ class GameVectorEnv(VectorEnv[Arrays, Any, np.ndarray]):
         env_path: EnvPath = None,
         *,
         instances: int = 1,
-        seed: int | None = None,
-        action_repeat: int | None = None,
-        params: Mapping[str, Any] | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
-        watch: bool = False,
-        timeout: float = 60.0,
-        port: int = EDITOR_PORT,
+        **options: Unpack[GameOptions],
     ) -> None:
         mode = _gymnasium_mode(autoreset_mode)
-        options = PoolOptions(
-            instances, seed, action_repeat, params or {}, Autoreset[mode.name], watch, timeout, port
-        )
-        self._slots = Slots(Pool(env_path, options))
+        self._slots = Slots(open_pool(env_path, options, Autoreset[mode.name], instances))
         self.metadata = {"autoreset_mode": mode, "render_modes": []}
         self.num_envs = len(self._slots)
         self.single_observation_space = _spaces.dict_space(self._slots.policy.observations)

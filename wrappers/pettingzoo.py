@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 from gymnasium import Space
 from pettingzoo import ParallelEnv
 
 from gdrl.bridge.batch import Arrays
-from gdrl.bridge.options import EDITOR_PORT, PoolOptions
-from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset
 from gdrl.wrappers._match import Match
-from gdrl.wrappers._slots import EnvPath, Info, require_steady
+from gdrl.wrappers._options import EnvPath, GameOptions, open_pool
+from gdrl.wrappers._slots import Info, require_steady
 
 __all__ = ["GameParallelEnv"]
 
@@ -27,21 +25,8 @@ class GameParallelEnv(ParallelEnv[str, Arrays, Any]):
     metadata = {"name": "gdrl", "render_modes": []}  # noqa: RUF012
     render_mode = None
 
-    def __init__(
-        self,
-        env_path: EnvPath = None,
-        *,
-        seed: int | None = None,
-        action_repeat: int | None = None,
-        params: Mapping[str, Any] | None = None,
-        watch: bool = False,
-        timeout: float = 60.0,
-        port: int = EDITOR_PORT,
-    ) -> None:
-        options = PoolOptions(
-            1, seed, action_repeat, params or {}, Autoreset.NEXT_STEP, watch, timeout, port
-        )
-        self._match = Match(Pool(env_path, options))
+    def __init__(self, env_path: EnvPath = None, **options: Unpack[GameOptions]) -> None:
+        self._match = Match(open_pool(env_path, options, Autoreset.NEXT_STEP))
         for policy in self._match.pool.spec.policies:
             require_steady(self._match.pool, policy)
         self._update_names()

@@ -12,11 +12,9 @@ from ray.rllib.connectors.env_to_module import FlattenObservations
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 from ray.tune.registry import register_env
 
-from gdrl.bridge.options import PoolOptions
-from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset
 from gdrl.wrappers._match import Match, Turn
-from gdrl.wrappers._slots import EnvPath
+from gdrl.wrappers._options import EnvPath, open_pool
 from gdrl.wrappers.gym import GameVectorEnv
 
 __all__ = ["GameMultiAgentEnv", "use_game"]
@@ -65,11 +63,8 @@ class GameMultiAgentEnv(MultiAgentEnv):
 
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__()
-        arguments = {name: value for name, value in config.items() if value is not None}
-        env_path = arguments.pop("env_path", None)
-        self._match = Match(
-            Pool(env_path, PoolOptions(1, autoreset=Autoreset.NEXT_STEP, **arguments))
-        )
+        options = dict(config)
+        self._match = Match(open_pool(options.pop("env_path", None), options, Autoreset.NEXT_STEP))
         self._flat = {name: _flat_box(own) for name, own in self._match.observation_spaces.items()}
         self._update_names()
 

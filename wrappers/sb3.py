@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Unpack
 
-from gdrl.bridge.options import EDITOR_PORT, PoolOptions
-from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset
 from gdrl.wrappers._hybrid import HybridPolicy
-from gdrl.wrappers._slots import EnvPath, Slots
+from gdrl.wrappers._options import EnvPath, GameOptions, open_pool
+from gdrl.wrappers._slots import Slots
 from gdrl.wrappers._vec_env import SlotsVecEnv
 
 __all__ = ["GameVecEnv", "HybridPolicy"]
@@ -26,18 +24,6 @@ class GameVecEnv(SlotsVecEnv):
     """
 
     def __init__(
-        self,
-        env_path: EnvPath = None,
-        *,
-        instances: int = 1,
-        seed: int | None = None,
-        action_repeat: int | None = None,
-        params: Mapping[str, Any] | None = None,
-        watch: bool = False,
-        timeout: float = 60.0,
-        port: int = EDITOR_PORT,
+        self, env_path: EnvPath = None, *, instances: int = 1, **options: Unpack[GameOptions]
     ) -> None:
-        options = PoolOptions(
-            instances, seed, action_repeat, params or {}, Autoreset.SAME_STEP, watch, timeout, port
-        )
-        super().__init__(Slots(Pool(env_path, options)))
+        super().__init__(Slots(open_pool(env_path, options, Autoreset.SAME_STEP, instances)))

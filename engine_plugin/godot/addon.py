@@ -16,7 +16,7 @@ _PLUGIN = '"res://addons/gdrl/plugin.cfg"'
 
 
 def project_folder(path: Path) -> Path:
-    folder = path.expanduser().absolute()
+    folder = path.absolute()
     folder = folder.parent if folder.name == "project.godot" else folder
     if not (folder / "project.godot").is_file():
         raise ConfigError(f"{folder} has no project.godot.\nGive the folder of a Godot 4 project.")
@@ -46,7 +46,7 @@ def install(path: Path) -> Path:
 
 def new_project(path: Path, source: Path) -> Path:
     """A small working game, with the addon."""
-    project = path.expanduser().absolute()
+    project = path.absolute()
     if project.is_file() or any(not file.name.startswith(".") for file in project.glob("*")):
         raise ConfigError(
             f"{project} is not an empty folder.\n"

@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import platformdirs
 from filelock import FileLock
 
 from gdrl.bridge import godot
@@ -36,7 +37,7 @@ def build_suffix() -> str:
 
 def build(path: Path, output: Path, release: bool = False) -> Path:
     """Debug builds are the default, since release builds hide script errors."""
-    project, output = project_folder(path), output.expanduser().absolute()
+    project, output = project_folder(path), output.absolute()
     if sys.platform in ("win32", "darwin") and output.suffix != build_suffix():
         output = output.with_suffix(build_suffix())
     if output.is_dir() and output.suffix != ".app":
@@ -59,13 +60,29 @@ def build(path: Path, output: Path, release: bool = False) -> Path:
     return output
 
 
+def templates_folder(editor: Path) -> Path:
+    """Where this editor looks for its export templates."""
+    home = editor.resolve().parent
+    home = home.parents[2] if home.match("*.app/Contents/MacOS") else home
+    if (home / "_sc_").exists() or (home / "._sc_").exists():
+        data = home / "editor_data"
+    else:
+        name = "godot" if sys.platform == "linux" else "Godot"
+        data = platformdirs.user_data_path(name, appauthor=False, roaming=True)
+    return data / "export_templates" / godot.version_of(editor)
+
+
+def missing_templates(editor: Path) -> MissingTemplatesError:
+    return MissingTemplatesError(
+        f"Godot {godot.version_of(editor)} at {editor} has no export templates.\n"
+        "Install them in its editor (Editor > Manage Export Templates), or run "
+        "`gdrl godot install` for a Godot that has them."
+    )
+
+
 def _raise_if_failed(editor: Path, output: str, written: bool) -> None:
     if "No export template found" in output:
-        raise MissingTemplatesError(
-            f"Godot {godot.version_of(editor)} at {editor} has no export templates.\n"
-            "Install them in its editor (Editor > Manage Export Templates), or run "
-            "`gdrl godot install` for a Godot that has them."
-        )
+        raise missing_templates(editor)
     if fault := godot.parse_error_in(output):
         # The game may never load that script.
         logging.getLogger("gdrl").warning("%s", fault)

@@ -7,6 +7,7 @@ import json
 import sys
 from pathlib import Path
 
+from gdrl.training import plan
 from gdrl.training.config import Config
 from gdrl.training.rllib import cluster
 
@@ -39,12 +40,8 @@ LearnerGroup.update = spy
 if route == "gdrl":
     sets = ["trainer=rllib", "normalize=false", "hyperparameters.train_batch_size=200"]
     flags = [f"{key}={json.dumps(value)}" for key, value in params.items()]
-    train(
-        None,
-        sources(flags, sets, env_path=game, instances=1, timesteps=600),
-        Path("run"),
-        Progress(),
-    )
+    given = sources(flags, sets, env_path=game, instances=1, timesteps=600)
+    train(plan.make(None, given, Path("run")), Progress())
 else:
     config = PPOConfig().env_runners(num_env_runners=0)
     config.training(train_batch_size_per_learner=200, minibatch_size=64, num_epochs=1)

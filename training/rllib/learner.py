@@ -22,7 +22,7 @@ from gdrl.training import devices, flat
 from gdrl.training.config import Config
 from gdrl.training.episodes import Tallies
 from gdrl.training.learner import Hooks, diverged
-from gdrl.training.rllib import modules
+from gdrl.training.rllib import modules, replay
 from gdrl.training.rllib.algorithm import build
 from gdrl.training.rllib.cluster import Shipment
 from gdrl.training.rllib.league import League
@@ -139,11 +139,12 @@ class RllibLearner:
         if self._league and state["league"]:
             vars(self._league).update(state["league"])
 
-    def replay(self) -> None:
-        """RLlib's replay buffer is not kept, and fills again after resuming."""
+    def replay(self) -> dict[str, Any] | None:
+        on_policy = self._config.method.on_policy
+        return None if on_policy else replay.contents(self.algorithm.local_replay_buffer)
 
     def restore_replay(self, saved: dict[str, Any]) -> None:
-        pass
+        replay.refill(self.algorithm.local_replay_buffer, saved)
 
     def close(self) -> None:
         self.algorithm.stop()

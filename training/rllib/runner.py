@@ -5,8 +5,6 @@ from __future__ import annotations
 import dataclasses
 import logging
 import secrets
-import time
-from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -19,7 +17,7 @@ from ray.rllib.env import INPUT_ENV_SINGLE_SPACES, INPUT_ENV_SPACES
 from ray.rllib.env.env_runner import EnvRunner
 from ray.rllib.utils import metrics as names
 
-from gdrl.bridge.errors import GameExitedError, GdrlError
+from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.options import PoolOptions, instance_seed
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
@@ -30,12 +28,8 @@ from gdrl.training.rllib.cluster import Shipment
 from gdrl.training.rllib.moments import Moments
 from gdrl.training.rllib.sampler import Sampler
 
-#: A game that is lost more often than this in a minute ends the run.
-LOSSES_A_MINUTE = 3
 #: Stored observations keep the scale that they were given, so it must soon stand still.
 OFF_POLICY_MEASURED_STEPS = 5000
-
-log = logging.getLogger("gdrl")
 
 
 @dataclass(frozen=True)
@@ -91,6 +85,15 @@ class _Results(Tally):
         self._note(0.5 if last_reward == 0 else float(last_reward > 0))
 
 
+class _Forwarding(logging.Handler):
+    def __init__(self, note: Callable[[str], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._note = note
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._note(record.getMessage())
+
+
 class GameRunner(EnvRunner):
     #: RLlib copies and pickles whatever its config holds, so this is handed over here.
     home: ClassVar[Home | None] = None
@@ -99,6 +102,8 @@ class GameRunner(EnvRunner):
         super().__init__(config=config, **kwargs)
         if self.worker_index:
             torch.set_num_threads(1)
+            to_trainer = _Forwarding(lambda warning: self._report.warnings.append(warning))
+            logging.getLogger("gdrl").addHandler(to_trainer)
         self._job: Job = config.env_config["job"]
         self._home = None if self._job.shipment else self.home
         self._pool: Pool | None = self._home.pool if self._home else None
@@ -117,7 +122,6 @@ class GameRunner(EnvRunner):
             self._samplers[0].opponent = self._specs[ids[0]].build()
         self._tally = _Results(len(policies) > 1, self._note_result)
         self._report, self._step, self._opponent = Report(), 0, -1
-        self._losses: deque[float] = deque(maxlen=LOSSES_A_MINUTE + 1)
         self._playing = False
         # RLlib asks for the state of connectors, of which this runner needs none.
         self._env_to_module = config.build_env_to_module_connector(spaces=self.get_spaces())
@@ -189,13 +193,9 @@ class GameRunner(EnvRunner):
 
     def _advance(self) -> None:
         pool = self._pool = self._pool or self._open()
-        try:
-            if self._playing:
-                pool.send([sampler.decide(self._step) for sampler in self._samplers])
-            batches = pool.receive() if self._playing else pool.reset()
-        except GameExitedError as error:
-            self._replace_game(error)
-            return
+        if self._playing:
+            pool.send([sampler.decide(self._step) for sampler in self._samplers])
+        batches = pool.receive() if self._playing else pool.reset()
         self._playing = True
         for sampler, batch in zip(self._samplers, batches, strict=True):
             self._tally.add(sampler.policy.name, batch, self._learns)
@@ -207,28 +207,15 @@ class GameRunner(EnvRunner):
 
     def _learns(self, agent: int) -> bool:
         assert self._pool
-        return not self._job.config.self_play or self._pool.team_of(agent) == 0
+        return not self._job.config.self_play or self._pool.member(agent).team == 0
 
     def _note_result(self, result: float) -> None:
         if self._opponent >= 0:
             self._report.results.append((self._opponent, result))
 
-    def _replace_game(self, error: GameExitedError) -> None:
-        self._losses.append(now := time.monotonic())
-        too_often = len(self._losses) > LOSSES_A_MINUTE and now - self._losses[0] < 60
-        if too_often or self._job.config.env.waits_for_play:
-            raise error
-        self._report.warnings.append(f"{error}\nIt is restarted; its unfinished episodes are lost.")
-        for sampler in self._samplers:
-            sampler.abandon()
-        self._tally.running.clear()
-        self._pool, self._playing = None, False
-
     def _open(self) -> Pool:
         job, index = self._job, self.worker_index or 0
-        again = self._losses or (
-            index and ray.get_runtime_context().was_current_actor_reconstructed
-        )
+        again = index and ray.get_runtime_context().was_current_actor_reconstructed
         # A replacement must not play its predecessor's episodes over again.
         seed = secrets.randbits(31) if again else instance_seed(job.options.seed or 0, index)
         options = dataclasses.replace(job.options, seed=seed)

@@ -51,7 +51,12 @@ class Sampler:
         if endings := batch.endings:
             columns = endings.ids.tolist(), self._present(endings, {}), endings.rewards.tolist()
             for agent, obs, reward, reason in zip(*columns, endings.reasons.tolist(), strict=True):
-                if trail := self._trails.pop(agent, None):
+                trail = self._trails.pop(agent, None)
+                if trail and reason == Reason.LOST:
+                    # What was played stays, as a piece of an episode that did not end.
+                    if trail.rewards:
+                        self._store(trail, None)
+                elif trail:
                     trail.obs.append(obs)
                     trail.rewards.append(reward)
                     self._store(trail, reason)
@@ -92,11 +97,6 @@ class Sampler:
                     del values[:done]
         episodes, self.episodes = self.episodes, []
         return episodes
-
-    def abandon(self) -> None:
-        """The game is lost. What was played stays, as episodes that did not end."""
-        self.episodes = self.cut()
-        self._trails.clear()
 
     def _present(self, part: Rows, masks: Arrays) -> np.ndarray:
         obs = flat.flatten(self.policy, part.obs)

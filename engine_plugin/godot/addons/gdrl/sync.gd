@@ -31,8 +31,13 @@ const _Session := preload("core/session.gd")
 		update_configuration_warnings()
 ## Whether a policy takes its best action. If not, it draws one, as it did in training.
 @export var deterministic_inference := true
-## Where Play looks for the trainer: the same number as in [code]gdrl train --port[/code].
+## The machine where Play looks for the trainer. The variable GDRL_HOST overrides it.
+@export var host := "127.0.0.1"
+## The same number as in [code]gdrl train --port[/code]. GDRL_PORT overrides it.
 @export_range(1, 65535) var port := 11008
+## The same text as in [code]gdrl train --token[/code]. GDRL_TOKEN overrides it, and keeps it out
+## of the scene's file.
+@export var token := ""
 ## Shows the connection's state, or why a policy cannot play, in a corner of the window.
 @export var show_status := true
 

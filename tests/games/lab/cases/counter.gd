@@ -10,7 +10,7 @@ var actions := 0
 
 func _ready():
 	if params.get("policies"):
-		policy_name = "team%d" % get_index()
+		policy_name = params.get("prefix", "team") + str(get_index())
 
 
 func _physics_process(_delta):
@@ -18,7 +18,7 @@ func _physics_process(_delta):
 	place += 1
 	reward += 1.0
 	if _is_due("die_at"):
-		record_stat("deaths", 1.0)
+		record_stat(params.get("prefix", "") + "deaths", 1.0)
 		end_episode(params.get("truncate", false))
 		place = -100
 		reward += 10.0

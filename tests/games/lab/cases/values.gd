@@ -67,6 +67,9 @@ func set_action(action):
 			record_stat("speed", INF)
 		"script":
 			nothing.explode()
+		"complain":
+			push_error("out of ammo")
+			get_node("Missing")
 		"freeze":
 			OS.delay_msec(60_000)
 		"crash":

@@ -63,11 +63,11 @@ func attach(sync: Node) -> void:
 		return
 	_stage = Stage.LOADED
 	# A release build in a player's hands has no business dialling anyone.
-	var may_dial := OS.is_debug_build() or OS.has_environment("GDRL_PORT")
+	var may_dial := OS.is_debug_build() or ["GDRL_HOST", "GDRL_PORT"].any(OS.has_environment)
 	var wants_trainer: bool = sync.control_mode + 1 == Cast.Mode.TRAINING and may_dial
 	if _cast.training != null or not (wants_trainer or Dialer.is_launched()):
 		return
-	_dialer = Dialer.new(sync.port)
+	_dialer = Dialer.new(sync)
 	if _dialer.dial(LAUNCHED_DIAL_MSEC if Dialer.is_launched() else FIRST_DIAL_MSEC):
 		_begin_training()
 	elif Dialer.is_launched():
@@ -217,7 +217,10 @@ func _report_waiting() -> void:
 	if _refusal:
 		_show("not connected: " + _refusal)
 	else:
-		_show("waiting for `gdrl train` on port %d. Until then, you play." % _dialer.port)
+		var where := "" if _dialer.host == "127.0.0.1" else _dialer.host + ", "
+		_show(
+			"waiting for `gdrl train` on %sport %d. Until then, you play." % [where, _dialer.port]
+		)
 
 
 func _on_policy_failed(message: String) -> void:

@@ -1,10 +1,14 @@
 extends RefCounted
 ## Reads protobuf messages. After the first fault, [member damaged] is set and results are empty.
 
+## Weights are raw bytes and do not count, so even a large network has a few thousand.
+const MAX_VARINTS := 1 << 20
+
 var damaged := false
 
 var _bytes: PackedByteArray
 var _at := 0
+var _varints := 0
 
 
 ## Maps each field's number to its values: an int for a varint, bytes for anything else.
@@ -85,8 +89,9 @@ func _start(message: Variant) -> void:
 
 func _varint() -> int:
 	var value := 0
+	_varints += 1
 	for shift in range(0, 64, 7):
-		if _at >= _bytes.size():
+		if _at >= _bytes.size() or _varints > MAX_VARINTS:
 			break
 		var byte := _bytes[_at]
 		_at += 1

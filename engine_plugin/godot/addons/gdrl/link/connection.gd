@@ -24,7 +24,8 @@ var _kept_header: PackedByteArray
 
 
 func _init(host: String, port: int) -> void:
-	if _peer.connect_to_host(host, port) != OK:
+	var address := host if host.is_valid_ip_address() else IP.resolve_hostname(host, IP.TYPE_IPV4)
+	if not address or _peer.connect_to_host(address, port) != OK:
 		close("cannot dial %s:%d" % [host, port])
 
 

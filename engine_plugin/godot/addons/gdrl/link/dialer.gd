@@ -4,17 +4,18 @@ extends RefCounted
 const Connection := preload("connection.gd")
 
 const PROTOCOL := 1
-const DEFAULT_PORT := 11008
 const RETRY_MSEC := 500
 const ANSWER_MSEC := 10_000
 
-var port := DEFAULT_PORT
+var host: String
+var port: int
 var connection: Connection
 ## The trainer's settings, once it has accepted this game.
 var welcome := {}
 ## Why the last listener that was reached did not accept this game.
 var refusal := ""
 
+var _token: String
 var _greeted := false
 var _dialled_at := -RETRY_MSEC
 
@@ -24,10 +25,10 @@ static func is_launched() -> bool:
 	return OS.has_environment("GDRL_SEED")
 
 
-func _init(scene_port: int) -> void:
-	port = (
-		OS.get_environment("GDRL_PORT").to_int() if OS.has_environment("GDRL_PORT") else scene_port
-	)
+func _init(sync: Node) -> void:
+	host = _setting("GDRL_HOST", sync.host)
+	port = _setting("GDRL_PORT", str(sync.port)).to_int()
+	_token = _setting("GDRL_TOKEN", sync.token)
 
 
 ## Tries once, for at most [param msec]. True if a trainer has accepted this game.
@@ -45,7 +46,7 @@ func poll() -> bool:
 			return false
 		_dialled_at = Time.get_ticks_msec()
 		_greeted = false
-		connection = Connection.new("127.0.0.1", port)
+		connection = Connection.new(host, port)
 	if not _greeted and connection.is_established():
 		_greet()
 	var answer := _next_message() if _greeted else {}
@@ -62,6 +63,11 @@ func poll() -> bool:
 	return false
 
 
+func _setting(variable: String, in_scene: String) -> String:
+	var given := OS.get_environment(variable)
+	return (given if given else in_scene).strip_edges()
+
+
 func _next_message() -> Dictionary:
 	var body := connection.try_receive()
 	# The server's greeting is JSON, and is meant for Godot RL Agents builds.
@@ -76,7 +82,7 @@ func _greet() -> void:
 	var hello := {
 		"type": "hello",
 		"protocol": PROTOCOL,
-		"token": OS.get_environment("GDRL_TOKEN"),
+		"token": _token,
 		"engine": "Godot " + Engine.get_version_info().string,
 		"game": ProjectSettings.get_setting("application/config/name", ""),
 		"capabilities": ["debugger"] if EngineDebugger.is_active() else [],

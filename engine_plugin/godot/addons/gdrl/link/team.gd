@@ -47,8 +47,6 @@ func add(agent: Agent) -> void:
 
 ## An agent that leaves in mid-episode can no longer be asked, so its last observation stands.
 func remove(agent: Agent) -> void:
-	if agent not in members:
-		return
 	members.erase(agent)
 	agent.ended.disconnect(_on_ended)
 	if agent.state == Agent.State.RUNNING and _repeat_last_observation(agent):

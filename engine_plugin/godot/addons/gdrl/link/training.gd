@@ -24,6 +24,7 @@ var _errors := ScriptErrors.new()
 var _teams: Array[Team] = []
 var _arrivals: Array[Agent] = []
 var _joined := []
+var _left := []
 var _started := false
 var _next_decision := 0
 var _step := 0
@@ -52,7 +53,9 @@ func add(agent: Agent) -> void:
 func remove(agent: Agent) -> void:
 	_arrivals.erase(agent)
 	for team in _teams:
-		team.remove(agent)
+		if agent in team.members:
+			team.remove(agent)
+			_left.append(agent.id)
 
 
 ## Call as each tick begins. At a decision, game time stands still in here.
@@ -128,7 +131,7 @@ func _obey(body: PackedByteArray) -> bool:
 			_act(fields, message.get("ids"))
 			return true
 		"reset":
-			_reset(message.get("seed"), message.get("options", {}))
+			_reset(message.get("seed"), message.get("options", {}), message.get("resting", []))
 		"close":
 			connection.close("training is over")
 		"error":
@@ -149,7 +152,7 @@ func _act(fields: Array[PackedByteArray], only: Variant) -> void:
 			fail("The trainer sent actions of the wrong size.")
 
 
-func _reset(new_seed: Variant, options: Dictionary) -> void:
+func _reset(new_seed: Variant, options: Dictionary, resting: Array) -> void:
 	var beginning: Array[Agent] = []
 	var as_launched: bool = new_seed == null or new_seed == _welcome.seed
 	if not (_untouched and as_launched and options.is_empty()):
@@ -168,6 +171,9 @@ func _reset(new_seed: Variant, options: Dictionary) -> void:
 	_untouched = false
 	_step = 0
 	_admit(beginning)
+	for agent in _episodes.agents:
+		if agent.id in resting:
+			agent.state = Agent.State.RESTING
 	_send_batches(_teams.map(func(_team: Team) -> Dictionary: return {}))
 
 
@@ -223,7 +229,7 @@ func _team_for(agent: Agent) -> Team:
 
 
 func _send_batches(batches: Array) -> void:
-	var plain := _joined.is_empty()
+	var plain := _joined.is_empty() and _left.is_empty()
 	var fields: Array[PackedByteArray] = []
 	var sizes := PackedInt32Array()
 	for index in _teams.size():
@@ -248,6 +254,9 @@ func _send(message: Dictionary, keep: bool = false) -> void:
 	if _joined:
 		message["agents"] = _joined
 		_joined = []
+	if _left:
+		message["left"] = _left
+		_left = []
 	var problem := connection.send(message, keep)
 	if problem:
 		fail("What get_info() returned at step %d cannot be sent: %s." % [_step, problem])
@@ -256,9 +265,9 @@ func _send(message: Dictionary, keep: bool = false) -> void:
 func _forward_script_errors() -> void:
 	for error in _errors.take():
 		if error.fatal:
-			fail("Script error at %s" % error.text)
+			fail(error.text)
 		else:
-			connection.send({"type": "warning", "message": "Script error at %s" % error.text})
+			connection.send({"type": "warning", "message": error.text})
 
 
 func _blame(agent: Agent, problem: String) -> void:

@@ -1,0 +1,60 @@
+"""The file that takes what a game prints."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+
+from gdrl.bridge import godot
+from gdrl.bridge.errors import LaunchError
+
+#: An error in every tick prints megabytes a second, which would fill any disk overnight.
+MAX_BYTES = 16 << 20
+_TAIL_BYTES = 16 << 10
+
+
+class GameLog:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        try:
+            self.file = path.open("ab", buffering=0)
+        except OSError as error:
+            raise LaunchError(f"Cannot write {path}: {error.strerror}.") from None
+        self._start = self.file.tell()
+
+    def trim(self) -> None:
+        """Past the limit it starts again, from its last lines."""
+        with contextlib.suppress(OSError):
+            if self._path.stat().st_size > MAX_BYTES:
+                tail = self.tail()
+                # On Windows the game writes at this very handle's position.
+                self.file.truncate(0)
+                self._start = self.file.seek(0)
+                self.file.write(f"(gdrl has dropped earlier output.)\n{tail}".encode())
+
+    def tail(self) -> str:
+        """The end of what this game has printed."""
+        try:
+            with self._path.open("rb") as file:
+                file.seek(max(self._start, self._path.stat().st_size - _TAIL_BYTES))
+                return godot.without_colour(file.read(_TAIL_BYTES).decode(errors="replace"))
+        except OSError:
+            return ""
+
+    def ending(self) -> str:
+        """To append to an error message."""
+        lines = [line[:300] for line in self.tail().splitlines() if line.strip()][-15:]
+        return "".join(["\nIts log ends:", *(f"\n  {line}" for line in lines)]) if lines else ""
+
+    def startup_fault(self) -> str | None:
+        """What it shows that keeps the game from ever connecting."""
+        output = self.tail()
+        if fault := godot.parse_error_in(output):
+            return fault
+        if "Couldn't load project data" in output:
+            return (
+                "The game cannot find its .pck file.\nKeep it beside the build, with the same name."
+            )
+        if "no main scene defined" in output:
+            return "The project has no main scene.\nChoose one in Project Settings > Run."
+        return None

@@ -1,0 +1,38 @@
+"""The arguments that every environment takes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any, TypedDict
+
+from gdrl.bridge.options import PoolOptions
+from gdrl.bridge.pool import Pool
+from gdrl.bridge.spec import Autoreset
+
+#: An exported build, a Godot project folder, or None to wait for Play in the editor.
+EnvPath = str | os.PathLike[str] | None
+
+
+class GameOptions(TypedDict, total=False):
+    """`GameEnv` describes each. None stands for the default."""
+
+    seed: int | None
+    action_repeat: int | None
+    params: Mapping[str, Any] | None
+    watch: bool
+    timeout: float
+    max_restarts: int
+    host: str
+    port: int
+    token: str | None
+
+
+def open_pool(
+    env_path: EnvPath, options: Mapping[str, Any], autoreset: Autoreset, instances: int = 1
+) -> Pool:
+    known = GameOptions.__annotations__
+    for name in options.keys() - known:
+        raise TypeError(f"{name} is not an argument. Choose from: {', '.join(known)}.")
+    given = {name: value for name, value in options.items() if value is not None}
+    return Pool(env_path, PoolOptions(instances, autoreset=autoreset, **given))
