@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -33,13 +34,16 @@ def without_bridge(project: Path) -> Path:
     return project
 
 
-def self_reported(program: Path, seconds: float) -> dict[str, float]:
-    """Runs a game that prints lines of a name and a number."""
+def output_of(program: Path, seconds: float, **variables: str) -> str:
     command = [word for word in Game((str(program),)).command(60) if word != "--gdrl-fixed-fps"]
-    variables = {**os.environ, "BENCHMARK_SECONDS": str(seconds)}
-    output = subprocess.check_output(command, env=variables, text=True, timeout=seconds * 20 + 60)
-    pairs = (line.split() for line in output.splitlines())
-    return {pair[0]: float(pair[1]) for pair in pairs if len(pair) == 2}
+    variables = {**os.environ, **variables, "BENCHMARK_SECONDS": str(seconds)}
+    return subprocess.check_output(command, env=variables, text=True, timeout=seconds * 20 + 60)
+
+
+def self_reported(program: Path, seconds: float, **variables: str) -> dict[str, float]:
+    """Runs a game that prints lines of a name and a number."""
+    pairs = re.findall(r"^(\w+) ([-+.\de]+)$", output_of(program, seconds, **variables), re.M)
+    return {name: float(number) for name, number in pairs}
 
 
 def in_turns(measures: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:

@@ -20,7 +20,7 @@ def gdrl(*words: str) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("examples", nargs="*", default=["chase", "platformer"])
+    parser.add_argument("examples", nargs="*", default=["chase", "platformer", "lookout"])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--set", action="append", default=[], help="passed to gdrl train")
     asked = parser.parse_args()

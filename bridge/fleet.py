@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import logging
 import os
@@ -13,12 +14,13 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from gdrl.bridge import screen
 from gdrl.bridge.errors import ConfigError, GameError, GameExitedError
 from gdrl.bridge.game_log import GameLog
 from gdrl.bridge.instance import GLANCE_SECONDS, Instance
 from gdrl.bridge.launcher import Game, GameProcess
 from gdrl.bridge.options import LOOPBACK, PoolOptions, instance_seed
-from gdrl.bridge.protocol import SilenceError, Welcome
+from gdrl.bridge.protocol import NeedsDisplayError, SilenceError, Welcome
 from gdrl.bridge.reaper import Reaper
 from gdrl.bridge.server import Server, Terms
 
@@ -118,7 +120,11 @@ class Fleet:
         self._logs.mkdir(parents=True, exist_ok=True)
         self._reaper = self._resources.enter_context(contextlib.closing(Reaper()))
         self._game, self._tick_rate = game, USUAL_TICK_RATE
-        self._start(self.instances)
+        try:
+            self._start(self.instances)
+        except NeedsDisplayError:
+            self._stop(self.instances, 0)
+            self._start_with_display()
         # Frames must match ticks from the command line on, but only the game knows its rate.
         if (rate := self.instances[0].protocol.spec.tick_rate) != USUAL_TICK_RATE:
             self._stop(self.instances, self._options.grace)
@@ -127,6 +133,18 @@ class Fleet:
         self._spec = self.instances[0].protocol.spec
         for other in self.instances[1:]:
             self._check_spec(other, "than instance 0")
+
+    def _start_with_display(self) -> None:
+        self._game = dataclasses.replace(self._game, draws=True)
+        if not screen.has_screen() and "DISPLAY" not in self._game.variables:
+            variables = self._resources.enter_context(screen.virtual_screen())
+            arguments = (*self._game.engine_arguments, *screen.SOFTWARE_RENDERING)
+            # Threads cost more than they save on pictures this small.
+            variables = {"LP_NUM_THREADS": "0", **os.environ, **variables}
+            self._game = dataclasses.replace(
+                self._game, engine_arguments=arguments, variables=variables
+            )
+        self._start(self.instances)
 
     def _check_spec(self, instance: Instance, than: str) -> None:
         if instance.protocol.spec != self._spec:
@@ -161,7 +179,7 @@ class Fleet:
             "GDRL_TOKEN": terms.token,
             "GDRL_SEED": str(terms.welcome.seed),
         }
-        game = self._game if instance.index == 0 else Game(self._game.program)
+        game = self._game if instance.index == 0 else dataclasses.replace(self._game, visible=False)
         output = GameLog(self._logs / f"instance-{instance.index}.log")
         command = game.command(self._tick_rate)
         instance.process = GameProcess(command, variables, output, self._reaper)

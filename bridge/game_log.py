@@ -55,6 +55,11 @@ class GameLog:
             return (
                 "The game cannot find its .pck file.\nKeep it beside the build, with the same name."
             )
+        if "Unable to create DisplayServer" in output:
+            return (
+                f"The game cannot open a window.{self.ending()}\nOn a Linux server, unset DISPLAY "
+                "and run: sudo apt-get install xvfb libgl1 libgl1-mesa-dri"
+            )
         if "no main scene defined" in output:
             return "The project has no main scene.\nChoose one in Project Settings > Run."
         return None

@@ -32,11 +32,15 @@ class Game:
     program: tuple[str, ...]
     #: Shows its window.
     visible: bool = False
+    #: Its cameras need a display, even where nobody watches.
+    draws: bool = False
     engine_arguments: tuple[str, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
 
     def command(self, tick_rate: int) -> list[str]:
-        display = [] if self.visible else ["--headless", "--disable-render-loop"]
+        unseen = ["--audio-driver", "Dummy", "--windowed", "--gdrl-unseen"]
+        display = ["--disable-render-loop", *(unseen if self.draws else ["--headless"])]
+        display = [] if self.visible else display
         pace = ["--fixed-fps", str(tick_rate), "--gdrl-fixed-fps"]
         return [*self.program, *display, *self.engine_arguments, *pace]
 

@@ -63,6 +63,10 @@ class SilenceError(GameError):
     """The peer said hello, and then nothing."""
 
 
+class NeedsDisplayError(GameError):
+    """The game has a camera, and was started with nothing to draw on."""
+
+
 class OldAddonError(GameError):
     """The peer answered in the JSON of Godot RL Agents."""
 
@@ -185,7 +189,8 @@ class Protocol:
             if kind not in ("error", "warning") or self.state is State.AWAITING_HELLO:
                 raise ValueError(f'"{kind}" is out of turn')
             if kind == "error":
-                raise GameError(str(message["message"])[:MAX_TEXT])
+                failure = NeedsDisplayError if message.get("needs") == "display" else GameError
+                raise failure(str(message["message"])[:MAX_TEXT])
             self._warn(str(message["message"])[:MAX_TEXT])
             return None
         event: Hello | GameSpec | list[Batch]

@@ -14,6 +14,8 @@ from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.reaper import OWN_GROUP, Reaper
 
 XVFB_SECONDS = 30
+#: Xvfb has no GPU, and Vulkan in software is many times slower than this.
+SOFTWARE_RENDERING = ("--rendering-driver", "opengl3")
 
 
 def has_screen() -> bool:

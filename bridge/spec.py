@@ -32,6 +32,11 @@ class Space:
     def width(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def is_picture(self) -> bool:
+        """Height by width by channels, perhaps after an axis of stacked frames."""
+        return self.dtype == "uint8" and len(self.shape) in (3, 4)
+
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
         low, high = (
             np.resize(np.array(bound, self.dtype), self.shape) for bound in (self.low, self.high)
@@ -75,7 +80,8 @@ class Space:
     def __str__(self) -> str:
         if self.choices:
             return f"{self.key} ({self.choices} choices)"
-        return f"{self.key} ({'x'.join(map(str, self.shape))} value{'s' * (self.width > 1)})"
+        unit = "picture" if self.is_picture else "value" + "s" * (self.width > 1)
+        return f"{self.key} ({'x'.join(map(str, self.shape))} {unit})"
 
 
 @dataclass(frozen=True)

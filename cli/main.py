@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from gdrl.bridge.errors import GdrlError
-from gdrl.cli import policies, projects, running, terminal
+from gdrl.cli import policies, projects, running, terminal, verdicts
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 addon = typer.Typer(no_args_is_help=True, help="The Godot addon.")
@@ -20,11 +20,12 @@ godot = typer.Typer(no_args_is_help=True, help="The Godot that gdrl uses.")
 app.command()(running.train)
 app.command("eval")(policies.evaluate)
 app.command()(policies.export)
+app.command()(verdicts.check)
 app.command()(running.bench)
 app.command()(projects.new)
 app.command()(projects.build)
 app.command()(projects.examples)
-app.command()(projects.doctor)
+app.command()(verdicts.doctor)
 addon.command("install")(projects.install_addon)
 godot.command("install")(projects.install_godot)
 app.add_typer(addon, name="addon")

@@ -132,11 +132,7 @@ def _introduce(start: Start) -> None:
     facts: dict[str, object] = {
         "agents": f"{start.agents} in {instances}, action repeat {start.spec.action_repeat}"
     }
-    for policy in policies:
-        whose = f"{policy.name} " if len(policies) > 1 else ""
-        facts[f"{whose}observations"] = ", ".join(map(str, policy.observations))
-        facts[f"{whose}actions"] = ", ".join(map(str, policy.actions))
-    terminal.facts(facts | {"run folder": start.run.path})
+    terminal.facts(facts | terminal.spaces_of(start.spec) | {"run folder": start.run.path})
 
 
 def summarise(outcome: Outcome) -> None:

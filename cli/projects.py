@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from gdrl.cli import options, terminal
 from gdrl.cli.terminal import command
@@ -86,16 +85,3 @@ def new(
             "or with no editor": command(*train, "--env-path", folder),
         }
     )
-
-
-def doctor(port: options.Port = None, as_json: options.Json = False) -> None:
-    """Check this machine's setup. Each problem comes with its remedy."""
-    from gdrl.training.config_sources import combine
-    from gdrl.training.doctor import examine
-
-    findings = examine(combine(options.sources(None, None, port=port)).env.port)
-    if as_json:
-        print(json.dumps({"findings": list(map(vars, findings))}))
-    else:
-        terminal.verdicts(findings)
-    raise Exit(int(any(finding.level == "fault" for finding in findings)))

@@ -7,16 +7,16 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.text import Text
 
-from gdrl.training.findings import Finding
+if TYPE_CHECKING:
+    from gdrl.bridge.spec import GameSpec
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_LEVEL_STYLES = {"ok": "green", "warning": "bold yellow", "fault": "bold red"}
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
@@ -36,14 +36,13 @@ def facts(rows: dict[str, object]) -> None:
         out.print(Text.assemble((printable(f"  {name:<{width}}  "), "dim"), printable(value)))
 
 
-def verdicts(findings: Sequence[Finding]) -> None:
-    width = max(len(finding.subject) for finding in findings)
-    for finding in findings:
-        level = (f"{finding.level:<9}", _LEVEL_STYLES[finding.level])
-        first, *more = printable(f"{finding.text}\n{finding.remedy}".strip()).split("\n")
-        out.print(Text.assemble(level, f"{finding.subject:<{width}}  ", first))
-        for line in more:
-            out.print(Text(" " * (width + 11) + line, "dim"))
+def spaces_of(spec: GameSpec) -> dict[str, object]:
+    rows: dict[str, object] = {}
+    for policy in spec.policies:
+        whose = f"{policy.name} " if len(spec.policies) > 1 else ""
+        rows[f"{whose}observations"] = ", ".join(map(str, policy.observations))
+        rows[f"{whose}actions"] = ", ".join(map(str, policy.actions))
+    return rows
 
 
 def complain(problem: object, label: str = "Error", colour: str = "red") -> None:

@@ -59,7 +59,7 @@ def converse(messages, cut=1 << 20):
 @pytest.mark.parametrize("cut", [1, 3, 1000])
 def test_pixels_masks_and_endings_arrive_however_the_bytes_are_split(cut):
     _, spec, (batch,) = converse([encode(HELLO), encode(SPEC), encode(STEP)], cut)
-    assert str(spec.policies[0].observations[0]) == "eye (2x3x1 values)"
+    assert str(spec.policies[0].observations[0]) == "eye (2x3x1 picture)"
     assert batch.decisions.obs["eye"][0, 1, 2, 0] == 5 and batch.decisions.began.tolist() == [True]
     assert batch.decisions.masks["move"].tolist() == [[True, False, True]]
     assert (batch.endings.ids[0], batch.endings.rewards[0], batch.endings.reasons[0]) == (4, 0.1, 1)

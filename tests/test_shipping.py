@@ -1,14 +1,16 @@
 """From an empty folder to an agent that plays in an exported game, with no Python."""
 
 import json
+import os
 import re
 import shlex
 import shutil
 import subprocess
 from statistics import fmean
 
-from support import GAMES, ROOT, gdrl
+from support import GAMES, ROOT, gdrl, metrics
 
+from gdrl.bridge.screen import any_screen
 from gdrl.envs import catalog
 
 
@@ -18,19 +20,19 @@ def edit(file, old, new):
     file.write_text(text.replace(old, new))
 
 
-def prepare_to_ship(project):
+def prepare_to_ship(project, arena="arena.tscn"):
     """What a person does in the inspector, and a subclass that prints returns."""
     scene = (project / "main.tscn").read_text()
     settings = 'control_mode = 2\nonnx_model_path = "res://policy.onnx"\n'
     scene = re.sub(r'(name="Sync".*\nscript = .*\n)(onnx.*\n)?', rf"\1{settings}", scene)
     (project / "main.tscn").write_text(scene)
     shutil.copy(GAMES / "scorer.gd", project)
-    edit(project / "arena.tscn", "res://agent.gd", "res://scorer.gd")
+    edit(project / arena, "res://agent.gd", "res://scorer.gd")
 
 
-def returns_of(build, episodes, frames, variables):
+def returns_of(build, episodes, frames, variables, flags=("--headless",)):
     """Of each agent's first few episodes, in a process that can find no other program."""
-    command = [build, "--headless", "--fixed-fps", "60", "--quit-after", str(frames)]
+    command = [build, *flags, "--fixed-fps", "60", "--quit-after", str(frames)]
     output = subprocess.check_output(command, cwd=build.parent, env=variables, text=True)
     rows = re.findall(r"RETURN \d+ (\d+) (\S+)", output)
     return [float(value) for episode, value in rows if int(episode) < episodes]
@@ -47,6 +49,19 @@ def test_shipped_chase_scores_within_the_interval_of_gdrl_eval(editor, tmp_path)
     variables = {"HOME": str(tmp_path), "SCORER_SEED": "1000"}
     returns = returns_of(tmp_path / "empty" / "chase.x86_64", 6, 6 * 970, variables)
     assert len(returns) == 96 and -2 < low < fmean(returns) < high
+
+
+def test_lookout_is_learned_from_its_camera_and_plays_in_the_shipped_game(editor, tmp_path):
+    project, run = catalog.example("lookout").copy_to(tmp_path / "lookout"), tmp_path / "run"
+    gdrl("train", "--example", "lookout", "--run-dir", run, "--timesteps", 20_000)
+    assert metrics(run)[0]["stats/success"] < 0.6 and metrics(run)[-1]["stats/success"] > 0.9
+    gdrl("export", run, "-o", project)
+    prepare_to_ship(project, "yard.tscn")
+    gdrl("build", project, "-o", tmp_path / "lookout.x86_64", "--release")
+    flags = ["--disable-render-loop", "--gdrl-unseen", "--audio-driver", "Dummy"]
+    with any_screen() as screen:
+        returns = returns_of(tmp_path / "lookout.x86_64", 1, 420, os.environ | screen, flags)
+    assert len(returns) == 16 and fmean(returns) > 0.9
 
 
 def test_the_tutorials_commands_ship_an_agent(editor, tmp_path):

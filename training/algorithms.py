@@ -13,6 +13,9 @@ from gdrl.training import hyperparameters as names
 
 Settings = dict[str, Any]
 
+#: Bytes of pictures that a replay buffer holds by default.
+PICTURE_MEMORY = 1 << 30
+
 
 @dataclass(frozen=True)
 class Algorithm:
@@ -25,6 +28,8 @@ class Algorithm:
     on_policy: bool = True
     #: The actions that it can take under a mask.
     masks: Callable[[Sequence[Space]], bool] = lambda _: False
+    #: The defaults that differ then, from the agents, the pixels and the user's own settings.
+    for_pictures: Callable[[int, int, Settings], Settings] = lambda *_: {}
 
     def fits(self, policy: PolicySpec) -> bool:
         return self.takes(policy.actions) and (not policy.masked or self.masks(policy.actions))
@@ -42,7 +47,10 @@ class Algorithm:
             remedy = USE_RLLIB
         raise ConfigError(f"{problem}\n{remedy}")
 
-    def resolve(self, agents: int, given: Settings) -> Settings:
+    def resolve(self, agents: int, given: Settings, pixels: int = 0) -> Settings:
+        """`pixels` counts the bytes of one observation's pictures."""
+        if pixels:
+            given = {**self.for_pictures(agents, pixels, given), **given}
         defaults = self.defaults(agents, given)
         nested = {k: {**v, **given.get(k, {})} for k, v in defaults.items() if isinstance(v, dict)}
         return {**defaults, **given, **nested}
@@ -114,8 +122,33 @@ def _dqn(agents: int, given: Settings) -> Settings:
     return {**_off_policy(agents, given), "batch_size": 128, "target_update_interval": interval}
 
 
+def picture_rollout(agents: int, pixels: int) -> int:
+    """Steps for each agent. A CNN needs more updates, and each step takes far more memory."""
+    return max(16, min(1024, steps_in_memory(pixels) // 4) // agents)
+
+
+def steps_in_memory(pixels: int) -> int:
+    return min(100_000, PICTURE_MEMORY // (4 * pixels))
+
+
+def _ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
+    steps = given.get("n_steps", picture_rollout(agents, pixels))
+    batch = math.ceil(steps * agents / math.ceil(steps * agents / 128))
+    return {"learning_rate": 5e-4, "n_steps": steps, "batch_size": batch, "n_epochs": 3}
+
+
+def _replay_pictures(agents: int, pixels: int, _: Settings) -> Settings:
+    # SB3 stores each observation twice.
+    size = max(4 * agents, steps_in_memory(pixels) // 2)
+    return {"learning_rate": 3e-4, "buffer_size": size, "batch_size": 64}
+
+
 def all_continuous(actions: Sequence[Space]) -> bool:
     return not any(space.choices for space in actions)
+
+
+def _all_choices(actions: Sequence[Space]) -> bool:
+    return all(space.choices for space in actions)
 
 
 def one_choice(actions: Sequence[Space]) -> bool:
@@ -124,14 +157,15 @@ def one_choice(actions: Sequence[Space]) -> bool:
 
 CONTINUOUS = "actions that are all continuous"
 ONE_CHOICE = "a single discrete action"
+_REPLAYING: Settings = {"on_policy": False, "for_pictures": _replay_pictures}
 ALGORITHMS = {
     algorithm.name: algorithm
     for algorithm in (
-        Algorithm("ppo", names.Ppo, _ppo, masks=lambda keys: all(k.choices for k in keys)),
+        Algorithm("ppo", names.Ppo, _ppo, masks=_all_choices, for_pictures=_ppo_pictures),
         Algorithm("a2c", names.A2c, _a2c),
-        Algorithm("sac", names.Sac, _sac, all_continuous, CONTINUOUS, on_policy=False),
-        Algorithm("td3", names.Td3, _td3, all_continuous, CONTINUOUS, on_policy=False),
-        Algorithm("dqn", names.Dqn, _dqn, one_choice, ONE_CHOICE, on_policy=False),
-        Algorithm("recurrent_ppo", names.RecurrentPpo, _recurrent_ppo),
+        Algorithm("sac", names.Sac, _sac, all_continuous, CONTINUOUS, **_REPLAYING),
+        Algorithm("td3", names.Td3, _td3, all_continuous, CONTINUOUS, **_REPLAYING),
+        Algorithm("dqn", names.Dqn, _dqn, one_choice, ONE_CHOICE, **_REPLAYING),
+        Algorithm("recurrent_ppo", names.RecurrentPpo, _recurrent_ppo, for_pictures=_ppo_pictures),
     )
 }

@@ -8,14 +8,17 @@ from collections.abc import Sequence
 import torch
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.training.flat import Layout
 
 #: Below this many weights, copying batches to a GPU is taken to cost more than it saves.
 LARGE_NETWORK = 500_000
 
 
-def choose(asked: str, layer_sizes: Sequence[int]) -> str:
+def choose(asked: str, layouts: Sequence[Layout], hidden: Sequence[int]) -> str:
     """Also sets torch's threads to suit the network."""
-    large = sum(a * b for a, b in itertools.pairwise(layer_sizes)) >= LARGE_NETWORK
+    sizes = [max(layout.numbers for layout in layouts), *hidden]
+    large = sum(a * b for a, b in itertools.pairwise(sizes)) >= LARGE_NETWORK
+    large = large or any(layout.pictures for layout in layouts)
     if not large:
         torch.set_num_threads(1)  # More gain nothing, and take cores from the games.
     if asked == "auto":

@@ -9,7 +9,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from importlib import metadata
-from typing import Literal
 
 from gdrl.bridge import godot, screen
 from gdrl.bridge.errors import GdrlError
@@ -48,13 +47,13 @@ def _godot() -> Iterator[Finding]:
     try:
         editor = godot.find_editor()
     except GdrlError as error:
-        yield _from_error("fault", "Godot", error)
+        yield Finding.of("fault", "Godot", error)
         return
     yield Finding("ok", "Godot", f"{godot.version_of(editor)} at {editor}")
     if any((folder := export.templates_folder(editor)).glob("*")):
         yield Finding("ok", "templates", str(folder))
     else:
-        yield _from_error("warning", "templates", export.missing_templates(editor))
+        yield Finding.of("warning", "templates", export.missing_templates(editor))
 
 
 def _display() -> Finding:
@@ -62,14 +61,14 @@ def _display() -> Finding:
         return Finding("ok", "display", "found")
     if shutil.which("Xvfb"):
         return Finding("ok", "display", "none, so Xvfb draws for cameras and videos")
-    return _from_error("warning", "display", screen.missing_xvfb())
+    return Finding.of("warning", "display", screen.missing_xvfb())
 
 
 def _port(port: int) -> Finding:
     try:
         listen(LOOPBACK, port).close()
     except GdrlError as error:
-        return _from_error("warning", "port", error)
+        return Finding.of("warning", "port", error)
     return Finding("ok", "port", f"{port} is free for Play in the editor")
 
 
@@ -100,14 +99,9 @@ def _rllib() -> Finding:
     try:
         require_ray()
     except GdrlError as error:
-        return _from_error("warning", "rllib", error)
+        return Finding.of("warning", "rllib", error)
     return Finding("ok", "rllib", _versions("ray"))
 
 
 def _versions(*packages: str) -> str:
     return ", ".join(f"{name} {metadata.version(name)}" for name in packages)
-
-
-def _from_error(level: Literal["warning", "fault"], subject: str, error: GdrlError) -> Finding:
-    text, _, remedy = str(error).partition("\n")
-    return Finding(level, subject, text, remedy)

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import importlib
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.training.files import replacing
+from gdrl.training.files import harmless_name, replacing
 from gdrl.training.policy_file import PolicyFile
 from gdrl.training.rllib.settings import require_ray
 from gdrl.training.run_folder import RunFolder
@@ -29,8 +28,8 @@ def export(source: Path, output: Path | None = None) -> list[Path]:
     graphs = graphs_of(_checkpoint_at(source))
     files: list[Path] = []
     for name, content in graphs.items():
-        # The game chose the name, so it may hold anything, or differ from another in case alone.
-        stem = "-".join([output.stem, re.sub(r"[^\w-]", "_", name)[:60]][: min(2, len(graphs))])
+        # A name may differ from another in case alone.
+        stem = "-".join([output.stem, harmless_name(name)][: min(2, len(graphs))])
         while stem.lower() in (file.stem.lower() for file in files):
             stem += "_"
         files.append(output.with_stem(stem))

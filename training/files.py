@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import errno
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -40,6 +41,11 @@ def append(path: Path, content: bytes) -> None:
         path.parent.mkdir(exist_ok=True)
         with path.open("ab") as file:
             file.write(content)
+
+
+def harmless_name(name: str) -> str:
+    """For a name that a game chose, which may hold anything."""
+    return re.sub(r"[^\w-]", "_", name)[:40]
 
 
 def discard(path: Path) -> None:

@@ -5,10 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
+Level = Literal["ok", "warning", "fault"]
+
 
 @dataclass(frozen=True)
 class Finding:
-    level: Literal["ok", "warning", "fault"]
+    level: Level
     subject: str
     text: str
     remedy: str = ""
+
+    @classmethod
+    def of(cls, level: Level, subject: str, error: Exception) -> Finding:
+        text, _, remedy = str(error).partition("\n")
+        return cls(level, subject, text, remedy)

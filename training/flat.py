@@ -3,21 +3,51 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 
 import numpy as np
 from gymnasium import spaces
 
 from gdrl.bridge.batch import Arrays
-from gdrl.bridge.spec import PolicySpec
+from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.wrappers._spaces import FlatActions
 
 #: Normalisation adds this to the variance, and clips its result.
 EPSILON, CLIP = 1e-6, 10.0
 
 
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """A flat observation has the numbers, which are normalised, and then each picture's bytes."""
+
+    numbers: int
+    pictures: tuple[tuple[int, ...], ...] = ()
+
+    @classmethod
+    def of(cls, policy: PolicySpec) -> Layout:
+        keys = policy.observations
+        numbers = sum(key.choices or key.width for key in keys if not key.is_picture)
+        return cls(numbers, tuple(key.shape for key in keys if key.is_picture))
+
+    @property
+    def width(self) -> int:
+        return self.numbers + sum(map(math.prod, self.pictures))
+
+
+def in_flat_order(policy: PolicySpec) -> list[Space]:
+    return sorted(policy.observations, key=lambda space: space.is_picture)
+
+
 def observation_space(policy: PolicySpec) -> spaces.Box:
-    width = sum(space.choices or space.width for space in policy.observations)
-    return spaces.Box(-np.inf, np.inf, (width,), np.float32)
+    return spaces.Box(-np.inf, np.inf, (Layout.of(policy).width,), np.float32)
+
+
+def normalise(rows: np.ndarray, mean: np.ndarray, variance: np.ndarray) -> np.ndarray:
+    """The leading values of one row or many: as many as `mean` has."""
+    scaled = (rows[..., : len(mean)] - mean) / np.sqrt(variance + EPSILON)
+    result = rows.astype(np.float32)
+    result[..., : len(mean)] = scaled.clip(-CLIP, CLIP)
+    return result
 
 
 def unit_actions(policy: PolicySpec) -> FlatActions:
@@ -29,7 +59,7 @@ def unit_actions(policy: PolicySpec) -> FlatActions:
 def flatten(policy: PolicySpec, obs: Arrays) -> np.ndarray:
     """One row or many. A discrete value becomes one-hot."""
     parts = []
-    for space in policy.observations:
+    for space in in_flat_order(policy):
         values = obs[space.key]
         if space.choices:
             parts.append(values[..., None] == np.arange(space.choices))

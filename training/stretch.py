@@ -13,6 +13,7 @@ from gdrl.training.checkpoints import Checkpoint
 from gdrl.training.config import Config
 from gdrl.training.episodes import EpisodeLog, Tally
 from gdrl.training.files import DiskError
+from gdrl.training.flat import Layout
 from gdrl.training.interrupts import Interrupts
 from gdrl.training.learner import Hooks, Learner
 from gdrl.training.metrics import Metrics
@@ -71,7 +72,8 @@ class Stretch:
         pool = self._pool
         here = sum(len(pool.agents(index)) for index in range(len(self._policies)))
         self._agents = here * instances // pool.options.instances
-        settings = config.method.resolve(self._agents, config.hyperparameters)
+        pixels = max(layout.width - layout.numbers for layout in map(Layout.of, self._policies))
+        settings = config.method.resolve(self._agents, config.hyperparameters, pixels)
         facts = {"instances": instances, "action_repeat": pool.spec.action_repeat}
         env = config.env.model_copy(update=facts)
         self._config = config.model_copy(update={"hyperparameters": settings, "env": env})

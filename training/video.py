@@ -35,7 +35,12 @@ def filming(target: Path | None, output: Path) -> Iterator[Game]:
     with tempfile.TemporaryDirectory() as scratch:
         raw, done = Path(scratch, "raw.avi"), Path(scratch, f"done{output.suffix.lower()}")
         with any_screen() as variables:
-            yield Game(program_for(target), True, ("--write-movie", str(raw)), variables)
+            yield Game(
+                program_for(target),
+                True,
+                engine_arguments=("--write-movie", str(raw)),
+                variables=variables,
+            )
         _convert(raw, done)
         with done.open("rb") as converted, replacing(output) as file:
             shutil.copyfileobj(converted, file)

@@ -16,7 +16,7 @@ from torch import nn
 OPSET = 17
 IR_VERSION = 8
 
-_ACTIVATIONS = {nn.Tanh: "Tanh", nn.ReLU: "Relu"}
+_PLAIN_LAYERS = {nn.Tanh: "Tanh", nn.ReLU: "Relu", nn.Flatten: "Flatten"}
 
 
 class GraphBuilder:
@@ -68,10 +68,12 @@ class GraphBuilder:
         for layer in layers:
             if isinstance(layer, nn.Linear):
                 value = self.dense(value, layer.weight, layer.bias)
+            elif isinstance(layer, nn.Conv2d):
+                value = self.op("Conv", value, layer.weight, layer.bias, strides=layer.stride)
             elif isinstance(layer, nn.Hardtanh):
                 value = self.op("Clip", value, float(layer.min_val), float(layer.max_val))
             else:
-                value = self.op(_ACTIVATIONS[type(layer)], value)
+                value = self.op(_PLAIN_LAYERS[type(layer)], value)
         return value
 
     def finish(self, metadata: Mapping[str, str]) -> bytes:

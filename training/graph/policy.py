@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,7 @@ from gdrl.training.checkpoints import Checkpoint
 from gdrl.training.flat import CLIP, EPSILON
 from gdrl.training.graph.builder import GraphBuilder
 from gdrl.training.policy_file import FORMAT
+from gdrl.training.vision import HALF_RANGE
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,10 @@ class Trained:
     """What a trainer says of one of its policies."""
 
     policy: PolicySpec
-    #: The mean and variance of the flat observation, if it is normalised.
+    #: The mean and variance of the observed numbers, if they are normalised.
     moments: tuple[np.ndarray, np.ndarray] | None
+    #: The network that reads each picture.
+    eyes: Iterable[Any]
     #: Adds the network to a graph, after the normalised observation. It may add metadata.
     write: Callable[[GraphBuilder, str, dict[str, Any]], Head]
     #: The library's own best flat actions, from a flat raw observation and its state.
@@ -50,10 +53,7 @@ def to_onnx(checkpoint: Checkpoint, trained: Trained) -> bytes:
     policy = trained.policy
     graph = GraphBuilder(space.key for space in (*policy.observations, *policy.actions))
     metadata: dict[str, Any] = {}
-    features = _observations(graph, policy, metadata)
-    if trained.moments:
-        features = _normalised(graph, features, *trained.moments)
-    head = trained.write(graph, features, metadata)
+    head = trained.write(graph, _features(graph, trained, metadata), metadata)
     metadata["actions"] = _actions(graph, head, policy)
     facts = {
         "gdrl_format": FORMAT,
@@ -66,18 +66,37 @@ def to_onnx(checkpoint: Checkpoint, trained: Trained) -> bytes:
     return graph.finish({name: str(value) for name, value in facts.items()} | as_json)
 
 
-def _observations(graph: GraphBuilder, policy: PolicySpec, metadata: dict[str, Any]) -> str:
-    parts, metadata["observations"] = [], []
-    for space in policy.observations:
+def _features(graph: GraphBuilder, trained: Trained, metadata: dict[str, Any]) -> str:
+    numbers, seen, metadata["observations"] = [], [], []
+    eyes = iter(trained.eyes)
+    for space in trained.policy.observations:
         name = space.key or graph.fresh("observation")
+        metadata["observations"].append({**_without_infinity(space.describe()), "input": name})
         value = graph.input(name, space.shape, np.int64 if space.choices else space.dtype)
         if space.choices:
             value = graph.op("Equal", graph.op("Unsqueeze", value, [1]), np.arange(space.choices))
         if space.dtype != "float32":
             value = graph.op("Cast", value, to=onnx.TensorProto.FLOAT)
-        parts.append(graph.op("Reshape", value, [-1, space.width]) if space.shape[1:] else value)
-        metadata["observations"].append({**_without_infinity(space.describe()), "input": name})
-    return graph.join(parts)
+        if space.is_picture:
+            seen.append(_picture(graph, value, next(eyes)))
+        else:
+            flat = graph.op("Reshape", value, [-1, space.width]) if space.shape[1:] else value
+            numbers.append(flat)
+    if numbers and trained.moments:
+        numbers = [_normalised(graph, graph.join(numbers), *trained.moments)]
+    return graph.join(numbers + seen)
+
+
+def _picture(graph: GraphBuilder, value: str, eye: Any) -> str:
+    frames, height, width, colours = eye.shape
+    value = graph.op(
+        "Transpose", graph.op("Reshape", value, [-1, *eye.shape]), perm=[0, 1, 4, 2, 3]
+    )
+    value = graph.op("Reshape", value, [-1, frames * colours, height, width])
+    # The first layer takes over the scaling of the bytes, which spares the game two passes.
+    first, *rest = eye.layers
+    weight, bias = first.weight / HALF_RANGE, first.bias - first.weight.sum((1, 2, 3))
+    return graph.layers(graph.op("Conv", value, weight, bias, strides=first.stride), rest)
 
 
 def _without_infinity(value: Any) -> Any:

@@ -38,15 +38,17 @@ def verify(exported: PolicyFile, trained: Trained) -> None:
 
 def typical_observations(trained: Trained, rng: np.random.Generator, rows: int) -> Arrays:
     """Drawn around what training saw, where that was measured."""
-    drawn = rng.normal(size=(rows, *flat.observation_space(trained.policy).shape))
+    drawn = rng.normal(size=(rows, flat.Layout.of(trained.policy).numbers))
     if trained.moments:
         drawn = trained.moments[0] + drawn * np.sqrt(trained.moments[1] + flat.EPSILON)
     obs, start = {}, 0
-    for space in trained.policy.observations:
+    for space in flat.in_flat_order(trained.policy):
         values = drawn[:, start : start + (space.choices or space.width)]
         start += values.shape[1]
         if space.choices:
             obs[space.key] = rng.integers(space.choices, size=rows)
+        elif space.is_picture:
+            obs[space.key] = rng.integers(256, size=(rows, *space.shape), dtype=np.uint8)
         else:
             obs[space.key] = values.reshape(rows, *space.shape).astype(space.dtype)
     return obs

@@ -52,16 +52,21 @@ def _trained(config: Config, policy: PolicySpec, weights: Any, moments: Moments)
             best = np.tanh(best)  # RLlib squashes the actions that it draws, but not its best one.
         return np.where(actions.choices, best, best.clip(-1, 1)), None
 
-    return Trained(
-        policy, (moments.mean, moments.variance) if config.normalize else None, write, predict
-    )
+    front = getattr(module, {"dqn": "encoder", "sac": "pi_encoder"}.get(config.algorithm, "actor"))
+    eyes = front.vision.eyes if flat.Layout.of(policy).pictures else ()
+    seen = (moments.mean, moments.variance) if config.normalize else None
+    return Trained(policy, seen, eyes, write, predict)
+
+
+def _mlp(encoder: Any) -> Any:
+    return getattr(encoder, "inner", encoder).net.mlp
 
 
 def _head(graph: GraphBuilder, features: str, algorithm: str, module: Any, width: int) -> Head:
     if algorithm == "dqn":
-        return Head(graph.layers(features, [*module.encoder.net.mlp, *module.af.net.mlp]))
+        return Head(graph.layers(features, [*_mlp(module.encoder), *module.af.net.mlp]))
     if algorithm == "sac":
-        both = graph.layers(features, [*module.pi_encoder.net.mlp, *module.pi.net.mlp])
+        both = graph.layers(features, [*_mlp(module.pi_encoder), *module.pi.net.mlp])
         limits = nn.Hardtanh(MIN_LOG_NN_OUTPUT, MAX_LOG_NN_OUTPUT)
         log_std = graph.layers(graph.columns(both, width, width), [limits])
         return Head(graph.columns(both, 0, width), "tanh", graph.op("Exp", log_std))

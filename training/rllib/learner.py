@@ -41,10 +41,10 @@ class RllibLearner:
         self.step = step
         self._config, self._policies = config, tuple(policies)
         self._ids = modules.module_ids(self._policies)
-        widths = [flat.observation_space(policy).shape[0] for policy in policies]
-        self._moments = list(map(Moments.none, widths))
-        sizes = [max(widths), *config.hyperparameters["model"]["fcnet_hiddens"]]
-        self.device = devices.choose(config.device, sizes)
+        layouts = list(map(flat.Layout.of, policies))
+        self._moments = [Moments.none(layout.numbers) for layout in layouts]
+        hidden = config.hyperparameters["model"]["fcnet_hiddens"]
+        self.device = devices.choose(config.device, layouts, hidden)
         if self.device == "mps":
             raise ConfigError("RLlib cannot use the device mps.\nUse device: auto.")
         self._league = League(config.self_play) if config.self_play else None

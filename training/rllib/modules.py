@@ -9,10 +9,8 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from ray.rllib.algorithms.dqn import DQNConfig
-from ray.rllib.algorithms.dqn.dqn_catalog import DQNCatalog
 from ray.rllib.algorithms.dqn.torch.default_dqn_torch_rl_module import DefaultDQNTorchRLModule
 from ray.rllib.algorithms.sac import SACConfig
-from ray.rllib.algorithms.sac.sac_catalog import SACCatalog
 from ray.rllib.algorithms.sac.torch.default_sac_torch_rl_module import DefaultSACTorchRLModule
 from ray.rllib.core import DEFAULT_MODULE_ID, Columns
 from ray.rllib.core.learner.utils import make_target_network
@@ -28,6 +26,8 @@ from torch import Tensor, nn
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training import flat
 from gdrl.training.config import Config
+from gdrl.training.rllib import catalogs
+from gdrl.training.vision import Vision
 from gdrl.wrappers._hybrid import HybridDistribution
 
 _FORBIDDEN = -1e8
@@ -48,15 +48,16 @@ def model_of(config: Config, policy: PolicySpec) -> dict[str, Any]:
 
 def module_spec(config: Config, policy: PolicySpec) -> RLModuleSpec:
     actions, model = flat.unit_actions(policy), model_of(config, policy)
-    width = flat.observation_space(policy).shape[0] + policy.masked * sum(actions.choices)
+    layout = model["layout"] = flat.Layout.of(policy)
+    width = layout.width + policy.masked * sum(actions.choices)
     observations = spaces.Box(-np.inf, np.inf, (width,), np.float32)
     if config.method.on_policy:
         choices = spaces.Box(-np.inf, np.inf, (len(actions.choices),), np.float32)
-        model |= {"choices": actions.choices, "masked": policy.masked}
+        model |= {"choices": actions.choices}
         return RLModuleSpec(ActorCritic, observations, choices, model_config=model)
     kinds: dict[str, Any] = {
-        "dqn": (DefaultDQNTorchRLModule, DQNCatalog, DQNConfig),
-        "sac": (DefaultSACTorchRLModule, SACCatalog, SACConfig),
+        "dqn": (DefaultDQNTorchRLModule, catalogs.Dqn, DQNConfig),
+        "sac": (DefaultSACTorchRLModule, catalogs.Sac, SACConfig),
     }
     module, catalog, defaults = kinds[config.algorithm]
     model = {**defaults().model_config, **model, "head_fcnet_hiddens": [], "dueling": False}
@@ -101,19 +102,20 @@ class Hybrid:
 
 
 class Actor(nn.Module):
-    def __init__(self, inputs: int, model: dict[str, Any]) -> None:
+    def __init__(self, model: dict[str, Any]) -> None:
         super().__init__()
         self.continuous = model["choices"].count(0)
-        self.layers = _layers(inputs, self.continuous + sum(model["choices"]), 0.01, model)
+        self.vision, self.inputs = Vision(model["layout"]), Vision.width_for(model["layout"])
+        self.layers = _layers(self.inputs, self.continuous + sum(model["choices"]), 0.01, model)
         self.log_std = nn.Parameter(torch.full((self.continuous,), model["log_std_init"]))
-        self._inputs = inputs
 
-    def forward(self, obs: Tensor) -> Tensor:
-        outputs, masks = self.layers(obs[:, : self._inputs]), obs[:, self._inputs :]
+    def forward(self, seen: Tensor) -> Tensor:
+        """`seen` has been through `vision`, which the critic shares."""
+        outputs, masks = self.layers(seen[:, : self.inputs]), seen[:, self.inputs :]
         means, logits = outputs[:, : self.continuous], outputs[:, self.continuous :]
         if masks.shape[1]:
             logits = logits.masked_fill(masks == 0, _FORBIDDEN)
-        return torch.cat([means, logits, self.log_std.expand(len(obs), -1)], dim=1)
+        return torch.cat([means, logits, self.log_std.expand(len(seen), -1)], dim=1)
 
 
 class ActorCritic(TorchRLModule, ValueFunctionAPI, TargetNetworkAPI):
@@ -121,17 +123,20 @@ class ActorCritic(TorchRLModule, ValueFunctionAPI, TargetNetworkAPI):
 
     def setup(self) -> None:
         model: Any = self.model_config
-        shape: Any = self.observation_space.shape  # type: ignore[union-attr]
-        self._inputs = shape[0] - model["masked"] * sum(model["choices"])
-        self.actor = Actor(self._inputs, model)
-        self.critic = _layers(self._inputs, 1, 1.0, model)
+        self.actor = Actor(model)
+        self.critic = _layers(self.actor.inputs, 1, 1.0, model)
         self.action_dist_cls = type("Hybrid", (Hybrid,), {"choices": tuple(model["choices"])})
 
     def _forward(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
-        return {Columns.ACTION_DIST_INPUTS: self.actor(batch[Columns.OBS])}
+        return {Columns.ACTION_DIST_INPUTS: self.actor(self.actor.vision(batch[Columns.OBS]))}
+
+    def _forward_train(self, batch: dict[str, Any], **_: Any) -> dict[str, Any]:
+        seen = self.actor.vision(batch[Columns.OBS])
+        return {Columns.ACTION_DIST_INPUTS: self.actor(seen), Columns.EMBEDDINGS: seen}
 
     def compute_values(self, batch: dict[str, Any], embeddings: Any = None) -> Any:
-        return self.critic(batch[Columns.OBS][:, : self._inputs])[:, 0]
+        seen = self.actor.vision(batch[Columns.OBS]) if embeddings is None else embeddings
+        return self.critic(seen[:, : self.actor.inputs])[:, 0]
 
     def make_target_networks(self) -> None:
         self.past_actor: Any = make_target_network(self.actor)
@@ -140,7 +145,8 @@ class ActorCritic(TorchRLModule, ValueFunctionAPI, TargetNetworkAPI):
         return [(self.actor, self.past_actor)]
 
     def forward_target(self, batch: dict[str, Any]) -> dict[str, Any]:
-        return {TARGET_NETWORK_ACTION_DIST_INPUTS: self.past_actor(batch[Columns.OBS])}
+        seen = self.past_actor.vision(batch[Columns.OBS])
+        return {TARGET_NETWORK_ACTION_DIST_INPUTS: self.past_actor(seen)}
 
 
 def _layers(inputs: int, outputs: int, last_gain: float, model: dict[str, Any]) -> nn.Sequential:

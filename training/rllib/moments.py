@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gdrl.training.flat import CLIP, EPSILON
+from gdrl.training import flat
 
 
 @dataclass(frozen=True)
@@ -31,5 +31,4 @@ class Moments:
         return Moments(self.mean + share * shift, variance, total)
 
     def normalise(self, rows: np.ndarray) -> np.ndarray:
-        scaled: np.ndarray = (rows - self.mean) / np.sqrt(self.variance + EPSILON)
-        return scaled.clip(-CLIP, CLIP).astype(np.float32)
+        return flat.normalise(rows, self.mean, self.variance)

@@ -37,7 +37,7 @@ class Sampler:
         self.policy, self.module_id, self.module = policy, module_id, module
         #: Plays the agents that do not learn.
         self.opponent: Any = None
-        self.moments = self.new_moments = Moments.none(flat.observation_space(policy).shape[0])
+        self.moments = self.new_moments = Moments.none(flat.Layout.of(policy).numbers)
         self.measuring = self._normalize = normalize
         self.episodes: list[SingleAgentEpisode] = []
         self._actions = flat.unit_actions(policy)
@@ -101,7 +101,7 @@ class Sampler:
     def _present(self, part: Rows, masks: Arrays) -> np.ndarray:
         obs = flat.flatten(self.policy, part.obs)
         if self.measuring and len(obs):
-            seen = Moments.of(obs)
+            seen = Moments.of(obs[:, : len(self.moments.mean)])
             self.moments, self.new_moments = self.moments + seen, self.new_moments + seen
         obs = self.moments.normalise(obs) if self._normalize else obs
         if not self.policy.masked:

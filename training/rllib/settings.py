@@ -15,6 +15,8 @@ from gdrl.training.algorithms import (
     Settings,
     all_continuous,
     one_choice,
+    picture_rollout,
+    steps_in_memory,
 )
 from gdrl.training.fields import (
     AnyCase,
@@ -175,13 +177,29 @@ def _sac(agents: int, _: Settings) -> Settings:
     return _off_policy(agents, tau=0.02, initial_alpha=0.1)
 
 
+def _ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
+    batch = agents * given.get("rollout_fragment_length", picture_rollout(agents, pixels))
+    return {
+        "lr": 5e-4,
+        "train_batch_size_per_learner": batch,
+        "minibatch_size": 128,
+        "num_epochs": 3,
+    }
+
+
+def _replay_pictures(agents: int, pixels: int, _: Settings) -> Settings:
+    capacity = max(4 * agents, steps_in_memory(pixels))
+    return {"lr": 3e-4, "capacity": capacity, "train_batch_size_per_learner": 64}
+
+
+_REPLAYING: Settings = {"on_policy": False, "for_pictures": _replay_pictures}
 ALGORITHMS = {
     algorithm.name: algorithm
     for algorithm in (
-        Algorithm("ppo", Ppo, _ppo, masks=bool),
+        Algorithm("ppo", Ppo, _ppo, masks=bool, for_pictures=_ppo_pictures),
         Algorithm("appo", Appo, _appo, masks=bool),
         Algorithm("impala", Impala, _impala, masks=bool),
-        Algorithm("sac", Sac, _sac, all_continuous, CONTINUOUS, on_policy=False),
-        Algorithm("dqn", Dqn, _dqn, one_choice, ONE_CHOICE, on_policy=False),
+        Algorithm("sac", Sac, _sac, all_continuous, CONTINUOUS, **_REPLAYING),
+        Algorithm("dqn", Dqn, _dqn, one_choice, ONE_CHOICE, **_REPLAYING),
     )
 }

@@ -34,8 +34,9 @@ def learner_of(checkpoint: Checkpoint) -> Sb3Learner:
 
 
 def trained(checkpoint: Checkpoint) -> list[Trained]:
-    learner = learner_of(checkpoint)
-    network, normalizer = learner.model.policy, learner.normalizer
+    learner, (policy,) = learner_of(checkpoint), checkpoint.policies
+    network: Any = learner.model.policy
+    normalizer = learner.normalizer
 
     def write(graph: GraphBuilder, features: str, metadata: dict[str, Any]) -> Head:
         if lstm := getattr(network, "lstm_actor", None):
@@ -46,7 +47,9 @@ def trained(checkpoint: Checkpoint) -> list[Trained]:
         return learner.model.predict(normalizer.normalize_obs(obs), state, deterministic=True)
 
     seen: Any = normalizer.obs_rms if normalizer.norm_obs else None
-    return [Trained(checkpoint.policies[0], seen and (seen.mean, seen.var), write, predict)]
+    acting = getattr(network, "actor", getattr(network, "q_net", network))
+    eyes = acting.features_extractor.vision.eyes if flat.Layout.of(policy).pictures else ()
+    return [Trained(policy, seen and (seen.mean, seen.var), eyes, write, predict)]
 
 
 def _remembering(graph: GraphBuilder, value: str, lstm: nn.LSTM, metadata: dict[str, Any]) -> str:

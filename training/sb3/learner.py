@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.running_mean_std import RunningMeanStd
-from stable_baselines3.common.vec_env import VecEnv, VecNormalize
+from stable_baselines3.common.vec_env import VecEnv
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec
@@ -17,6 +17,7 @@ from gdrl.training import flat
 from gdrl.training.config import Config
 from gdrl.training.learner import Hooks, diverged
 from gdrl.training.sb3 import model
+from gdrl.training.sb3.normalizer import Normalizer
 
 #: Attributes of SB3's models that schedules and target networks count by.
 _COUNTERS = ("num_timesteps", "_n_updates", "_n_calls", "exploration_rate")
@@ -42,17 +43,9 @@ class _Callback(BaseCallback):
 class Sb3Learner:
     def __init__(self, config: Config, policy: PolicySpec, env: VecEnv) -> None:
         self._config = config
-        self.normalizer = VecNormalize(
-            env,
-            norm_obs=config.normalize,
-            # A replay buffer would mix rewards of different scales.
-            norm_reward=config.normalize and config.method.on_policy,
-            gamma=config.hyperparameters["gamma"],
-            epsilon=flat.EPSILON,
-            clip_obs=flat.CLIP,
-        )
+        self.normalizer = Normalizer(env, config, flat.Layout.of(policy))
         self.seed(config.seed)
-        self.model = model.build(config, self.normalizer, policy.masked)
+        self.model = model.build(config, self.normalizer, policy)
         self.device = str(self.model.device)
 
     @property
@@ -134,5 +127,4 @@ class Sb3Learner:
     def _moments(self) -> dict[str, RunningMeanStd]:
         if not self._config.normalize:
             return {}
-        assert isinstance(self.normalizer.obs_rms, RunningMeanStd)
         return {"observations": self.normalizer.obs_rms, "returns": self.normalizer.ret_rms}

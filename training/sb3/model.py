@@ -14,12 +14,16 @@ from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.noise import NormalActionNoise
+from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import VecEnv
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.spec import PolicySpec
 from gdrl.training import devices
 from gdrl.training.config import Config
+from gdrl.training.flat import Layout
+from gdrl.training.vision import Vision
 from gdrl.wrappers.sb3 import HybridPolicy
 
 _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
@@ -27,6 +31,15 @@ _ACTIVATIONS = {"tanh": torch.nn.Tanh, "relu": torch.nn.ReLU}
 
 class RecurrentHybridPolicy(RecurrentActorCriticPolicy, HybridPolicy):
     """sb3-contrib's LSTM policy, for mixed actions too."""
+
+
+class Extractor(BaseFeaturesExtractor):
+    def __init__(self, observation_space: Box, layout: Layout) -> None:
+        super().__init__(observation_space, Vision.width_for(layout))
+        self.vision = Vision(layout)
+
+    def forward(self, rows: torch.Tensor) -> Any:
+        return self.vision(rows)
 
 
 CLASSES: dict[str, tuple[Any, Any]] = {
@@ -39,7 +52,7 @@ CLASSES: dict[str, tuple[Any, Any]] = {
 }
 
 
-def build(config: Config, env: VecEnv, masked: bool) -> BaseAlgorithm:
+def build(config: Config, env: VecEnv, spec: PolicySpec) -> BaseAlgorithm:
     algorithm = config.method
     settings = {name: _schedule(value) for name, value in config.hyperparameters.items()}
     network = settings["policy_kwargs"] = dict(settings["policy_kwargs"])
@@ -51,7 +64,13 @@ def build(config: Config, env: VecEnv, masked: bool) -> BaseAlgorithm:
         settings["action_noise"] = NormalActionNoise(zeros, zeros + settings["action_noise"])
     layers = network["net_arch"]
     layers = layers["pi"] if isinstance(layers, dict) else layers
-    device = devices.choose(config.device, [*(env.observation_space.shape or ()), *layers])
+    layout = Layout.of(spec)
+    device = devices.choose(config.device, [layout], layers)
+    if layout.pictures:
+        network |= {
+            "features_extractor_class": Extractor,
+            "features_extractor_kwargs": {"layout": layout},
+        }
     torch.distributions.Distribution.set_default_validate_args(False)
     if config.algorithm != "a2c":
         # SB3's own eps for its on-policy algorithms is lost once any option is given.
@@ -59,7 +78,7 @@ def build(config: Config, env: VecEnv, masked: bool) -> BaseAlgorithm:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")
         learner, policy = CLASSES[config.algorithm]
-        if masked:
+        if spec.masked:
             learner, policy = MaskablePPO, "MlpPolicy"
             for unused in ("use_sde", "sde_sample_freq"):
                 settings.pop(unused, None)

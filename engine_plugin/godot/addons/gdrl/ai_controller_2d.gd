@@ -25,6 +25,8 @@ const _Session := preload("core/session.gd")
 	set(ticks):
 		reset_after = ticks
 		_gdrl.limit_changed.emit(_gdrl)
+## How many steps' observations the policy sees at once. An episode starts with copies of its first.
+@export_range(1, 8, 1, "or_greater") var frame_stack := 1
 ## Agents with the same name share a policy, and so need the same spaces.
 @export var policy_name := "shared_policy"
 ## In self-play, team 0 learns and the others are played by its past selves.
@@ -63,9 +65,10 @@ func _notification(what: int) -> void:
 
 
 ## What the agent sees, such as [code]{"obs": [speed, position]}[/code]: any keys, each with
-## numbers, bools, vectors, or arrays of them. Keys and sizes must stay the same.
+## numbers, bools, vectors, arrays of them, or an [Image]. Keys and sizes must stay the same.
+## Unless you override it, it reads the sensors under this node, by their names.
 func get_obs() -> Dictionary:
-	return {}
+	return _gdrl.read_sensors()
 
 
 ## Optional. Declares observations, which are otherwise inferred from [method get_obs]:

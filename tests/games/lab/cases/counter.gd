@@ -9,6 +9,7 @@ var actions := 0
 
 
 func _ready():
+	frame_stack = params.get("frames", 1)
 	if params.get("policies"):
 		policy_name = params.get("prefix", "team") + str(get_index())
 

@@ -41,6 +41,8 @@ var on_request := false
 var requested := false
 ## For an agent that decides on request: the columns and the row of its last observation.
 var last_seen := []
+## Its latest observations in this episode, if it stacks them.
+var past := []
 var episode := -1
 ## The reward collected for the current step.
 var earned := 0.0
@@ -49,6 +51,8 @@ var stats := {}
 var keeps_stats := false
 var has_info := false
 var final_info := {}
+
+var _sensors := {}
 
 
 func _init(controller: Node) -> void:
@@ -74,6 +78,7 @@ func begin(run_seed: int) -> void:
 	state = State.RUNNING
 	began_at = tick
 	fresh = true
+	past.clear()
 	on_request = node.decide_on_request
 	node.on_episode_begin()
 	if present:
@@ -106,6 +111,17 @@ func take_turn() -> bool:
 	return due
 
 
+## By node name, or by path where two have one name.
+func read_sensors() -> Dictionary:
+	if _sensors.is_empty():
+		_find_sensors(node)
+	var observation := {}
+	for key: String in _sensors:
+		if is_instance_valid(_sensors[key]):
+			observation[key] = _sensors[key].get_observation()
+	return observation
+
+
 func overrides(method: String) -> bool:
 	var is_it := func(entry: Dictionary) -> bool: return entry.name == method
 	return node.get_script().get_script_method_list().filter(is_it).size() > 1
@@ -113,3 +129,13 @@ func overrides(method: String) -> bool:
 
 func _update_in_play() -> void:
 	in_play = present and (state == State.RUNNING or state == State.ENDING)
+
+
+func _find_sensors(parent: Node) -> void:
+	for child in parent.get_children():
+		if child is ISensor2D or child is ISensor3D:
+			var taken := _sensors.has(str(child.name))
+			_sensors[str(node.get_path_to(child) if taken else child.name)] = child
+		# Those under another controller are that one's.
+		if child.get("_gdrl") == null:
+			_find_sensors(child)

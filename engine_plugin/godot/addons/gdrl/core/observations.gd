@@ -4,30 +4,45 @@ extends RefCounted
 const Space := preload("space.gd")
 const Spaces := preload("spaces.gd")
 const Numbers := preload("numbers.gd")
+const Pictures := preload("pictures.gd")
 
-var columns: Array[PackedFloat32Array] = []
+## Each is a PackedFloat32Array, or for a picture a PackedByteArray.
+var columns := []
 var rows := 0
 ## What the last rejected observation did wrong. It has a {step} to fill in.
 var error := ""
 
 var _spaces: Array[Space]
 var _declared: bool
+var _frames := 1
+## Where frames are stacked: takes the newest one.
+var _single: RefCounted
 
 
-func _init(spaces: Spaces) -> void:
-	_spaces = spaces.observations
+func _init(spaces: Spaces, stacking: bool = true) -> void:
+	_spaces = spaces.observations if stacking else spaces.unstacked
 	_declared = spaces.declared
+	if stacking and spaces.frames > 1:
+		_frames = spaces.frames
+		_single = new(spaces, false)
 	clear()
 
 
 func clear() -> void:
 	rows = 0
 	columns = []
-	columns.resize(_spaces.size())
+	for space in _spaces:
+		if space.is_picture:
+			columns.append(PackedByteArray())
+		else:
+			columns.append(PackedFloat32Array())
 
 
 ## Copies what get_obs() returned. False if it does not fit the spaces.
-func add(given: Variant) -> bool:
+## [param past] is the agent's own, for its stacked frames. It is empty when an episode begins.
+func add(given: Variant, past: Array = []) -> bool:
+	if _single != null:
+		return _add_stacked(given, past)
 	if given is not Dictionary:
 		error = "sent no Dictionary at step {step}.\nget_obs() must always return one."
 		return false
@@ -35,8 +50,13 @@ func add(given: Variant) -> bool:
 	rows += 1
 	var index := 0
 	for space in _spaces:
-		var column := columns[index]
 		var value: Variant = observation.get(space.key)
+		if space.is_picture:
+			if not _add_picture(value, space, columns[index]):
+				return false
+			index += 1
+			continue
+		var column: PackedFloat32Array = columns[index]
 		# The usual cases of Numbers.flatten(), without the cost of a call.
 		if value is PackedFloat32Array or (value is Array and value.max() is float):
 			column.append_array(value)
@@ -53,7 +73,7 @@ func add(given: Variant) -> bool:
 
 
 ## Repeats one row of earlier [member columns].
-func add_row(earlier: Array[PackedFloat32Array], row: int) -> void:
+func add_row(earlier: Array, row: int) -> void:
 	rows += 1
 	for index in _spaces.size():
 		var width := _spaces[index].width
@@ -63,12 +83,41 @@ func add_row(earlier: Array[PackedFloat32Array], row: int) -> void:
 func to_bytes() -> Array[PackedByteArray]:
 	var packed: Array[PackedByteArray] = []
 	for space in _spaces:
-		var column := columns[packed.size()]
-		if space.choices > 0:
+		var column: Variant = columns[packed.size()]
+		if space.is_picture:
+			packed.append(column)
+		elif space.choices > 0:
 			packed.append(PackedInt32Array(Array(column)).to_byte_array())
 		else:
 			packed.append(column.to_byte_array())
 	return packed
+
+
+func _add_stacked(given: Variant, past: Array) -> bool:
+	_single.clear()
+	if not _single.add(given):
+		error = _single.error
+		return false
+	past.append(_single.columns)
+	while past.size() < _frames:
+		past.append(_single.columns)
+	if past.size() > _frames:
+		past.pop_front()
+	rows += 1
+	for index in _spaces.size():
+		for frame: Array in past.slice(-1) if _spaces[index].choices > 0 else past:
+			columns[index].append_array(frame[index])
+	return true
+
+
+func _add_picture(value: Variant, space: Space, column: PackedByteArray) -> bool:
+	var bytes := Pictures.bytes_of(value, space.shape)
+	if bytes.is_empty():
+		var what := "an Image of %s" % value.get_size() if value is Image else "no Image"
+		error = 'sent %s for observation "%s" at step {step}.\n' % [what, space.key]
+		error += "It must always be an Image of %s." % Vector2i(space.shape[1], space.shape[0])
+	column.append_array(bytes)
+	return not bytes.is_empty()
 
 
 func _is_choice(value: float, space: Space) -> bool:

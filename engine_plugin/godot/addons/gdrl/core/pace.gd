@@ -4,6 +4,8 @@ extends RefCounted
 const Connection := preload("../link/connection.gd")
 
 const FIXED_FPS_ARGUMENT := "--gdrl-fixed-fps"
+## The game has a window only so that its cameras can draw.
+const UNSEEN_ARGUMENT := "--gdrl-unseen"
 ## A power of two, so that scaling the tick rate and time by it leaves delta the same to the bit.
 const SCALE := 1 << 14
 const FRAME_USEC := 33_000
@@ -27,6 +29,9 @@ var _draw_began := 0
 
 func _init() -> void:
 	is_active = _fixed
+	if UNSEEN_ARGUMENT in OS.get_cmdline_args():
+		_windowed = false
+		DisplayServer.window_set_mode(DisplayServer.WINDOW_MODE_MINIMIZED)
 	if _fixed and _windowed:
 		DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
 

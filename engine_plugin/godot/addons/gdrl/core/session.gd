@@ -81,6 +81,22 @@ func is_training() -> bool:
 	return _cast.training != null
 
 
+## For a camera. False with no display, which ends training so that gdrl can provide one.
+func require_display(sensor: Node) -> bool:
+	if DisplayServer.get_name() != "headless":
+		# Interpolation would show things where they were between two ticks.
+		if _cast.training != null and _tree.physics_interpolation:
+			_tree.physics_interpolation = false
+		return true
+	var problem := "The camera %s cannot draw without a display.\n" % sensor.get_path()
+	problem += "Leave out --headless. gdrl does that for a camera that observes at the start."
+	if _cast.training != null:
+		_cast.training.fail(problem, "display")
+	else:
+		push_error("gdrl: " + problem)
+	return false
+
+
 func enter(agent: Agent) -> void:
 	agent.present = true
 	agent.path = str(agent.node.get_path()).trim_prefix("/root/")

@@ -4,6 +4,8 @@ extends RefCounted
 var key := ""
 ## The number of choices; 0 for a box of floats.
 var choices := 0
+## Whether its numbers are the bytes of a picture.
+var is_picture := false
 var shape: Array[int] = []
 ## How many numbers one agent has for this key.
 var width := 1
@@ -16,10 +18,40 @@ var high: Variant = INF
 func describe() -> Dictionary:
 	if choices > 0:
 		return {"key": key, "kind": "discrete", "choices": choices}
-	return {"key": key, "kind": "box", "dtype": "float32", "shape": shape, "low": low, "high": high}
+	var dtype := "uint8" if is_picture else "float32"
+	return {"key": key, "kind": "box", "dtype": dtype, "shape": shape, "low": low, "high": high}
+
+
+func set_shape(sizes: Array[int]) -> void:
+	shape = sizes
+	width = 1
+	for size in sizes:
+		width *= size
+
+
+func become_picture(sizes: Array[int]) -> void:
+	set_shape(sizes)
+	is_picture = true
+	low = 0
+	high = 255
+
+
+## The same for each of [param frames] steps. A choice is not stacked.
+func stacked(frames: int) -> RefCounted:
+	if choices > 0:
+		return self
+	var space := new()
+	space.key = key
+	space.is_picture = is_picture
+	space.set_shape(([frames] as Array[int]) + shape)
+	space.low = _repeated(low, frames)
+	space.high = _repeated(high, frames)
+	return space
 
 
 func summary() -> String:
+	if is_picture:
+		return '"%s" (picture of %s)' % [key, "x".join(shape.map(str))]
 	return '"%s" (%s)' % [key, "%d choices" % choices if choices > 0 else "size %d" % width]
 
 
@@ -31,6 +63,7 @@ static func from_description(entry: Dictionary) -> RefCounted:
 	for size: Variant in entry.shape if entry.get("shape") is Array else []:
 		space.shape.append(int(size) if size is float else 0)
 		space.width *= space.shape[-1]
+	space.is_picture = str(entry.get("dtype")) == "uint8"
 	space.low = entry.get("low")
 	space.high = entry.get("high")
 	return space
@@ -48,3 +81,12 @@ func has_bounds_of(other: RefCounted) -> bool:
 static func _bound_at(bound: Variant, index: int) -> float:
 	var value: Variant = bound[index] if bound is Array and index < bound.size() else bound
 	return value if value is float else NAN
+
+
+static func _repeated(bound: Variant, times: int) -> Variant:
+	if bound is not Array:
+		return bound
+	var result := []
+	for _time in times:
+		result.append_array(bound)
+	return result

@@ -3,8 +3,13 @@ extends RefCounted
 
 const Space := preload("space.gd")
 const Numbers := preload("numbers.gd")
+const Pictures := preload("pictures.gd")
 
+## As the policy sees them, with any frames stacked.
 var observations: Array[Space] = []
+## As get_obs() gives them.
+var unstacked: Array[Space] = []
+var frames := 1
 var actions: Array[Space] = []
 ## False if the keys were inferred, so that a key which appears later is a mistake.
 var declared := false
@@ -15,11 +20,20 @@ var error := ""
 func _init(controller: Node) -> void:
 	var declaration: Variant = controller.get_obs_space()
 	declared = declaration is Dictionary and not declaration.is_empty()
+	var seen: Variant = controller.get_obs()
 	if declared:
 		for key: Variant in declaration:
-			observations.append(_declare(str(key), declaration[key], false))
+			unstacked.append(_declare(str(key), declaration[key], false))
 	else:
-		_infer(controller.get_obs())
+		_infer(seen)
+	frames = maxi(1, controller.frame_stack)
+	for space in unstacked:
+		var picture := Pictures.shape_of(
+			seen.get(space.key) if seen is Dictionary else null, space.shape
+		)
+		if picture:
+			space.become_picture(picture)
+		observations.append(space.stacked(frames) if frames > 1 else space)
 	var offered: Variant = controller.get_action_space()
 	if offered is Dictionary:
 		for key: Variant in offered:
@@ -63,18 +77,19 @@ func _by_key() -> Array[Dictionary]:
 func _infer(observation: Variant) -> void:
 	if observation is not Dictionary or observation.is_empty():
 		_complain(
-			'observes nothing.\nget_obs() must return a Dictionary such as {"obs": [0.5, 1.0]}.'
+			'observes nothing.\nAdd sensors under it, or a get_obs() that returns {"obs": [0.5, 1]}.'
 		)
 		return
 	for key: Variant in observation:
 		var values := PackedFloat32Array()
-		var problem := Numbers.flatten(observation[key], values)
+		# A picture gets its shape later.
+		var problem := Numbers.flatten(0 if observation[key] is Image else observation[key], values)
 		if not problem.is_empty():
 			_complain(
 				(
 					(
 						'sent %s for observation "%s" at index %d, at step 0.\n'
-						+ "get_obs() must return numbers, bools or vectors."
+						+ "get_obs() must return numbers, bools, vectors or an Image."
 					)
 					% [problem, key, values.size()]
 				)
@@ -83,9 +98,8 @@ func _infer(observation: Variant) -> void:
 			_complain('sent no values for observation "%s".\nFill it or leave it out.' % key)
 		var space := Space.new()
 		space.key = str(key)
-		space.width = values.size()
-		space.shape = [values.size()]
-		observations.append(space)
+		space.set_shape([values.size()])
+		unstacked.append(space)
 
 
 func _declare(key: String, entry: Variant, is_action: bool) -> Space:
@@ -109,9 +123,7 @@ func _declare(key: String, entry: Variant, is_action: bool) -> Space:
 	elif kind == "discrete":
 		space.choices = sizes[0]
 	else:
-		space.shape = sizes
-		for size in sizes:
-			space.width *= size
+		space.set_shape(sizes)
 		space.low = _bound(entry.get("low", -1.0 if is_action else -INF), space.width, what)
 		space.high = _bound(entry.get("high", 1.0 if is_action else INF), space.width, what)
 	return space

@@ -41,11 +41,17 @@ static func _is_agent(node: Node) -> bool:
 	)
 
 
+static func _is_sensor(node: Node) -> bool:
+	return derives(node.get_script(), "ISensor2D") or derives(node.get_script(), "ISensor3D")
+
+
 static func _problems_of(agent: Node, sync: Node) -> PackedStringArray:
 	var problems := PackedStringArray()
 	var methods: Array = agent.get_script().get_script_method_list()
 	var names := methods.map(func(method: Dictionary) -> String: return method.name)
 	var lacking := REQUIRED.filter(func(method: String) -> bool: return names.count(method) < 2)
+	if agent.find_children("*", "", true, false).any(_is_sensor):
+		lacking.erase("get_obs")
 	if lacking:
 		problems.append(
 			"needs %s(). Right-click it and choose Extend Script." % "(), ".join(lacking)

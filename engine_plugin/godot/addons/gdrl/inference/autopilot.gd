@@ -85,7 +85,7 @@ func _decide(agent: Agent) -> Dictionary:
 	_observed.clear()
 	var mask: Variant = agent.node.get_action_mask()
 	var masks := Masks.new(_spaces.actions) if mask else null
-	if not _observed.add(agent.node.get_obs()) or (masks and not masks.add(mask)):
+	if not _observed.add(agent.node.get_obs(), agent.past) or (masks and not masks.add(mask)):
 		var problem := _observed.error if _observed.error else masks.error
 		error = "Agent %s %s" % [agent.path, problem.format({"step": _step_of(agent)})]
 		return {}

@@ -49,11 +49,10 @@ func empty_memory() -> PackedFloat32Array:
 
 
 ## [param observation] has an array for each of the agent's keys. Updates [param memory].
-func decide(
-	observation: Array[PackedFloat32Array], memory: PackedFloat32Array, masks: Dictionary = {}
-) -> Dictionary:
+func decide(observation: Array, memory: PackedFloat32Array, masks: Dictionary = {}) -> Dictionary:
 	for index in _inputs.size():
-		_inputs[index].data = observation[index]
+		var values: Variant = observation[index]
+		_inputs[index].data = Array(values) if values is PackedByteArray else values
 	if _memory:
 		_graph.tensors[_memory.input].data = memory.duplicate()
 	_graph.run()

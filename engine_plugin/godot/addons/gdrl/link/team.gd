@@ -94,7 +94,7 @@ func observe(batch: Dictionary) -> bool:
 	for agent in members:
 		if not agent.in_play or (on_request and not agent.take_turn()):
 			continue
-		if not _observed.add(agent.node.get_obs()):
+		if not _observed.add(agent.node.get_obs(), agent.past):
 			failed.emit(agent, _observed.error)
 			return false
 		if on_request:
@@ -165,7 +165,7 @@ func _on_ended(agent: Agent) -> void:
 	if agent.present:
 		# get_obs() may itself end other episodes, so rows and agents are added only after it.
 		var observation: Variant = agent.node.get_obs()
-		if not _finals.add(observation):
+		if not _finals.add(observation, agent.past):
 			failed.emit(agent, _finals.error)
 	elif not _repeat_last_observation(agent):
 		return

@@ -78,13 +78,14 @@ func stop() -> void:
 	OS.remove_logger(_errors)
 
 
-func fail(message: String) -> void:
+## [param needs] names what a trainer could give the game to mend this.
+func fail(message: String, needs: String = "") -> void:
 	# A script error is the cause of whatever else looks wrong.
 	_forward_script_errors()
 	if connection.is_open():
 		failed = true
 		printerr("gdrl: ", message)
-		connection.send({"type": "error", "message": message})
+		connection.send({"type": "error", "message": message, "needs": needs})
 		connection.close(message)
 
 

@@ -1,95 +1,121 @@
 @tool
 class_name RaycastSensor2D
-extends Node2D
+extends ISensor2D
 ## A fan of rays around the node's +X axis. Each reads 0 for no hit, rising to 1 at the sensor.
 
-const _RayFan := preload("ray_fan.gd")
+const _Layers := preload("shared/layers.gd")
+const _RayFan := preload("shared/ray_fan.gd")
 
 ## The physics layers that the rays see.
 @export_flags_2d_physics var collision_mask := 1:
 	set(value):
 		collision_mask = value
-		_changed()
+		_fan.forget()
 ## Whether the rays see [Area2D]s.
 @export var collide_with_areas := false:
 	set(value):
 		collide_with_areas = value
-		_changed()
+		_fan.forget()
 ## Whether the rays see physics bodies.
 @export var collide_with_bodies := true:
 	set(value):
 		collide_with_bodies = value
-		_changed()
+		_fan.forget()
 ## The number of rays, ordered clockwise on screen.
 @export_range(1, 128, 1, "or_greater") var n_rays := 16:
 	set(value):
 		n_rays = value
-		_changed()
+		_fan.forget()
 ## How far the rays reach.
 @export_range(1, 3000, 1, "or_greater", "suffix:px") var ray_length := 200.0:
 	set(value):
 		ray_length = value
-		_changed()
+		_fan.forget()
 ## The angle that the fan covers.
 @export_range(0, 360, 1, "degrees") var cone_width := 360.0:
 	set(value):
 		cone_width = value
-		_changed()
-## Draws the rays in the editor.
-@export var debug_draw := true:
+		_fan.forget()
+## Follows each reading with 1 if the ray hit a layer in [member boolean_class_mask], else 0.
+@export var class_sensor := false:
 	set(value):
-		debug_draw = value
-		_changed()
+		class_sensor = value
+		_fan.forget()
+## The layers that count as 1 for [member class_sensor].
+@export_flags_2d_physics var boolean_class_mask := 1
+## Then adds a value for each of these layers: 1 if what the ray hit is in it.
+@export_flags_2d_physics var class_layers := 0:
+	set(value):
+		class_layers = value
+		_fan.forget()
 
-var _ray: RayCast2D
-var _targets := PackedVector2Array()
+## A disabled [RayCast2D] for each ray, made on first use. The sensor then casts these, more slowly.
+var rays: Array:
+	get:
+		return _aimed_fan().nodes()
+	set(value):
+		_aimed_fan().own_nodes = value
+
+var _fan := _RayFan.new(self)
 
 
-func _draw() -> void:
-	if debug_draw and Engine.is_editor_hint():
-		_aim()
-		for target in _targets:
-			draw_line(Vector2.ZERO, target, Color(0.3, 0.8, 1.0, 0.6))
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_READY:
+		_Layers.free_leftovers(self, "node_*", "RayCast2D")
+
+
+func _ready() -> void:
+	_spawn_nodes()
 
 
 func _get_configuration_warnings() -> PackedStringArray:
-	return _RayFan.warnings_for(self)
+	return _Layers.warnings_for(self, collision_mask)
 
 
-## One value for each ray.
+## For each ray its reading, then any classes.
 func get_observation() -> Array:
 	return calculate_raycasts()
 
 
 ## What [method get_observation] returns, unless a subclass overrides that.
 func calculate_raycasts() -> Array:
-	if _targets.is_empty():
-		_aim()
+	if _aimed_fan().own_nodes != null:
+		return _fan.read_own_nodes()
 	var readings := []
+	var ray: RayCast2D = _fan.ray
 	var origin := global_position
-	for target in _targets:
-		_ray.target_position = target
-		_ray.force_raycast_update()
-		if _ray.is_colliding():
-			readings.append(
-				maxf(0.0, 1.0 - origin.distance_to(_ray.get_collision_point()) / ray_length)
-			)
+	var reach := ray_length
+	var has_classes := _fan.has_classes
+	for target: Vector2 in _fan.targets:
+		ray.set_target_position(target)
+		ray.force_raycast_update()
+		if ray.is_colliding():
+			readings.append(maxf(0.0, 1.0 - origin.distance_to(ray.get_collision_point()) / reach))
 		else:
 			readings.append(0.0)
+		if has_classes:
+			_fan.add_classes(ray.get_collider(), readings)
 	return readings
 
 
-func _aim() -> void:
-	if _ray == null:
-		_ray = RayCast2D.new()
-		_ray.visible = false
-	_RayFan.configure(_ray, self)
-	_targets.clear()
-	for angle in _RayFan.angles(n_rays, cone_width):
-		_targets.append(Vector2(ray_length * cos(angle), ray_length * sin(angle)))
+func get_debug_lines() -> Array:
+	return _aimed_fan().lines()
 
 
-func _changed() -> void:
-	update_configuration_warnings()
-	_targets.clear()
-	queue_redraw()
+## The reading of one of [member rays], after its [code]force_raycast_update()[/code].
+func _get_raycast_distance(ray: RayCast2D) -> float:
+	return _fan.reading_of(ray)
+
+
+## Subclasses written for Godot RL Agents fill or adjust [member rays] here.
+func _spawn_nodes() -> void:
+	pass
+
+
+func _aimed_fan() -> _RayFan:
+	if _fan.targets.is_empty():
+		var targets := []
+		for angle in _RayFan.angles(n_rays, cone_width):
+			targets.append(Vector2.from_angle(deg_to_rad(angle)) * ray_length)
+		_fan.aim(targets)
+	return _fan

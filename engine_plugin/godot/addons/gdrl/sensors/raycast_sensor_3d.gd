@@ -1,107 +1,139 @@
 @tool
 class_name RayCastSensor3D
-extends Node3D
+extends ISensor3D
 ## A grid of rays around the node's +Z axis. Each reads 0 for no hit, rising to 1 at the sensor.
 ##
 ## Readings go column by column from -X to +X, and in each column from the bottom up.
 
-const _RayFan := preload("ray_fan.gd")
+const _Layers := preload("shared/layers.gd")
+const _RayFan := preload("shared/ray_fan.gd")
 
 ## The physics layers that the rays see.
 @export_flags_3d_physics var collision_mask := 1:
 	set(value):
 		collision_mask = value
-		_changed()
-## The layers that count as 1 for [member class_sensor].
-@export_flags_3d_physics var boolean_class_mask := 1
-## The number of columns.
-@export_range(1, 64, 1, "or_greater") var n_rays_width := 6:
-	set(value):
-		n_rays_width = value
-		_changed()
-## The number of rays in each column.
-@export_range(1, 64, 1, "or_greater") var n_rays_height := 6:
-	set(value):
-		n_rays_height = value
-		_changed()
-## How far the rays reach.
-@export_range(0.1, 100, 0.1, "or_greater", "suffix:m") var ray_length := 10.0:
-	set(value):
-		ray_length = value
-		_changed()
-## The horizontal angle that the rays cover.
-@export_range(0, 360, 1, "degrees") var cone_width := 60.0:
-	set(value):
-		cone_width = value
-		_changed()
-## The vertical angle that the rays cover.
-@export_range(0, 180, 1, "degrees") var cone_height := 60.0:
-	set(value):
-		cone_height = value
-		_changed()
+		_fan.forget()
 ## Whether the rays see [Area3D]s.
 @export var collide_with_areas := false:
 	set(value):
 		collide_with_areas = value
-		_changed()
+		_fan.forget()
 ## Whether the rays see physics bodies.
 @export var collide_with_bodies := true:
 	set(value):
 		collide_with_bodies = value
-		_changed()
+		_fan.forget()
+## The number of columns.
+@export_range(1, 64, 1, "or_greater") var n_rays_width := 6:
+	set(value):
+		n_rays_width = value
+		_fan.forget()
+## The number of rays in each column.
+@export_range(1, 64, 1, "or_greater") var n_rays_height := 6:
+	set(value):
+		n_rays_height = value
+		_fan.forget()
+## How far the rays reach.
+@export_range(0.1, 100, 0.1, "or_greater", "suffix:m") var ray_length := 10.0:
+	set(value):
+		ray_length = value
+		_fan.forget()
+## The horizontal angle that the rays cover.
+@export_range(0, 360, 1, "degrees") var cone_width := 60.0:
+	set(value):
+		cone_width = value
+		_fan.forget()
+## The vertical angle that the rays cover.
+@export_range(0, 180, 1, "degrees") var cone_height := 60.0:
+	set(value):
+		cone_height = value
+		_fan.forget()
 ## Follows each reading with 1 if the ray hit a layer in [member boolean_class_mask], else 0.
-@export var class_sensor := false
+@export var class_sensor := false:
+	set(value):
+		class_sensor = value
+		_fan.forget()
+## The layers that count as 1 for [member class_sensor].
+@export_flags_3d_physics var boolean_class_mask := 1
+## Then adds a value for each of these layers: 1 if what the ray hit is in it.
+@export_flags_3d_physics var class_layers := 0:
+	set(value):
+		class_layers = value
+		_fan.forget()
 
-var _ray: RayCast3D
-var _targets := PackedVector3Array()
+## A disabled [RayCast3D] for each ray, made on first use. The sensor then casts these, more slowly.
+var rays: Array:
+	get:
+		return _aimed_fan().nodes()
+	set(value):
+		_aimed_fan().own_nodes = value
+
+var _fan := _RayFan.new(self)
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_READY:
+		_Layers.free_leftovers(self, "node_*", "RayCast3D")
+
+
+func _ready() -> void:
+	_spawn_nodes()
 
 
 func _get_configuration_warnings() -> PackedStringArray:
-	return _RayFan.warnings_for(self)
+	return _Layers.warnings_for(self, collision_mask)
 
 
-## One value for each ray, or two with [member class_sensor].
+## For each ray its reading, then any classes.
 func get_observation() -> Array:
 	return calculate_raycasts()
 
 
 ## What [method get_observation] returns, unless a subclass overrides that.
 func calculate_raycasts() -> Array:
-	if _targets.is_empty():
-		_aim()
+	if _aimed_fan().own_nodes != null:
+		return _fan.read_own_nodes()
 	var readings := []
+	var ray: RayCast3D = _fan.ray
 	var origin := global_position
-	for target in _targets:
-		_ray.target_position = target
-		_ray.force_raycast_update()
-		if _ray.is_colliding():
-			readings.append(
-				maxf(0.0, 1.0 - origin.distance_to(_ray.get_collision_point()) / ray_length)
-			)
+	var reach := ray_length
+	var has_classes := _fan.has_classes
+	for target: Vector3 in _fan.targets:
+		ray.set_target_position(target)
+		ray.force_raycast_update()
+		if ray.is_colliding():
+			readings.append(maxf(0.0, 1.0 - origin.distance_to(ray.get_collision_point()) / reach))
 		else:
 			readings.append(0.0)
-		if class_sensor:
-			readings.append(_class_of(_ray.get_collider()))
+		if has_classes:
+			_fan.add_classes(ray.get_collider(), readings)
 	return readings
 
 
-func _class_of(collider: Object) -> float:
-	var layers: Variant = collider.get("collision_layer") if collider != null else null
-	return 1.0 if layers is int and layers & collision_mask & boolean_class_mask else 0.0
+func get_debug_lines() -> Array:
+	return _aimed_fan().lines()
 
 
-func _aim() -> void:
-	if _ray == null:
-		_ray = RayCast3D.new()
-		_ray.visible = false
-	_RayFan.configure(_ray, self)
-	_targets.clear()
-	for yaw in _RayFan.angles(n_rays_width, cone_width):
-		for pitch in _RayFan.angles(n_rays_height, cone_height):
-			var direction := Vector3(sin(yaw) * cos(pitch), sin(pitch), cos(yaw) * cos(pitch))
-			_targets.append(direction * ray_length)
+## The end of a ray, from its angles in degrees.
+func to_spherical_coords(length: float, yaw: float, pitch: float) -> Vector3:
+	return Basis.from_euler(Vector3(-pitch, yaw, 0.0) * deg_to_rad(1.0)).z * length
 
 
-func _changed() -> void:
-	update_configuration_warnings()
-	_targets.clear()
+## The reading of one of [member rays], after its [code]force_raycast_update()[/code].
+func _get_raycast_distance(ray: RayCast3D) -> float:
+	return _fan.reading_of(ray)
+
+
+## Subclasses written for Godot RL Agents fill or adjust [member rays] here.
+func _spawn_nodes() -> void:
+	pass
+
+
+func _aimed_fan() -> _RayFan:
+	if _fan.targets.is_empty():
+		var targets := []
+		for yaw in _RayFan.angles(n_rays_width, cone_width):
+			for pitch in _RayFan.angles(n_rays_height, cone_height):
+				targets.append(to_spherical_coords(ray_length, yaw, pitch))
+		_fan.aim(targets)
+	return _fan

@@ -1,0 +1,76 @@
+"""Commands that give a verdict. They exit with 1 if it has a fault."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+from rich.text import Text
+from typer import Exit, Option
+
+from gdrl.cli import options, terminal
+from gdrl.training.findings import Finding
+
+_STYLES = {"ok": "green", "warning": "bold yellow", "fault": "bold red"}
+
+
+def doctor(port: options.Port = None, as_json: options.Json = False) -> None:
+    """Check this machine's setup. Each problem comes with its remedy."""
+    from gdrl.training.config_sources import combine
+    from gdrl.training.doctor import examine
+
+    _conclude(examine(combine(options.sources(None, None, port=port)).env.port), as_json)
+
+
+def check(
+    env_path: options.EnvPath = None,
+    example: options.Example = None,
+    steps: Annotated[int, Option(min=1, help="How many steps to play.")] = 200,
+    save_frames: Annotated[
+        Path | None, Option(metavar="DIR", help="Writes what the agents' cameras see.")
+    ] = None,
+    seed: options.Seed = None,
+    param: options.Params = None,
+    sets: options.Sets = None,
+    port: options.Port = None,
+    as_json: options.Json = False,
+) -> None:
+    """Find a game's faults by playing it at random."""
+    from gdrl.training.check import check
+    from gdrl.training.config_sources import combine
+
+    flags = options.sources(param, sets, env_path=env_path, example=example, seed=seed, port=port)
+    verdict = check(combine(flags), steps, save_frames)
+    if verdict.spec and not as_json:
+        terminal.say(f"{verdict.spec.game}, on {verdict.spec.engine}", "bold")
+        terminal.facts(terminal.spaces_of(verdict.spec))
+    policies = verdict.spec.policies if verdict.spec else ()
+    spaces = [
+        {
+            "name": policy.name,
+            "observations": [*map(str, policy.observations)],
+            "actions": [*map(str, policy.actions)],
+        }
+        for policy in policies
+    ]
+    _conclude(verdict.findings, as_json, policies=spaces)
+
+
+def _conclude(findings: Sequence[Finding], as_json: bool, **more: Any) -> NoReturn:
+    if as_json:
+        print(json.dumps({"findings": list(map(vars, findings)), **more}))
+    else:
+        _show(findings)
+    raise Exit(int(any(finding.level == "fault" for finding in findings)))
+
+
+def _show(findings: Sequence[Finding]) -> None:
+    width = max(len(finding.subject) for finding in findings)
+    for finding in findings:
+        level = (f"{finding.level:<9}", _STYLES[finding.level])
+        first, *more = terminal.printable(f"{finding.text}\n{finding.remedy}".strip()).split("\n")
+        terminal.out.print(Text.assemble(level, f"{finding.subject:<{width}}  ", first))
+        for line in more:
+            terminal.say(" " * (width + 11) + line, "dim")

@@ -1,0 +1,28 @@
+@tool
+class_name BodySensor3D
+extends ISensor3D
+## How a body moves and lies, and how its joints are bent.
+
+const _Posture := preload("shared/posture.gd")
+
+## The body. If not set, the nearest physics body above this node.
+@export var body: Node3D
+## For each, it adds the orientation and spin of the joint's second body, seen from its first.
+@export var joints: Array[Joint3D]
+## The speed that reads 1.
+@export_range(0.1, 200, 0.1, "or_greater", "suffix:m/s") var max_speed := 10.0
+## The spin that reads 1.
+@export_range(0.1, 50, 0.1, "or_greater", "suffix:rad/s") var max_spin := 10.0
+
+
+func _get_configuration_warnings() -> PackedStringArray:
+	return [] if _Posture.body_of(self) else [_Posture.NO_BODY]
+
+
+## Velocity (3) and spin (3) in its own axes, and its Y and Z axes (6). Then 9 for each joint.
+func get_observation() -> Array[float]:
+	return _Posture.read(self)
+
+
+func get_debug_lines() -> Array:
+	return _Posture.lines(self)

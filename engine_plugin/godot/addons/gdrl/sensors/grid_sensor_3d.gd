@@ -1,0 +1,69 @@
+@tool
+class_name GridSensor3D
+extends ISensor3D
+## A flat grid of boxes around the node, which counts what overlaps each, layer by layer.
+
+const _Grid := preload("shared/grid.gd")
+
+## Each cell has a count for each of these physics layers.
+@export_flags_3d_physics var detection_mask := 0:
+	set(value):
+		detection_mask = value
+		_grid.forget()
+## Whether it counts [Area3D]s.
+@export var collide_with_areas := false:
+	set(value):
+		collide_with_areas = value
+		_grid.forget()
+## Whether it counts physics bodies.
+@export var collide_with_bodies := false:
+	set(value):
+		collide_with_bodies = value
+		_grid.forget()
+## A cell's size along X and Z.
+@export_range(0.1, 2, 0.1, "or_greater", "suffix:m") var cell_width := 1.0:
+	set(value):
+		cell_width = value
+		_grid.forget()
+## A cell's size along Y.
+@export_range(0.1, 2, 0.1, "or_greater", "suffix:m") var cell_height := 1.0:
+	set(value):
+		cell_height = value
+		_grid.forget()
+## The number of cells along X.
+@export_range(1, 21, 1, "or_greater") var grid_size_x := 3:
+	set(value):
+		grid_size_x = value
+		_grid.forget()
+## The number of cells along Z.
+@export_range(1, 21, 1, "or_greater") var grid_size_z := 3:
+	set(value):
+		grid_size_z = value
+		_grid.forget()
+
+## The name that Godot RL Agents has for [code]show_in_game[/code].
+var debug_view: bool:
+	get:
+		return show_in_game
+	set(value):
+		show_in_game = value
+
+var _grid := _Grid.new(self)
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_READY:
+		_Grid.Layers.free_leftovers(self, "*GridCell*", "Area3D")
+
+
+func _get_configuration_warnings() -> PackedStringArray:
+	return _Grid.Layers.warnings_for(self, detection_mask)
+
+
+## The counts, as a [PackedFloat64Array]: by X, then by Z, then by layer.
+func get_observation() -> Variant:
+	return _grid.counts()
+
+
+func get_debug_lines() -> Array:
+	return _grid.lines()

@@ -1,0 +1,35 @@
+@tool
+class_name NearestSensor3D
+extends ISensor3D
+## The nearest members of a group, nearest first, leaving out the sensor's own ancestors.
+
+const _Neighbours := preload("shared/neighbours.gd")
+
+## The group to look for.
+@export var group := &"":
+	set(value):
+		group = value
+		update_configuration_warnings()
+## How many members it has room for.
+@export_range(1, 32, 1, "or_greater") var count := 3
+## Members further away are not seen. A member this far away reads 1.
+@export_range(0.1, 200, 0.1, "or_greater", "suffix:m") var max_distance := 20.0
+## If set, only members under this node count, which keeps arenas apart.
+@export var within: Node
+## Adds each member's [code]velocity[/code] or [code]linear_velocity[/code].
+@export var include_velocity := false
+## The speed that reads 1.
+@export_range(0.1, 200, 0.1, "or_greater", "suffix:m/s") var max_speed := 10.0
+
+
+func _get_configuration_warnings() -> PackedStringArray:
+	return [] if group else ["It sees nothing: Group is empty."]
+
+
+## For each member 1, its position and any velocity, in the sensor's axes. Zeros fill the rest.
+func get_observation() -> Array[float]:
+	return _Neighbours.read(self)
+
+
+func get_debug_lines() -> Array:
+	return _Neighbours.Relative.lines_to(_Neighbours.find(self), self)

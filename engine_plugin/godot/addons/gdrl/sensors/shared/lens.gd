@@ -1,0 +1,86 @@
+@tool
+extends RefCounted
+## A camera sensor's viewport, and the pictures that it takes.
+
+const Darkroom := preload("darkroom.gd")
+const Session := preload("../../core/session.gd")
+const Sketch := preload("sketch.gd")
+
+const DEFAULT_SIZE := Vector2i(36, 36)
+const FORMATS := {1: Image.FORMAT_L8, 3: Image.FORMAT_RGB8, 4: Image.FORMAT_RGBA8}
+const PREVIEWS := "GdrlPreviews"
+
+## Whether the viewport is a child that the scene brought.
+var is_adopted := false
+
+var _sensor: Node
+var _viewport: SubViewport
+var _preview: TextureRect
+
+
+func _init(sensor: Node) -> void:
+	_sensor = sensor
+
+
+func viewport() -> SubViewport:
+	if _viewport == null:
+		var own := _sensor.find_children("*", "SubViewport", false, false)
+		is_adopted = not own.is_empty()
+		_viewport = own[0] if is_adopted else SubViewport.new()
+		_viewport.render_target_update_mode = SubViewport.UPDATE_DISABLED
+		if not is_adopted:
+			_viewport.gui_disable_input = true
+			_sensor.add_child(_viewport, false, Node.INTERNAL_MODE_BACK)
+	if not is_adopted or _sensor.render_image_resolution != DEFAULT_SIZE:
+		_viewport.size = _sensor.render_image_resolution
+	if not is_adopted or _sensor.transparent_bg:
+		_viewport.transparent_bg = _sensor.transparent_bg
+	return _viewport
+
+
+## Channels, height and width.
+func shape() -> Array:
+	var size: Vector2i = viewport().size
+	if _sensor.downscale_image:
+		size = _sensor.resized_image_resolution
+	var colours := 4 if _viewport.transparent_bg else 3
+	return [1 if _sensor.grayscale else colours, size.y, size.x]
+
+
+## Null with no display, where it could only be black.
+func capture() -> Image:
+	if not Session.of(_sensor).require_display(_sensor):
+		return null
+	var sizes := shape()
+	var image := Darkroom.develop(_viewport)
+	if _sensor.downscale_image:
+		image.resize(sizes[2], sizes[1], Image.INTERPOLATE_NEAREST)
+	image.convert(FORMATS[sizes[0]])
+	if _sensor.show_in_game:
+		_show(image)
+	elif _preview != null:
+		_preview.free()
+	return image
+
+
+func _show(image: Image) -> void:
+	if _preview == null:
+		_preview = TextureRect.new()
+		_preview.texture_filter = CanvasItem.TEXTURE_FILTER_NEAREST
+		_sensor.tree_exited.connect(_preview.queue_free)
+		_previews().add_child(_preview)
+	_preview.custom_minimum_size = image.get_size() * _sensor.displayed_image_scale_factor
+	_preview.texture = ImageTexture.create_from_image(image)
+
+
+func _previews() -> Container:
+	var root := _sensor.get_tree().root
+	if not root.has_meta(PREVIEWS):
+		var layer := CanvasLayer.new()
+		var flow := HFlowContainer.new()
+		flow.set_anchors_preset(Control.PRESET_TOP_WIDE)
+		flow.mouse_filter = Control.MOUSE_FILTER_IGNORE
+		layer.add_child(flow)
+		root.add_child.call_deferred(layer, false, Node.INTERNAL_MODE_BACK)
+		root.set_meta(PREVIEWS, flow)
+	return root.get_meta(PREVIEWS)

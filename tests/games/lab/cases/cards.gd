@@ -1,0 +1,12 @@
+extends "guess.gd"
+## The same game, but the card is a bright stripe in a picture that the script paints.
+
+
+func get_obs():
+	var picture := Image.create_empty(15, 9, false, Image.FORMAT_RGB8)
+	picture.fill_rect(Rect2i(5 * card, 0, 5, 9), Color.ORANGE)
+	return {"card": picture, "numbers": [target]}
+
+
+func get_obs_space():
+	return {}

@@ -1,0 +1,134 @@
+"""Cameras, and learning from pictures."""
+
+import importlib
+import json
+import math
+import os
+import sys
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from support import descendants, free_port, gdrl, need, newest, param_flags
+
+from gdrl.bridge.errors import GameError, LaunchError
+from gdrl.training.graph.verify import typical_observations
+from gdrl.training.vision import FEATURES, Eye
+from gdrl.wrappers.gym import GameEnv
+from gdrl.wrappers.sb3 import GameVecEnv
+
+PAINTER = {"case": "painter"}
+
+
+@pytest.fixture(autouse=True)
+def no_display(monkeypatch):
+    if sys.platform == "linux":
+        need("Xvfb")
+        for name in ("DISPLAY", "WAYLAND_DISPLAY"):
+            monkeypatch.delenv(name, raising=False)
+
+
+def numbers_shown(pictures):
+    return np.round((pictures[..., 20, 30, 1] - 40.0) / 12).tolist()
+
+
+@pytest.mark.parametrize("flat", [False, True])
+@pytest.mark.parametrize("repeat", [1, 3])
+def test_every_frame_shows_its_own_step(lab, flat, repeat):
+    before, params = (
+        descendants(),
+        {**PAINTER, "agents": 2, "flat": flat, "end_at": 40 * repeat - 1},
+    )
+    with GameVecEnv(lab, instances=2, params=params, action_repeat=repeat) as env:
+        assert numbers_shown(env.reset()["Eye"]) == [0] * 4
+        for step in range(1, 100):
+            obs, _, dones, infos = env.step(np.zeros(4))
+            assert numbers_shown(obs["Eye"]) == [step % 40 % 14] * 4
+            assert obs["Eye"][:, 20, 30, 2] == pytest.approx([80, 120] * 2, abs=2)
+            assert (obs["Eye"][:, 0, 0] == [255, 0, 0]).all()
+            if dones.any():
+                assert numbers_shown(infos[0]["terminal_observation"]["Eye"]) == 15
+    assert descendants() == before
+
+
+@pytest.mark.parametrize("flat", [False, True])
+@pytest.mark.parametrize(
+    ("params", "red"),
+    [({}, [255, 0, 0]), ({"transparent": True}, [255, 0, 0, 255]), ({"gray": True}, [54])],
+)
+def test_shape_orientation_and_colour_match_the_declared_space(lab, flat, params, red):
+    with GameEnv(lab, params={**PAINTER, "flat": flat, **params}) as env:
+        obs = env.reset()[0]
+        assert obs in env.observation_space and obs["Eye"].dtype == np.uint8
+    expected = np.zeros((32, 48), bool)
+    expected[:8, :12] = True
+    assert obs["Eye"].shape == (32, 48, len(red))
+    assert ((obs["Eye"] == red).all(axis=2) == expected).all()
+
+
+def test_stacked_pictures_are_oldest_first(lab):
+    with GameEnv(lab, params={**PAINTER, "frames": 3}) as env:
+        env.reset()
+        assert [numbers_shown(env.step(0)[0]["Eye"]) for _ in range(3)][1:] == [
+            [0, 1, 2],
+            [1, 2, 3],
+        ]
+        assert numbers_shown(env.reset()[0]["Eye"]) == [0, 0, 0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_with_no_way_to_draw_it_says_what_to_install(lab, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(LaunchError, match="apt-get install xvfb"):
+        GameEnv(lab, params=PAINTER)
+
+
+def test_a_headless_game_that_a_person_started_sends_no_black_frames(lab, spawn):
+    setup = {"Sync": {"port": (port := free_port())}, "params": PAINTER}
+    spawn(lab, "--headless", env=os.environ | {"LAB": json.dumps(setup)})
+    with pytest.raises(GameError, match="Eye cannot draw without a display"):
+        GameEnv(None, port=port)
+
+
+def test_check_prints_the_spaces_and_saves_frames(lab, tmp_path):
+    job = ["check", "--env-path", lab, "--steps", 3]
+    output = gdrl(*job, *param_flags(frames=2, **PAINTER), "--save-frames", tmp_path)
+    assert "Eye (2x32x48x3 picture)" in output and f"3 are in {tmp_path}" in output
+    saved = np.array(Image.open(tmp_path / "agent0-camera0-Eye-step02.png"))
+    assert numbers_shown(np.array(np.hsplit(saved, 2))) == [1, 2]
+    answer = gdrl(*job, *param_flags(case="values", fault="nan"), "--json", code=1)
+    (finding,) = json.loads(answer)["findings"]
+    assert finding["level"] == "fault" and 'nan for observation "stick"' in finding["text"]
+
+
+@pytest.mark.parametrize(
+    "shape", [(1, 1, 1), (3, 200, 3), (84, 84, 1), (4, 36, 36, 4), (360, 640, 3)]
+)
+def test_a_picture_of_any_size_gets_a_small_network(shape):
+    eye = Eye(shape)
+    assert eye(torch.zeros(2, math.prod(shape))).shape == (2, FEATURES)
+    assert sum(weights.numel() for weights in eye.parameters()) < 700_000
+
+
+@pytest.mark.parametrize(
+    ("trainer", "algorithm", "keys", "steps"),
+    [
+        ("sb3", "ppo", ["pick", "aim"], 12_000),
+        ("sb3", "dqn", ["pick"], 3500),
+        ("rllib", "ppo", ["pick"], 6000),
+        ("rllib", "dqn", ["pick"], 3500),
+        ("rllib", "sac", ["aim"], 2200),
+    ],
+)
+def test_pictures_beside_numbers_are_learned_and_play_the_same_in_the_game(
+    lab, tmp_path, assert_godot_agrees, trainer, algorithm, keys, steps
+):
+    sets = ["--set", f"trainer={trainer}", "--set", f"algorithm={algorithm}"]
+    params, run = param_flags(case="cards", agents=16, keys=keys), tmp_path / "run"
+    gdrl("train", "--env-path", lab, "--run-dir", run, "--timesteps", steps, *sets, *params)
+    if "pick" in keys:
+        assert json.loads(gdrl("eval", run, "--json"))["mean_return"] > 0.8
+    (policy,) = importlib.import_module(f"gdrl.training.{trainer}.export").trained(newest(run))
+    feed = typical_observations(policy, np.random.default_rng(0), 20)
+    assert_godot_agrees((run / "policy.onnx").read_bytes(), feed)
