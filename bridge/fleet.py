@@ -14,11 +14,11 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from gdrl.bridge import screen
+from gdrl.bridge import old_dialect, screen
 from gdrl.bridge.errors import ConfigError, GameError, GameExitedError
 from gdrl.bridge.game_log import GameLog
 from gdrl.bridge.instance import GLANCE_SECONDS, Instance
-from gdrl.bridge.launcher import Game, GameProcess
+from gdrl.bridge.launcher import Drawing, Game, GameProcess
 from gdrl.bridge.options import LOOPBACK, PoolOptions, instance_seed
 from gdrl.bridge.protocol import NeedsDisplayError, SilenceError, Welcome
 from gdrl.bridge.reaper import Reaper
@@ -78,7 +78,7 @@ class Fleet:
             with self._resources:
                 self._stop(self.instances, self._options.grace)
 
-    def _terms(self, index: int, token: str) -> Terms:
+    def _terms(self, index: int, token: str, launched: bool) -> Terms:
         options = self._options
         welcome = Welcome(
             instance_seed(self._seed, index, self._restarts[index]),
@@ -88,11 +88,13 @@ class Fleet:
             realtime=options.watch and index == 0,
             spin_usec=SPIN_USEC if options.instances < usable_cores() else 0,
         )
-        return Terms(token, welcome, index << ID_BITS, options.timeout, self._warn)
+        return Terms(token, welcome, index << ID_BITS, options.timeout, self._warn, launched)
 
     def _wait_for_play(self) -> None:
         (game,), host, port = self.instances, self._options.host, self._options.port
-        game.door = self._server.open(host, port, self._terms(0, self._options.required_token()))
+        game.door = self._server.open(
+            host, port, self._terms(0, self._options.required_token(), launched=False)
+        )
         if host == LOOPBACK:
             log.info("Waiting for a game on port %d. Press Play in the Godot editor.", port)
         else:
@@ -123,8 +125,9 @@ class Fleet:
         try:
             self._start(self.instances)
         except NeedsDisplayError:
-            self._stop(self.instances, 0)
-            self._start_with_display()
+            self._restart_with_display(Drawing.CAMERAS)
+        if "render_loop" in self.instances[0].protocol.spec.capabilities:
+            self._restart_with_display(Drawing.EVERY_TICK)
         # Frames must match ticks from the command line on, but only the game knows its rate.
         if (rate := self.instances[0].protocol.spec.tick_rate) != USUAL_TICK_RATE:
             self._stop(self.instances, self._options.grace)
@@ -134,8 +137,9 @@ class Fleet:
         for other in self.instances[1:]:
             self._check_spec(other, "than instance 0")
 
-    def _start_with_display(self) -> None:
-        self._game = dataclasses.replace(self._game, draws=True)
+    def _restart_with_display(self, drawing: Drawing) -> None:
+        self._stop(self.instances, 0)
+        self._game = dataclasses.replace(self._game, drawing=drawing)
         if not screen.has_screen() and "DISPLAY" not in self._game.variables:
             variables = self._resources.enter_context(screen.virtual_screen())
             arguments = (*self._game.engine_arguments, *screen.SOFTWARE_RENDERING)
@@ -170,7 +174,7 @@ class Fleet:
         """A new door for each process, so that nothing of an earlier one can come through it."""
         if instance.process:
             self._server.shut(instance.door)
-        terms = self._terms(instance.index, secrets.token_hex(16))
+        terms = self._terms(instance.index, secrets.token_hex(16), launched=True)
         instance.door = self._server.open(LOOPBACK, 0, terms)
         variables = {
             **self._game.variables,
@@ -181,7 +185,8 @@ class Fleet:
         }
         game = self._game if instance.index == 0 else dataclasses.replace(self._game, visible=False)
         output = GameLog(self._logs / f"instance-{instance.index}.log")
-        command = game.command(self._tick_rate)
+        settings = instance.door.port, terms.welcome.seed, terms.welcome.action_repeat
+        command = [*game.command(self._tick_rate), *old_dialect.arguments(*settings)]
         instance.process = GameProcess(command, variables, output, self._reaper)
 
     @staticmethod

@@ -108,9 +108,16 @@ def without_colour(text: str) -> str:
     return re.sub(r"\x1b\[[0-9;]*m", "", text)
 
 
+def parse_errors_in(output: str) -> list[tuple[str, int, str]]:
+    """Each with its file and line."""
+    found = re.findall(r"SCRIPT ERROR: Parse Error: (.*)\s+at: .*\((res://.*):(\d+)\)", output)
+    return [(file, int(line), problem.strip()) for problem, file, line in found]
+
+
 def parse_error_in(output: str) -> str | None:
-    found = re.search(r"SCRIPT ERROR: Parse Error: (.*)\s+at: .*\((res://.*:\d+)\)", output)
-    return found and f"A script does not parse, at {found[2]}: {found[1].strip()}"
+    for file, line, problem in parse_errors_in(output):
+        return f"A script does not parse, at {file}:{line}: {problem}"
+    return None
 
 
 def import_if_needed(editor: Path, project: Path) -> None:

@@ -9,9 +9,10 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from pathlib import Path
 
-from gdrl.bridge import godot
+from gdrl.bridge import godot, old_dialect
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.game_log import GameLog
 from gdrl.bridge.reaper import OWN_GROUP, Reaper, kill_group
@@ -25,6 +26,21 @@ _PLATFORMS = {
 _ENDINGS = {"linux": (".x86_64", ".arm64"), "win32": (".exe",), "darwin": (".app",)}
 
 
+class Drawing(Enum):
+    """What a game must draw even where nobody watches, as Godot's arguments."""
+
+    NONE = ("--headless", "--disable-render-loop")
+    CAMERAS = ("--audio-driver", "Dummy", "--windowed", "--disable-render-loop", "--gdrl-unseen")
+    EVERY_TICK = (
+        "--audio-driver",
+        "Dummy",
+        "--windowed",
+        "--resolution",
+        "128x72",
+        "--disable-vsync",
+    )
+
+
 @dataclass(frozen=True)
 class Game:
     """How to start a Godot game."""
@@ -32,15 +48,12 @@ class Game:
     program: tuple[str, ...]
     #: Shows its window.
     visible: bool = False
-    #: Its cameras need a display, even where nobody watches.
-    draws: bool = False
+    drawing: Drawing = Drawing.NONE
     engine_arguments: tuple[str, ...] = ()
     variables: Mapping[str, str] = field(default_factory=dict)
 
     def command(self, tick_rate: int) -> list[str]:
-        unseen = ["--audio-driver", "Dummy", "--windowed", "--gdrl-unseen"]
-        display = ["--disable-render-loop", *(unseen if self.draws else ["--headless"])]
-        display = [] if self.visible else display
+        display = () if self.visible else self.drawing.value
         pace = ["--fixed-fps", str(tick_rate), "--gdrl-fixed-fps"]
         return [*self.program, *display, *self.engine_arguments, *pace]
 
@@ -55,7 +68,7 @@ def program_for(target: str | os.PathLike[str]) -> tuple[str, ...]:
     if path.name == "project.godot":
         path = path.parent
     if (path / "project.godot").is_file():
-        if not (path / "addons" / "gdrl").is_dir():
+        if not any((path / "addons" / name).is_dir() for name in ("gdrl", old_dialect.ADDON)):
             raise LaunchError(f'{path} lacks the gdrl addon.\nRun: gdrl addon install "{path}"')
         editor = godot.find_editor()
         godot.import_if_needed(editor, path)

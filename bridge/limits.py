@@ -7,7 +7,7 @@ from typing import Any
 
 import msgpack
 
-MAX_HELLO = 64 << 10
+MAX_HELLO = 1 << 20
 MAX_FRAME = 256 << 20
 MAX_DEPTH = 32
 #: In the lists and maps of one message. Arrays travel as bytes, and do not count.

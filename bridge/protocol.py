@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hmac
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import PurePath
@@ -12,7 +12,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from gdrl.bridge import limits
+from gdrl.bridge import limits, old_dialect
 from gdrl.bridge.batch import Batch
 from gdrl.bridge.decoding import BatchDecoder
 from gdrl.bridge.errors import ConfigError, GameError
@@ -23,12 +23,7 @@ from gdrl.bridge.spec import Autoreset, GameSpec, PolicySpec
 VERSION = 1
 #: Of an error or a warning. The rest is not shown.
 MAX_TEXT = 4000
-
-#: Godot RL Agents builds say nothing until they get this, and then answer in JSON. Our engines
-#: skip it. So the first byte of a game's first frame tells the two apart.
-GREETING = frame(b'{"type": "handshake", "major_version": "0", "minor_version": "7"}') + frame(
-    b'{"type": "env_info"}'
-)
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -65,10 +60,6 @@ class SilenceError(GameError):
 
 class NeedsDisplayError(GameError):
     """The game has a camera, and was started with nothing to draw on."""
-
-
-class OldAddonError(GameError):
-    """The peer answered in the JSON of Godot RL Agents."""
 
 
 class State(Enum):
@@ -110,19 +101,38 @@ def refusal(reason: str) -> bytes:
     return encode({"type": "error", "message": reason})
 
 
+class _Msgpack:
+    """Our own dialect."""
+
+    has_token = True
+    frame_limit = limits.MAX_FRAME
+
+    def __init__(self) -> None:
+        self._packer = msgpack.Packer(default=np.ndarray.tobytes)
+
+    def read(self, body: bytearray) -> Iterator[dict[str, Any]]:
+        yield limits.unpack(body)
+
+    def write(self, message: dict[str, Any]) -> bytes:
+        return frame(self._packer.pack(message)) if message["type"] == "act" else encode(message)
+
+
 class Protocol:
     """One connection. Methods that return bytes give what must be sent."""
 
     hello: Hello
     spec: GameSpec
 
-    def __init__(self, token: str, first_id: int, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, token: str, first_id: int, warn: Callable[[str], None], launched: bool = False
+    ) -> None:
+        """`launched` says that the port is on loopback, and was told to one game alone."""
         self.state = State.AWAITING_HELLO
         self.roster = Roster(first_id)
-        self._warn = warn
-        self._token = token
-        self._packer = msgpack.Packer(default=np.ndarray.tobytes)
+        self._warn, self._token, self._launched = warn, token, launched
+        self._dialect: _Msgpack | old_dialect.OldDialect = _Msgpack()
         self._frames = FrameReader(limits.MAX_HELLO)
+        self._unread: Iterator[dict[str, Any]] = iter(())
         self._decoder = BatchDecoder(self.roster)
         self._autoreset = Autoreset.SAME_STEP
 
@@ -131,25 +141,24 @@ class Protocol:
 
     def next_event(self) -> Hello | GameSpec | list[Batch] | None:
         """What the game answered, or None if more bytes are needed."""
-        while (body := self._frames.next_frame()) is not None:
-            if self.state is State.AWAITING_HELLO and body.startswith(b"{"):
-                raise OldAddonError(
-                    "This game uses the Godot RL Agents addon, whose protocol gdrl does not speak."
-                    "\nReplace it with gdrl's addon: gdrl addon install PROJECT"
-                )
-            try:
-                event = self._interpret(limits.unpack(body))
-            except (LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
-                raise GameError(f"The game sent a message that is not valid: {error}.") from None
-            if event is not None:
-                return event
-        return None
+        try:
+            while True:
+                for message in self._unread:
+                    if (event := self._interpret(message)) is not None:
+                        return event
+                if (body := self._frames.next_frame()) is None:
+                    return None
+                if self.state is State.AWAITING_HELLO and old_dialect.recognises(body):
+                    self._dialect = old_dialect.OldDialect(self._launched)
+                self._unread = self._dialect.read(body)
+        except _MALFORMED as error:
+            raise GameError(f"The game sent a message that is not valid: {error}.") from None
 
     def welcome(self, settings: Welcome) -> bytes:
         self._move(State.GREETED, State.AWAITING_SPEC)
-        self._frames.limit = limits.MAX_FRAME
+        self._frames.limit = self._dialect.frame_limit
         self._autoreset = settings.autoreset
-        return encode({"type": "welcome", "protocol": VERSION, **vars(settings)})
+        return self._dialect.write({"type": "welcome", "protocol": VERSION, **vars(settings)})
 
     def reset(
         self, seed: int | None, options: Mapping[str, Any], resting: Sequence[int] = ()
@@ -157,7 +166,7 @@ class Protocol:
         """The agents in `resting` begin one step after the others."""
         message = {"type": "reset", "seed": seed, "options": dict(options)}
         late = [agent - self.roster.first_id for agent in resting]
-        data = encode(message | {"resting": late} if late else message)
+        data = self._dialect.write(message | {"resting": late} if late else message)
         self._move(State.IDLE, State.AWAITING_STEP)
         self._decoder.step = 0
         return data
@@ -172,10 +181,10 @@ class Protocol:
         if ids is not None:
             first = self.roster.first_id
             message["ids"] = [(part - first).astype("<i4").tobytes() for part in ids]
-        return frame(self._packer.pack(message))
+        return self._dialect.write(message)
 
     def close(self) -> bytes:
-        return encode({"type": "close"})
+        return self._dialect.write({"type": "close"})
 
     def _move(self, current: State, to: State) -> None:
         if self.state is not current:
@@ -205,7 +214,8 @@ class Protocol:
 
     def _read_hello(self, message: dict[str, Any]) -> Hello:
         token = str(message.get("token", ""))
-        if self._token and not hmac.compare_digest(token.encode(), self._token.encode()):
+        required = self._token and (self._dialect.has_token or not self._launched)
+        if required and not hmac.compare_digest(token.encode(), self._token.encode()):
             raise RefusedError("its token is not the trainer's")
         if message["protocol"] < VERSION:
             raise ValueError(f"there is no protocol version {message['protocol']}")
@@ -216,8 +226,9 @@ class Protocol:
         if message["autoreset"] != self._autoreset:
             raise ValueError(f"it cannot serve {self._autoreset} autoreset")
         policies = tuple(map(PolicySpec.parse, message["policies"]))
-        tick_rate, repeat = int(message["tick_rate"]), int(message["action_repeat"])
-        if not policies or min(tick_rate, repeat) < 1:
+        tick_rate, repeat = int(message["tick_rate"]), message["action_repeat"]
+        repeat = None if repeat is None else int(repeat)
+        if not policies or tick_rate < 1 or (repeat is not None and repeat < 1):
             raise ValueError("it needs a policy, a tick rate and an action repeat")
         self.roster.update(message, len(policies))
         if not all(map(self.roster.of_policy, range(len(policies)))):

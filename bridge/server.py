@@ -14,7 +14,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gdrl.bridge import protocol
+from gdrl.bridge import old_dialect, protocol
 from gdrl.bridge.errors import GameError, GameExitedError, LaunchError
 from gdrl.bridge.protocol import Protocol, RefusedError, Welcome
 
@@ -41,6 +41,7 @@ class Terms:
     #: Seconds from a game's hello until it must have loaded its scene.
     timeout: float
     warn: Callable[[str], None]
+    launched: bool = False
 
 
 class Door:
@@ -138,7 +139,7 @@ class Server:
 
     async def _receive_visitor(self, door: Door, sock: socket.socket, address: str) -> None:
         terms = door.terms
-        peer = Protocol(terms.token, terms.first_id, terms.warn)
+        peer = Protocol(terms.token, terms.first_id, terms.warn, terms.launched)
         with contextlib.ExitStack() as cleanup, contextlib.suppress(OSError):
             cleanup.callback(sock.close)
             if not await self._admit(door, sock, peer, address):
@@ -161,7 +162,7 @@ class Server:
             # A game under a debugger has no timeout, and its machine may vanish meanwhile.
             sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             async with asyncio.timeout(HELLO_SECONDS):
-                await self._loop.sock_sendall(sock, protocol.GREETING)
+                await self._loop.sock_sendall(sock, old_dialect.GREETING)
                 await self._answer(sock, peer)
             if door.occupied:
                 raise RefusedError(f"the trainer on port {door.port} is busy with another game")
@@ -169,9 +170,6 @@ class Server:
             door.met_silence = True
             reason = f"it sent no handshake within {HELLO_SECONDS:g} s"
             door.terms.warn(f"A connection from {address} was dropped: {reason}.")
-        except protocol.OldAddonError as error:
-            if not door.occupied and address == "127.0.0.1":
-                door.results.put(error)
         except GameError as error:
             reason = str(error) if isinstance(error, RefusedError) else "it is not a gdrl game"
             door.terms.warn(f"A connection from {address} was turned away: {reason}.")

@@ -144,6 +144,7 @@ class GameSpec:
     engine: str
     capabilities: frozenset[str]
     tick_rate: int
-    action_repeat: int
+    #: None if the game does not tell.
+    action_repeat: int | None
     autoreset: Autoreset
     policies: tuple[PolicySpec, ...]

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from gdrl.bridge.errors import GdrlError
-from gdrl.cli import policies, projects, running, terminal, verdicts
+from gdrl.cli import old_flags, policies, projects, running, terminal, verdicts
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 addon = typer.Typer(no_args_is_help=True, help="The Godot addon.")
@@ -66,7 +66,7 @@ def main() -> None:
     # Windows' shells leave ~ to the program, and so do all after an equals sign.
     words = [_with_home(word) for word in sys.argv[1:] if word != "--debug"]
     try:
-        app(words, prog_name="gdrl")
+        app(old_flags.translate(words), prog_name="gdrl")
     except (GdrlError, OSError, MemoryError) as error:
         if "--debug" in sys.argv:
             raise

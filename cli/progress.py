@@ -129,9 +129,8 @@ def _introduce(start: Start) -> None:
         method = "MaskablePPO"
     terminal.say(f"{verb} {game} with {method} on {start.device}", "bold")
     instances = f"{config.env.instances} instance{'s' if config.env.instances != 1 else ''}"
-    facts: dict[str, object] = {
-        "agents": f"{start.agents} in {instances}, action repeat {start.spec.action_repeat}"
-    }
+    repeat = f", action repeat {start.spec.action_repeat}" if start.spec.action_repeat else ""
+    facts: dict[str, object] = {"agents": f"{start.agents} in {instances}{repeat}"}
     terminal.facts(facts | terminal.spaces_of(start.spec) | {"run folder": start.run.path})
 
 

@@ -3,24 +3,52 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from gdrl.cli import options, terminal
 from gdrl.cli.terminal import command
 
+if TYPE_CHECKING:
+    from gdrl.engine_plugin.godot.migration.migrate import Report
+
 Project = Annotated[Path, Argument(help="The folder that holds project.godot.")]
 
 
-def install_addon(project: Project) -> None:
-    """Add the gdrl addon to a Godot project, or update it."""
+def install_addon(
+    project: Project,
+    dry_run: Annotated[bool, Option("--dry-run", help="Says what it would do.")] = False,
+) -> None:
+    """Add the gdrl addon to a Godot project, update it, or replace Godot RL Agents' with it."""
     from gdrl.engine_plugin.godot import addon
+    from gdrl.engine_plugin.godot.migration import migrate
 
-    terminal.say(f"The addon is in {addon.install(project)}, and is enabled.")
-    terminal.say("If the project is open, choose Project > Reload Current Project.")
-    terminal.say("Add a Sync node and an AIController2D or AIController3D to the scene, then run:")
-    terminal.say("  " + command("gdrl", "train", "--env-path", project))
+    folder, next_step = addon.project_folder(project), "To train:"
+    if migrate.is_needed(folder):
+        _show_migration(migrate.migrate(folder, dry_run), folder, dry_run)
+    elif dry_run:
+        terminal.say(f"Would put the addon in {folder / 'addons' / 'gdrl'}, and enable it.")
+    else:
+        terminal.say(f"The addon is in {addon.install(project)}, and is enabled.")
+        next_step = "With a Sync node and an AIController2D or AIController3D in the scene, run:"
+    if not dry_run:
+        terminal.say("If the project is open, choose Project > Reload Current Project.")
+        terminal.say(f"{next_step}\n  " + command("gdrl", "train", "--env-path", project))
+
+
+def _show_migration(report: Report, folder: Path, dry_run: bool) -> None:
+    from gdrl.engine_plugin.godot.migration.draft import BACKUP
+
+    verb = "Would replace" if dry_run else "Replaced"
+    terminal.say(f"{verb} the Godot RL Agents addon with gdrl's.", "bold")
+    terminal.facts({"changed files": ", ".join(report.changed), "originals": folder / BACKUP})
+    for title, wanted in (("Notes:", False), ("Not carried over:", True)):
+        if notes := [note for note in report.notes if note.is_problem == wanted]:
+            terminal.say(title, "bold yellow" if wanted else "bold")
+            terminal.say("\n".join(f"  {note}" for note in notes))
+    if dry_run:
+        terminal.say("Nothing was changed. The real run also has Godot load every script.")
 
 
 def build(

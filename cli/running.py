@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 from pathlib import Path
 from typing import Annotated
@@ -33,10 +34,12 @@ def train(
         bool, Option("--resume", help="Continues --run-dir, or else the game's latest run.")
     ] = False,
     watch: options.Watch = False,
+    onnx_path: Annotated[Path | None, Option("--onnx_export_path", hidden=True)] = None,
 ) -> None:
     """Train a policy. With no game named, it waits for Play in the Godot editor."""
     from gdrl.cli.progress import Progress, summarise
     from gdrl.training import plan
+    from gdrl.training.exporting import export
     from gdrl.training.train import train
 
     game = {"env_path": env_path, "example": example, "instances": instances}
@@ -45,6 +48,9 @@ def train(
         param, sets, timesteps=timesteps, seed=seed, ray_address=ray_address, **game, **door
     )
     if outcome := train(plan.make(config, flags, run_dir, resume, watch), Progress()):
+        if onnx_path and outcome.checkpoint:
+            files = export(outcome.run.path, onnx_path.with_suffix(".onnx"))
+            outcome = dataclasses.replace(outcome, policies=files)
         summarise(outcome)
         if outcome.cause:
             raise outcome.cause
@@ -68,13 +74,17 @@ def bench(
     if as_json:
         print(json.dumps(result))
         return
-    terminal.say(f"{result['game']}: {result['agent_steps_per_second']:,.0f} agent steps/s", "bold")
+    terminal.say(
+        f"{result['game'] or 'The game'}: {result['agent_steps_per_second']:,.0f} agent steps/s",
+        "bold",
+    )
+    pace = result["times_real_time"]
     terminal.facts(
         {
             "agents": result["agents"],
             "instances": result["instances"],
-            "action repeat": result["action_repeat"],
-            "game time": f"{result['times_real_time']:,g} times real time",
+            "action repeat": result["action_repeat"] or "the scene's",
+            **({"game time": f"{pace:,g} times real time"} if pace else {}),
             "first observation": f"{result['first_observation_seconds']:.2f} s after launch",
         }
     )

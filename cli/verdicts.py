@@ -44,7 +44,7 @@ def check(
     flags = options.sources(param, sets, env_path=env_path, example=example, seed=seed, port=port)
     verdict = check(combine(flags), steps, save_frames)
     if verdict.spec and not as_json:
-        terminal.say(f"{verdict.spec.game}, on {verdict.spec.engine}", "bold")
+        terminal.say(f"{verdict.spec.game or 'A game'}, on {verdict.spec.engine}", "bold")
         terminal.facts(terminal.spaces_of(verdict.spec))
     policies = verdict.spec.policies if verdict.spec else ()
     spaces = [

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import run_script
 
-from gdrl.bridge import limits, protocol
+from gdrl.bridge import limits, old_dialect
 from gdrl.bridge.errors import GameError
 from gdrl.bridge.framing import FrameReader, frame
 from gdrl.bridge.protocol import Protocol, Welcome, encode
@@ -147,7 +147,7 @@ def visit(door, *data):
     with socket.create_connection(("127.0.0.1", door.port), timeout=10) as sock:
         sock.sendall(b"".join(data))
         with sock.makefile("rb") as stream:
-            assert stream.read(len(protocol.GREETING)) == protocol.GREETING
+            assert stream.read(len(old_dialect.GREETING)) == old_dialect.GREETING
             yield lambda: msgpack.unpackb(stream.read(int.from_bytes(stream.read(4), "little")))
 
 
@@ -185,9 +185,9 @@ def test_a_peer_that_falls_silent_after_hello_meets_a_timeout_that_says_so(door)
         assert "did not finish the handshake within 1 s" in str(door.results.get(timeout=10))
 
 
-def test_a_godot_rl_agents_build_is_told_apart_by_its_first_byte(door):
-    with visit(door, frame(b'{"type": "env_info"}')):
-        assert "Godot RL Agents" in str(door.results.get(timeout=10))
+def test_a_godot_rl_agents_build_cannot_pass_a_token_that_a_person_has_set(door):
+    with visit(door, frame(b'{"type": "env_info", "observation_space": {}}')) as read:
+        assert "token" in read()["message"]
 
 
 def random_value(rng, depth=0):

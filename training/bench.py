@@ -47,6 +47,7 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
         "action_repeat": spec.action_repeat,
         "seconds": round(elapsed, 3),
         "agent_steps_per_second": round(decisions / elapsed, 1),
-        "times_real_time": round(steps * spec.action_repeat / spec.tick_rate / elapsed, 1),
+        "times_real_time": spec.action_repeat
+        and round(steps * spec.action_repeat / spec.tick_rate / elapsed, 1),
         "first_observation_seconds": round(began - launched, 3),
     }

@@ -23,6 +23,8 @@ class Source:
 
     values: Mapping[str, Any]
     place_of: Callable[[Keys], str]
+    #: For another tool's config, where a setting that we lack is no mistake: those left out.
+    dropped: list[str] | None = None
 
 
 _Model = typing.TypeVar("_Model", bound=BaseModel)
@@ -50,9 +52,22 @@ def validated(model: type[_Model], values: Any, under: Keys, sources: Sequence[S
 
 
 def place_of(keys: Keys, sources: Sequence[Source]) -> str:
-    """Where the value that counts was given."""
+    return setter_of(keys, sources).place_of(keys)
+
+
+def setter_of(keys: Keys, sources: Sequence[Source]) -> Source:
+    """The source whose value counts."""
     setters = (one for one in reversed(sources) if _existing(one.values, keys) == keys)
-    return next(setters, sources[-1]).place_of(keys)
+    return next(setters, sources[-1])
+
+
+def unknown_keys(model: type[BaseModel], values: Any) -> list[Keys]:
+    try:
+        model.model_validate(values)
+    except ValidationError as failure:
+        unknown = (error for error in failure.errors() if error["type"] == "extra_forbidden")
+        return [_existing(values, error["loc"]) for error in unknown]
+    return []
 
 
 def _existing(values: Any, keys: Keys) -> Keys:

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import copy
+import functools
+import logging
+import operator
 import os
 import re
 import warnings
@@ -16,8 +20,9 @@ from ruamel.yaml.reader import ReaderError
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.envs import catalog
+from gdrl.training import foreign_configs
 from gdrl.training.config import Config, EnvConfig, PolicyConfig
-from gdrl.training.config_errors import Keys, Source, validated
+from gdrl.training.config_errors import Keys, Source, setter_of, unknown_keys, validated
 from gdrl.training.hyperparameters import Hyperparameters
 from gdrl.training.rllib.settings import PerPolicy
 
@@ -25,8 +30,13 @@ MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000
 _QUOTES = "Put a Windows path in single quotes, or none."
 
+log = logging.getLogger("gdrl")
+
 
 def from_file(path: Path) -> Source:
+    """FILE#ENTRY chooses one entry of an rl-baselines3-zoo file."""
+    name, _, entry = (path.name, "", "") if path.exists() else path.name.partition("#")
+    path = path.parent / name
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -38,10 +48,16 @@ def from_file(path: Path) -> Source:
     if not isinstance(values, dict | None):
         raise ConfigError(f"{path} should hold lines such as `timesteps: 1e6`, space included.")
 
+    foreign = foreign_configs.translate(values or {}, path, entry)
+
     def place_of(keys: Keys) -> str:
+        keys = foreign.origin_of(keys) if foreign else keys
         return f"{path}, line {_line_of(_yaml().compose(content), keys)}"
 
-    return Source(_with_game_path(values or {}, path.parent, place_of), place_of)
+    if foreign is None:
+        return Source(_with_game_path(values or {}, path.parent, place_of), place_of)
+    # That tool finds a game from the working folder.
+    return Source(_with_game_path(foreign.values, Path(), place_of), place_of, foreign.dropped)
 
 
 def from_flag(flag: str, key: str, value: Any) -> Source:
@@ -81,13 +97,22 @@ def combine(sources: Sequence[Source]) -> Config:
         )
         for name, own in config.policies.items()
     }
+    for source in sources:
+        if source.dropped:
+            origin = source.place_of(()).rpartition(",")[0]
+            log.warning("gdrl has no use for these in %s: %s.", origin, ", ".join(source.dropped))
     return config.model_copy(update={"hyperparameters": given, "policies": policies})
 
 
 def _hyperparameters(
     model: type[Hyperparameters], values: dict[str, Any], under: Keys, sources: Sequence[Source]
 ) -> dict[str, Any]:
-    return validated(model, values, (*under, "hyperparameters"), sources).given()
+    under, values = (*under, "hyperparameters"), copy.deepcopy(values)
+    for keys in unknown_keys(model, values):
+        if (dropped := setter_of(under + keys, sources).dropped) is not None:
+            dropped.append(".".join(map(str, keys)))
+            del functools.reduce(operator.getitem, keys[:-1], values)[keys[-1]]
+    return validated(model, values, under, sources).given()
 
 
 def _yaml() -> YAML:

@@ -21,6 +21,7 @@ from gdrl.training.scores import Scores
 
 #: Not training's usual 0, whose first episodes the policy has seen.
 DEFAULT_SEED = 1000
+USUAL_REPEAT = 8
 
 log = logging.getLogger("gdrl")
 
@@ -77,7 +78,9 @@ class Evaluation:
         env = self._config.env
         options = env.pool_options(seed=self._config.seed, instances=1, grace=60, max_restarts=0)
         with video.filming(env.target(), output) as game, Pool(game, options) as pool:
-            steps = math.ceil(seconds * pool.spec.tick_rate / pool.spec.action_repeat)
+            steps = math.ceil(
+                seconds * pool.spec.tick_rate / (pool.spec.action_repeat or USUAL_REPEAT)
+            )
             players = Players(pool, self._policies, self._style, self._config.seed)
             for _ in itertools.islice(players.play(), steps + 1):
                 pass

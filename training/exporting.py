@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import importlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.training.files import harmless_name, replacing
-from gdrl.training.policy_file import PolicyFile
+from gdrl.training.old_policy import OldPolicy, recognises
+from gdrl.training.policy_file import PolicyFile, open_session, read_file
 from gdrl.training.rllib.settings import require_ray
 from gdrl.training.run_folder import RunFolder
 
@@ -38,10 +40,12 @@ def export(source: Path, output: Path | None = None) -> list[Path]:
     return files
 
 
-def policies_of(source: Path) -> list[PolicyFile]:
-    """From an .onnx file, a checkpoint, or a run folder."""
+def policies_of(source: Path) -> Sequence[PolicyFile | OldPolicy]:
+    """From an .onnx file, a checkpoint, a run folder, or any folder of .onnx files."""
     if source.suffix != ".pt" and not source.is_dir():
-        return [PolicyFile.load(source)]
+        return [_load(source)]
+    if not RunFolder(source).config.exists() and (files := sorted(source.rglob("*.onnx"))):
+        return list(map(_load, files))
     return current_exports(RunFolder(source)) or [
         PolicyFile(content, str(source)) for content in graphs_of(_checkpoint_at(source)).values()
     ]
@@ -49,7 +53,9 @@ def policies_of(source: Path) -> list[PolicyFile]:
 
 def current_exports(run: RunFolder) -> list[PolicyFile]:
     """A run that was killed has checkpoints newer than its exports, or than some of them."""
-    exported = [PolicyFile.load(file) for file in sorted(run.path.glob("policy*.onnx"))]
+    exported = [
+        PolicyFile(read_file(file), str(file)) for file in sorted(run.path.glob("policy*.onnx"))
+    ]
     current = [policy for policy in exported if policy.step >= run.steps_done()]
     names = {policy.spec.name for policy in exported}
     return current if names == {policy.spec.name for policy in current} else []
@@ -68,6 +74,12 @@ def graphs_of(checkpoint: Checkpoint) -> dict[str, bytes]:
         content = graphs[trained.policy.name] = to_onnx(checkpoint, trained)
         verify(PolicyFile(content, "The export"), trained)
     return graphs
+
+
+def _load(path: Path) -> PolicyFile | OldPolicy:
+    content = read_file(path)
+    session = open_session(content, str(path))
+    return OldPolicy(session, path) if recognises(session) else PolicyFile(content, str(path))
 
 
 def _checkpoint_at(source: Path) -> Checkpoint:

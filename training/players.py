@@ -12,7 +12,10 @@ from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.bench import random_actions
-from gdrl.training.policy_file import PolicyFile
+from gdrl.training.old_policy import OldPolicy
+from gdrl.training.policy_file import Playable, PolicyFile
+
+File = PolicyFile | OldPolicy
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Style:
 
 
 class Players:
-    def __init__(self, pool: Pool, files: Sequence[PolicyFile], style: Style, seed: int) -> None:
+    def __init__(self, pool: Pool, files: Sequence[File], style: Style, seed: int) -> None:
         self._pool, self._style = pool, style
         self._rng = np.random.default_rng(seed)
         self._memories: dict[int, np.ndarray] = {}
@@ -53,7 +56,7 @@ class Players:
             self._pool.send([self._act(policy, file, batch) for policy, file, batch in players])
             batches = self._pool.receive()
 
-    def _act(self, policy: PolicySpec, file: PolicyFile | None, batch: Batch) -> Arrays:
+    def _act(self, policy: PolicySpec, file: Playable | None, batch: Batch) -> Arrays:
         asked = batch.decisions
         for agent in batch.endings.ids.tolist() if batch.endings else ():
             self._memories.pop(agent, None)
@@ -66,7 +69,7 @@ class Players:
                 actions[key][rows] = values[rows]
         return actions
 
-    def _decide(self, file: PolicyFile, asked: Decisions) -> Arrays:
+    def _decide(self, file: Playable, asked: Decisions) -> Arrays:
         agents: list[int] = asked.ids.tolist()
         blank: np.ndarray = file.empty_memory(1)[0]
         memory = np.stack([self._memories.get(agent, blank) for agent in agents])
@@ -75,19 +78,24 @@ class Players:
         self._memories.update(zip(agents, memory, strict=True))
         return actions
 
-    def _file_for(self, policy: PolicySpec, files: Sequence[PolicyFile]) -> PolicyFile | None:
+    def _file_for(self, policy: PolicySpec, files: Sequence[File]) -> Playable | None:
         if policy.name in self._style.random_policies:
             return None
-        lone = len(files) == len(self._pool.spec.policies) == 1
-        file = next((file for file in files if lone or file.spec.name == policy.name), None)
-        if file is None:
+        if len(files) == len(self._pool.spec.policies) == 1:
+            return files[0].playing(policy)
+        named = [file for file in files if file.is_named_for(policy)]
+        # An old file holds no name, so its sizes must tell.
+        fitting = [file for file in files if isinstance(file, OldPolicy) and _fits(file, policy)]
+        if len(candidates := named or fitting) != 1:
             raise ConfigError(
-                f'Nothing was given to play the policy "{policy.name}".\n'
-                f"Give the run folder, or add --random {policy.name}"
+                f"{'Several files' if candidates else 'Nothing'} could play the policy "
+                f'"{policy.name}".\nGive a folder with one for each, or add --random {policy.name}'
             )
-        if changes := file.spec.differences(policy):
-            raise ConfigError(
-                f"The game's spaces are not those that this policy learned: {'; '.join(changes)}."
-                "\nGive the game that it was trained on."
-            )
-        return file
+        return candidates[0].playing(policy)
+
+
+def _fits(file: OldPolicy, policy: PolicySpec) -> bool:
+    try:
+        return bool(file.playing(policy))
+    except ConfigError:
+        return False

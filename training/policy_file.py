@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,16 +17,44 @@ FORMAT = 1
 MAX_BYTES = 64 << 20
 
 
+class Playable(Protocol):
+    """A policy that plays a game's agents."""
+
+    def empty_memory(self, rows: int) -> np.ndarray: ...
+
+    def decide(
+        self, obs: Arrays, memory: np.ndarray, rng: np.random.Generator | None, masks: Arrays
+    ) -> tuple[Arrays, np.ndarray]: ...
+
+
+def read_file(path: Path) -> bytes:
+    if not path.is_file():
+        raise ConfigError(f"{path} does not exist.\nGive a run folder or an .onnx file.")
+    if path.stat().st_size > MAX_BYTES:
+        raise ConfigError(f"{path} is larger than a policy may be ({MAX_BYTES >> 20} MB).")
+    return path.read_bytes()
+
+
+def open_session(content: bytes, name: str) -> Any:
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    try:
+        return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
+    except Exception:  # onnxruntime's errors have no base of their own.
+        raise ConfigError(f"{name} is damaged, or is not an ONNX file.") from None
+
+
+def choose(scores: np.ndarray, rng: np.random.Generator | None, mask: np.ndarray | None) -> Any:
+    """The best allowed choice, or with `rng` one drawn from these logits."""
+    scores = scores + rng.gumbel(size=scores.shape) if rng else scores
+    return np.argmax(scores if mask is None else np.where(mask, scores, -np.inf), axis=1)
+
+
 class PolicyFile:
     def __init__(self, content: bytes, name: str) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads, options.log_severity_level = 1, 4
-        try:
-            self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-        except Exception:  # onnxruntime's errors have no base of their own.
-            raise ConfigError(f"{name} is damaged, or is not an ONNX file.") from None
+        self._session = open_session(content, name)
         self._outputs = [output.name for output in self._session.get_outputs()]
         try:
             self._read(self._session.get_modelmeta().custom_metadata_map, name)
@@ -35,13 +63,13 @@ class PolicyFile:
         except (KeyError, TypeError, ValueError):
             raise ConfigError(f"{name} is cut short, or was not written by gdrl export.") from None
 
-    @classmethod
-    def load(cls, path: Path) -> PolicyFile:
-        if not path.is_file():
-            raise ConfigError(f"{path} does not exist.\nGive a run folder or an .onnx file.")
-        if path.stat().st_size > MAX_BYTES:
-            raise ConfigError(f"{path} is larger than a policy may be ({MAX_BYTES >> 20} MB).")
-        return cls(path.read_bytes(), str(path))
+    def is_named_for(self, policy: PolicySpec) -> bool:
+        return self.spec.name == policy.name
+
+    def playing(self, policy: PolicySpec) -> Playable:
+        if changes := self.spec.differences(policy):
+            raise other_spaces(changes)
+        return self
 
     def empty_memory(self, rows: int) -> np.ndarray:
         return np.zeros((rows, self._memory.get("size", 0)), np.float32)
@@ -67,7 +95,10 @@ class PolicyFile:
     def _read(self, metadata: dict[str, str], name: str) -> None:
         if int(metadata["gdrl_format"]) > FORMAT:
             raise ConfigError(f"{name} was written by a newer gdrl.\nUpgrade gdrl to open it.")
-        self.action_repeat, self.step = int(metadata["action_repeat"]), int(metadata["step"])
+        self.action_repeat, self.step = (
+            int(metadata["action_repeat"]) or None,
+            int(metadata["step"]),
+        )
         self._observations = json.loads(metadata["observations"])
         self._actions = json.loads(metadata["actions"])
         self._memory = json.loads(metadata.get("memory", "{}"))
@@ -85,6 +116,13 @@ class PolicyFile:
         )
 
 
+def other_spaces(changes: list[str]) -> ConfigError:
+    return ConfigError(
+        f"The game's spaces are not those that this policy learned: {'; '.join(changes)}."
+        "\nGive the game that it was trained on."
+    )
+
+
 def _or(bound: Any, default: float) -> Any:
     if isinstance(bound, list):
         return [_or(item, default) for item in bound]
@@ -100,9 +138,7 @@ def _action(
 ) -> Any:
     if space.choices:
         scores = outputs[entry.get("logits") or entry["scores"]]
-        if rng and "logits" in entry:
-            scores = scores + rng.gumbel(size=scores.shape)
-        return np.argmax(scores if mask is None else np.where(mask, scores, -np.inf), axis=1)
+        return choose(scores, rng if "logits" in entry else None, mask)
     if rng is None or "mean" not in entry:
         return outputs[entry["output"]]
     unit = rng.normal(outputs[entry["mean"]], outputs[entry["std"]])

@@ -8,6 +8,7 @@ import shutil
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.engine_plugin.godot.migration.draft import back_up
 
 _HERE = Path(__file__).parent
 SOURCE = _HERE / "addons" / "gdrl"
@@ -20,24 +21,20 @@ def project_folder(path: Path) -> Path:
     folder = folder.parent if folder.name == "project.godot" else folder
     if not (folder / "project.godot").is_file():
         raise ConfigError(f"{folder} has no project.godot.\nGive the folder of a Godot 4 project.")
+    if re.search(rb"^config_version=[0-4]\s", (folder / "project.godot").read_bytes(), re.M):
+        raise ConfigError(f"{folder} is a Godot 3 project.\nConvert it in Godot 4 first.")
     return folder
 
 
 def install(path: Path) -> Path:
     """Installs or updates the addon, and returns its folder."""
     project = project_folder(path)
-    if (project / "addons" / "godot_rl_agents").is_dir():
-        raise ConfigError(
-            f"{project} has the Godot RL Agents addon, which uses the same class names.\n"
-            "Move addons/godot_rl_agents out of the project first."
-        )
     settings = project / "project.godot"
     # Latin-1 maps bytes one to one, so all that is not edited stays exactly as it was.
     text = settings.read_bytes().decode("latin-1")
-    if re.search(r"^config_version=[0-4]\s", text, re.MULTILINE):
-        raise ConfigError(f"{project} is a Godot 3 project.\nConvert it in Godot 4 first.")
     target = project / "addons" / "gdrl"
     copy_files(SOURCE, target)
+    _set_aside_what_is_stale(project, target)
     _add_script_templates(project)
     if _PLUGIN not in text:
         settings.write_bytes(_with_plugin(text).encode("latin-1"))
@@ -58,6 +55,17 @@ def new_project(path: Path, source: Path) -> Path:
     settings.write_bytes(settings.read_bytes().replace(b'"starter"', name.encode()))
     install(project)
     return project
+
+
+def _set_aside_what_is_stale(project: Path, target: Path) -> None:
+    """A script of an earlier version may no longer parse, or may hold a class name that moved."""
+    scripts = (
+        file for file in target.rglob("*.gd") if not (SOURCE / file.relative_to(target)).exists()
+    )
+    for script in list(scripts):
+        back_up(project, [script])
+        script.unlink()
+        script.with_suffix(".gd.uid").unlink(missing_ok=True)
 
 
 def _add_script_templates(project: Path) -> None:

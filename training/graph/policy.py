@@ -58,7 +58,7 @@ def to_onnx(checkpoint: Checkpoint, trained: Trained) -> bytes:
     facts = {
         "gdrl_format": FORMAT,
         "policy_name": policy.name,
-        "action_repeat": checkpoint.config.env.action_repeat,
+        "action_repeat": checkpoint.config.env.action_repeat or 0,
         "algorithm": checkpoint.config.algorithm,
         "step": checkpoint.step,
     }

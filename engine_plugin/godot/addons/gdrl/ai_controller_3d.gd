@@ -11,6 +11,7 @@ enum ControlModes {
 	HUMAN,  ## A person plays this agent, also while others train.
 	TRAINING,  ## A trainer plays it, if there is one.
 	ONNX_INFERENCE,  ## A trained policy plays it, also while others train.
+	RECORD_EXPERT_DEMOS,  ## For Godot RL Agents scripts. A person plays, and nothing is recorded.
 }
 
 const _Agent := preload("core/agent.gd")
@@ -48,20 +49,48 @@ var done: bool:
 		return _gdrl.is_done()
 	set(value):
 		if value:
-			end_episode()
+			_gdrl.end(_gdrl.old_ways.is_time_up(_Agent.tick))
 ## Physics ticks since the episode began.
 var n_steps: int:
 	get:
-		return _gdrl.ticks()
+		return _gdrl.old_ways.steps if _gdrl.old_ways.apply else _gdrl.ticks()
+	set(value):
+		_gdrl.old_ways.notice(_gdrl.ticks())
+		_gdrl.old_ways.count(value, reset_after, _Agent.tick)
+## For games that reset themselves, as Godot RL Agents has it: asks the game to do so now.
+var needs_reset: bool:
+	get:
+		# The game is about to put things back, so this is the moment of the final observation.
+		if _gdrl.old_ways.needs_reset and _gdrl.old_ways.is_time_up(_Agent.tick):
+			_gdrl.end(true)
+		return _gdrl.old_ways.needs_reset
+	set(value):
+		_gdrl.old_ways.notice(_gdrl.ticks())
+		_gdrl.old_ways.needs_reset = value
 
+var _player: Node3D
 var _gdrl := _Agent.new(self)
 
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE and not Engine.is_editor_hint():
+		add_to_group("AGENT")
 		_Session.of(self).enter(_gdrl)
+	elif what == NOTIFICATION_READY and not _gdrl.old_ways.possible:
+		set_physics_process(is_physics_processing() and _gdrl.overrides("_physics_process"))
 	elif what == NOTIFICATION_EXIT_TREE and not Engine.is_editor_hint():
 		_Session.of(self).exit(_gdrl)
+
+
+func _ready() -> void:
+	pass
+
+
+func _physics_process(_delta: float) -> void:
+	if _gdrl.old_ways.apply:
+		n_steps += 1
+		if n_steps > reset_after and reset_after > 0:
+			needs_reset = true
 
 
 ## What the agent sees, such as [code]{"obs": [speed, position]}[/code]: any keys, each with
@@ -123,3 +152,41 @@ func request_decision() -> void:
 ## Adds a value to the average that the run's metrics show under [param stat_name].
 func record_stat(stat_name: String, value: float) -> void:
 	_gdrl.record_stat(stat_name, value)
+
+
+## For Godot RL Agents scripts: keeps the node that this controls as [code]_player[/code].
+func init(player: Node3D) -> void:
+	_player = player
+	_gdrl.old_ways.notice(_gdrl.ticks())
+
+
+## For Godot RL Agents scripts: the game calls it when it has reset itself.
+func reset() -> void:
+	n_steps = 0
+	needs_reset = false
+
+
+## For Godot RL Agents scripts.
+func reset_if_done() -> void:
+	if done:
+		reset()
+
+
+## Called to set [member heuristic].
+func set_heuristic(who: Variant) -> void:
+	heuristic = who
+
+
+## For Godot RL Agents scripts. If overridden, it is asked at each tick.
+func get_done() -> Variant:
+	return done
+
+
+## For Godot RL Agents scripts that override [method get_done]: called when an episode begins.
+func set_done_false() -> void:
+	pass
+
+
+## Called once the reward has been collected.
+func zero_reward() -> void:
+	reward = 0.0

@@ -47,6 +47,12 @@ var params: Dictionary:
 		if Engine.is_editor_hint() or not is_inside_tree():
 			return {}
 		return _Session.of(self).episodes.params
+## For Godot RL Agents scripts. It has no effect: training always runs at full speed.
+var speed_up := 1.0
+
+
+func _ready() -> void:
+	pass
 
 
 func _notification(what: int) -> void:

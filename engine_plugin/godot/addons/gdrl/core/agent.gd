@@ -14,8 +14,12 @@ enum State {
 	GONE,
 }
 
+const OldWays := preload("old_ways.gd")
+
 ## Physics ticks since the game began.
 static var tick := 0
+
+static var _overridden := {}
 
 ## The controller. Untyped, since its 2D and 3D kinds have no common class.
 var node: Variant
@@ -51,12 +55,25 @@ var stats := {}
 var keeps_stats := false
 var has_info := false
 var final_info := {}
+var old_ways := OldWays.new()
+## The game keeps its reward, or its done flag, somewhere of its own.
+var has_own_zeroing := false
+var has_own_done := false
 
 var _sensors := {}
 
 
 func _init(controller: Node) -> void:
 	node = controller
+
+
+func inspect() -> void:
+	has_own_zeroing = overrides("zero_reward")
+	has_own_done = overrides("get_done")
+	old_ways.possible = not overrides("on_episode_begin")
+	old_ways.apply = old_ways.apply and old_ways.possible
+	if ProjectSettings.get_setting(OldWays.SETTING, false):
+		old_ways.notice(0)
 
 
 func is_done() -> bool:
@@ -83,10 +100,17 @@ func begin(run_seed: int) -> void:
 	node.on_episode_begin()
 	if present:
 		# What built up between episodes belongs to neither, also in a get_reward() of the game's.
-		node.get_reward()
-		node.reward = 0.0
+		discard_reward()
+	if present and has_own_done:
+		node.set_done_false()
+	old_ways.forget_time_up()
 	earned = 0.0
 	limit_changed.emit(self)
+
+
+func discard_reward() -> void:
+	node.get_reward()
+	node.zero_reward()
 
 
 func end(by_truncation: bool) -> void:
@@ -123,8 +147,11 @@ func read_sensors() -> Dictionary:
 
 
 func overrides(method: String) -> bool:
-	var is_it := func(entry: Dictionary) -> bool: return entry.name == method
-	return node.get_script().get_script_method_list().filter(is_it).size() > 1
+	var key := [node.get_script().get_instance_id(), method]
+	if not _overridden.has(key):
+		var is_it := func(entry: Dictionary) -> bool: return entry.name == method
+		_overridden[key] = node.get_script().get_script_method_list().filter(is_it).size() > 1
+	return _overridden[key]
 
 
 func _update_in_play() -> void:

@@ -5,7 +5,7 @@ extends RefCounted
 signal policy_failed(message: String)
 
 ## The numbers of the controllers' ControlModes. Those of Sync are one less.
-enum Mode { INHERIT, HUMAN, TRAINING, INFERENCE }
+enum Mode { INHERIT, HUMAN, TRAINING, INFERENCE, DEMONSTRATING }
 
 const Agent := preload("agent.gd")
 const Autopilot := preload("../inference/autopilot.gd")
@@ -16,6 +16,7 @@ var training: Training
 var mode := Mode.HUMAN
 var model_path := ""
 var sample := false
+var action_repeat := 8
 
 var _episodes: Episodes
 var _people: Array[Agent] = []
@@ -31,6 +32,7 @@ func follow(sync: Node) -> void:
 	mode = Mode.TRAINING if training != null else ((sync.control_mode + 1) as Mode)
 	model_path = sync.onnx_model_path
 	sample = not sync.deterministic_inference
+	action_repeat = sync.action_repeat
 
 
 func add(agents: Array[Agent]) -> void:
@@ -38,7 +40,9 @@ func add(agents: Array[Agent]) -> void:
 	# A trainer is never left with nobody to train because the scene is set up for shipping.
 	var all_learn := not _has_learners and not agents.any(learns)
 	for agent in agents:
-		agent.node.heuristic = "model"
+		agent.node.set_heuristic("model")
+		if agent.old_ways.apply:
+			agent.node.control_mode = _mode_of(agent)
 		if training != null and (all_learn or learns.call(agent)):
 			_has_learners = true
 			training.add(agent)
@@ -47,7 +51,7 @@ func add(agents: Array[Agent]) -> void:
 				agent.node.onnx_model_path if agent.node.onnx_model_path else model_path
 			)
 			if not _autopilots.has(path):
-				_autopilots[path] = Autopilot.new(path, sample, _episodes)
+				_autopilots[path] = Autopilot.new(path, sample, action_repeat, _episodes)
 			_autopilots[path].add(agent)
 		else:
 			_give_to_person(agent)
@@ -89,7 +93,7 @@ func _mode_of(agent: Agent) -> Mode:
 
 func _give_to_person(agent: Agent) -> void:
 	if agent.present:
-		agent.node.heuristic = "human"
+		agent.node.set_heuristic("human")
 	_people.append(agent)
 
 

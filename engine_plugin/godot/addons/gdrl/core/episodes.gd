@@ -14,6 +14,7 @@ var epoch := 0
 
 var _teleports: Teleports
 var _next_limit := NEVER
+var _with_own_done: Array[Agent] = []
 
 
 func _init(tree: SceneTree) -> void:
@@ -22,11 +23,14 @@ func _init(tree: SceneTree) -> void:
 
 func add(agent: Agent) -> void:
 	agents.append(agent)
+	if agent.has_own_done:
+		_with_own_done.append(agent)
 	agent.limit_changed.connect(_note_limit_of)
 
 
 func remove(agent: Agent) -> void:
 	agents.erase(agent)
+	_with_own_done.erase(agent)
 	agent.limit_changed.disconnect(_note_limit_of)
 
 
@@ -53,7 +57,10 @@ func reseed(new_seed: int) -> void:
 		agent.episode = -1
 
 
-func truncate_overdue() -> void:
+func end_those_due() -> void:
+	for agent in _with_own_done:
+		if agent.present and agent.state == Agent.State.RUNNING and agent.node.get_done():
+			agent.node.done = true
 	if Agent.tick < _next_limit:
 		return
 	_next_limit = NEVER
@@ -70,6 +77,8 @@ func _note_limit_of(agent: Agent) -> void:
 
 
 func _limit_of(agent: Agent) -> int:
+	if agent.old_ways.apply:
+		return NEVER
 	if agent.state != Agent.State.RUNNING or not agent.present or agent.node.reset_after <= 0:
 		return NEVER
 	return agent.began_at + agent.node.reset_after

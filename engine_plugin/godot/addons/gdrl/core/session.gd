@@ -106,6 +106,7 @@ func enter(agent: Agent) -> void:
 	agent.episode = -1
 	agent.id = _next_id
 	_next_id += 1
+	agent.inspect()
 	_prepare(agent)
 	episodes.add(agent)
 	_unassigned.append(agent)
@@ -180,7 +181,7 @@ func _on_tick() -> void:
 		_dismiss_absent()
 	if _unassigned:
 		_assign()
-	episodes.truncate_overdue()
+	episodes.end_those_due()
 	_cast.advance()
 	var training := _cast.training
 	if training != null and training.connection.error:

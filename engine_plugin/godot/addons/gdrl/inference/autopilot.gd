@@ -13,6 +13,7 @@ var error := ""
 
 var _path: String
 var _sample: bool
+var _action_repeat: int
 var _episodes: Episodes
 var _policy: Policy
 var _spaces: Spaces
@@ -22,8 +23,11 @@ var _newcomers: Array[Agent] = []
 var _memories := {}
 
 
-func _init(path: String, sample: bool, episodes: Episodes) -> void:
-	_path = ResourceUID.ensure_path(path)
+func _init(path: String, sample: bool, action_repeat: int, episodes: Episodes) -> void:
+	_path = ResourceUID.ensure_path(path).replace("\\", "/")
+	if _path and _path.is_relative_path():
+		_path = "res://".path_join(_path).simplify_path()
+	_action_repeat = maxi(1, action_repeat)
 	_sample = sample
 	_episodes = episodes
 
@@ -53,8 +57,7 @@ func prepare() -> void:
 	var beginning: Array[Agent] = []
 	for agent in _agents:
 		if agent.in_play and (due or agent.is_done()):
-			agent.node.get_reward()
-			agent.node.reward = 0.0
+			agent.discard_reward()
 			if agent.is_done():
 				agent.state = Agent.State.OVER
 		if due and agent.state != Agent.State.RUNNING:
@@ -78,7 +81,7 @@ func act() -> void:
 
 
 func _is_due() -> bool:
-	return _policy == null or (Agent.tick - _episodes.epoch) % _policy.action_repeat == 0
+	return _policy == null or (Agent.tick - _episodes.epoch) % _action_repeat == 0
 
 
 func _decide(agent: Agent) -> Dictionary:
@@ -99,7 +102,7 @@ func _decide(agent: Agent) -> Dictionary:
 
 func _step_of(agent: Agent) -> int:
 	@warning_ignore("integer_division")
-	return agent.ticks() / _policy.action_repeat
+	return agent.ticks() / _action_repeat
 
 
 func _check(agent: Agent) -> void:
@@ -122,6 +125,8 @@ func _load(spaces: Spaces, agent: Agent) -> void:
 	else:
 		_policy = Policy.new(bytes, spaces, _sample)
 		_spaces = spaces
+		if _policy.action_repeat > 0:
+			_action_repeat = _policy.action_repeat
 		_observed = Observations.new(spaces)
 		if _policy.error:
 			error = "The policy %s cannot play %s: %s." % [_path, agent.path, _policy.error]

@@ -12,6 +12,8 @@ const KINDS: Array[GDScript] = [
 	preload("op_gemm.gd"),
 	preload("op_rearrange.gd"),
 	preload("op_reshape.gd"),
+	preload("op_select.gd"),
+	preload("op_shape.gd"),
 	preload("op_unary.gd"),
 ]
 
@@ -85,7 +87,7 @@ func _add(node: Dictionary) -> String:
 	if problem:
 		return "the addon cannot run its %s with %s" % [node.op, problem]
 	tensors[node.outputs[0]] = step.output
-	if step.has_constants_from(0):
+	if step.output.constant or step.has_constants_from(0):
 		step.run()
 		step.output.constant = true
 	else:

@@ -34,7 +34,11 @@ func _init(bytes: PackedByteArray) -> void:
 	for entry: Dictionary in graph.get(11, []).map(_read.fields):
 		if not constants.has(_read.text(entry, 1)):
 			inputs[_read.text(entry, 1)] = _shape(entry)
-	nodes.assign(graph.get(1, []).map(_read.fields).map(_node))
+	for node: Dictionary in graph.get(1, []).map(_read.fields).map(_node):
+		if node.op == "Constant" and node.outputs and node.attributes.get("value") is Tensor:
+			constants[node.outputs[0]] = node.attributes.value
+		else:
+			nodes.append(node)
 	if _read.damaged or nodes.is_empty():
 		error = DAMAGED
 

@@ -2,6 +2,7 @@ extends RefCounted
 ## A policy that gdrl exported: its graph, and what docs/policies.md says of its metadata.
 
 const Graph := preload("graph.gd")
+const OldPolicy := preload("old_policy.gd")
 const OnnxFile := preload("onnx_file.gd")
 const Space := preload("../core/space.gd")
 const Spaces := preload("../core/spaces.gd")
@@ -11,7 +12,8 @@ const FORMAT := 1
 
 ## Why it cannot play, as the end of a sentence.
 var error := ""
-var action_repeat := 1
+## 0 if it is the scene's.
+var action_repeat := 0
 var rng := RandomNumberGenerator.new()
 
 var _graph: Graph
@@ -38,6 +40,8 @@ func _init(bytes: PackedByteArray, spaces: Spaces, sample: bool) -> void:
 	_spaces = spaces
 	var file := OnnxFile.new(bytes)
 	error = file.error if file.error else Graph.unsupported(file)
+	if error.is_empty() and OldPolicy.recognises(file):
+		error = OldPolicy.adapt(file, spaces)
 	if error.is_empty():
 		error = _load(file)
 
@@ -78,7 +82,7 @@ func _load(file: OnnxFile) -> String:
 		return "it is cut short, or was not written by gdrl export"
 	if metadata.gdrl_format.to_int() > FORMAT:
 		return "a newer gdrl wrote it. Update the addon: gdrl addon install"
-	action_repeat = maxi(1, metadata.action_repeat.to_int())
+	action_repeat = maxi(0, metadata.action_repeat.to_int())
 	var observations := _by_key(metadata.observations)
 	var actions := _by_key(metadata.actions)
 	if observations.is_empty() or actions.is_empty():

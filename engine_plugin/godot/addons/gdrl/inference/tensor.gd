@@ -15,6 +15,14 @@ func _init(sizes: Array = []) -> void:
 	shape.assign(sizes)
 
 
+## A constant with one axis.
+static func of(values: PackedFloat32Array) -> RefCounted:
+	var tensor := new([values.size()])
+	tensor.data = values
+	tensor.constant = true
+	return tensor
+
+
 ## -1 if the shape is not one that can exist.
 func size() -> int:
 	var product := 1

@@ -156,6 +156,8 @@ func _pay(agents: Array[Agent]) -> Array[Agent]:
 					agent, "sent the reward %s at step {step}.\nIt must be a number." % [reward]
 				)
 			node.reward = 0.0
+			if agent.has_own_zeroing:
+				node.zero_reward()
 		elif agent.present and agent.state != Agent.State.OVER:
 			waiting.append(agent)
 	return waiting

@@ -10,6 +10,9 @@ const ScriptErrors := preload("script_errors.gd")
 const Spaces := preload("../core/spaces.gd")
 const Team := preload("team.gd")
 
+## One tick to see needs_reset, and one for physics to follow what that has moved.
+const SELF_RESET_TICKS := 2
+
 var connection: Connection
 ## The scene's value, unless the trainer overrides it.
 var action_repeat := 1
@@ -30,6 +33,8 @@ var _next_decision := 0
 var _step := 0
 ## True until the first episodes have been acted in or replaced.
 var _untouched := true
+## A reset message that waits for games which reset themselves.
+var _postponed := {}
 var _act_layout: Layout
 ## The size of each batch's ids in the message that the connection keeps.
 var _kept_sizes := PackedInt32Array()
@@ -64,13 +69,16 @@ func advance() -> void:
 		for team in _teams:
 			team.close_tick()
 		return
-	if _started:
+	if _postponed:
+		_finish_reset(_postponed)
+		_postponed = {}
+	elif _started:
 		_report_step()
 	else:
 		_start()
 	while connection.is_open() and not _obey(_pace.wait_for(connection)):
 		pass
-	_next_decision = Agent.tick + action_repeat
+	_next_decision = Agent.tick + (SELF_RESET_TICKS if _postponed else action_repeat)
 
 
 func stop() -> void:
@@ -132,7 +140,8 @@ func _obey(body: PackedByteArray) -> bool:
 			_act(fields, message.get("ids"))
 			return true
 		"reset":
-			_reset(message.get("seed"), message.get("options", {}), message.get("resting", []))
+			_reset(message)
+			return not _postponed.is_empty()
 		"close":
 			connection.close("training is over")
 		"error":
@@ -153,13 +162,32 @@ func _act(fields: Array[PackedByteArray], only: Variant) -> void:
 			fail("The trainer sent actions of the wrong size.")
 
 
-func _reset(new_seed: Variant, options: Dictionary, resting: Array) -> void:
-	var beginning: Array[Agent] = []
-	var as_launched: bool = new_seed == null or new_seed == _welcome.seed
-	if not (_untouched and as_launched and options.is_empty()):
+func _reset(message: Dictionary) -> void:
+	var new_seed: Variant = message.get("seed")
+	var options: Dictionary = message.get("options", {})
+	var by_themselves := _episodes.agents.filter(_resets_itself)
+	if new_seed not in [null, _welcome.seed] or options or by_themselves:
+		_untouched = false
+	if not _untouched:
 		_episodes.params = _welcome.params.merged(options, true)
 		if new_seed != null:
 			_episodes.reseed(new_seed)
+	for agent: Agent in by_themselves:
+		agent.state = Agent.State.NEW
+		agent.node.params = _episodes.params
+		agent.node.needs_reset = true
+		_postponed = message
+	if _postponed.is_empty():
+		_finish_reset(message)
+
+
+func _resets_itself(agent: Agent) -> bool:
+	return agent.present and agent.old_ways.apply
+
+
+func _finish_reset(message: Dictionary) -> void:
+	var beginning: Array[Agent] = []
+	if not _untouched:
 		for team in _teams:
 			team.forget_endings()
 		# Also those who do not learn, since they are part of what the learners meet.
@@ -173,7 +201,7 @@ func _reset(new_seed: Variant, options: Dictionary, resting: Array) -> void:
 	_step = 0
 	_admit(beginning)
 	for agent in _episodes.agents:
-		if agent.id in resting:
+		if agent.id in message.get("resting", []):
 			agent.state = Agent.State.RESTING
 	_send_batches(_teams.map(func(_team: Team) -> Dictionary: return {}))
 

@@ -1,0 +1,38 @@
+extends RefCounted
+## A controller written for Godot RL Agents counts its own steps, and its game resets itself.
+
+## What `gdrl addon install` sets in such a project.
+const SETTING := "gdrl/controllers_reset_themselves"
+## A game may notice its time limit this many ticks after reaching it.
+const SLACK := 2
+
+## Whether this controller is one of those.
+var apply := false
+## False for a controller with on_episode_begin(), whatever else it uses.
+var possible := true
+var steps := 0
+var needs_reset := false
+
+var _limit_reached_at := -SLACK - 1
+
+
+## Call when the game uses something that only such games use.
+func notice(ticks_so_far: int) -> void:
+	if possible and not apply:
+		apply = true
+		steps = ticks_so_far
+
+
+func count(new_steps: int, limit: int, tick: int) -> void:
+	if steps < limit and new_steps >= limit:
+		_limit_reached_at = tick
+	steps = new_steps
+
+
+## Long after the limit, an ending is the game's own: it never looked at the limit.
+func is_time_up(tick: int) -> bool:
+	return apply and tick - _limit_reached_at <= SLACK
+
+
+func forget_time_up() -> void:
+	_limit_reached_at = -SLACK - 1

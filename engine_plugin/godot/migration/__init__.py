@@ -1,0 +1,1 @@
+"""Moves a project from the Godot RL Agents addon to gdrl's."""

@@ -1,0 +1,109 @@
+"""The whole move, from reading the project to asking Godot what still fails to load."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from gdrl.bridge import godot
+from gdrl.bridge.errors import LaunchError
+from gdrl.engine_plugin.godot import addon
+from gdrl.engine_plugin.godot.migration import references
+from gdrl.engine_plugin.godot.migration.draft import Draft, Note, back_up
+from gdrl.engine_plugin.godot.migration.references import NEW, OLD
+from gdrl.engine_plugin.godot.migration.subclasses import Subclasses
+
+_SETTING = "controllers_reset_themselves=true"
+_CHECK_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Report:
+    changed: list[str]
+    notes: list[Note]
+
+
+def is_needed(project: Path) -> bool:
+    return any((project / OLD).rglob("*.gd"))
+
+
+def migrate(project: Path, dry_run: bool) -> Report:
+    draft = Draft(project)
+    new_scripts = {
+        NEW + file.relative_to(addon.SOURCE).as_posix(): file.read_text(encoding="utf-8")
+        for file in addon.SOURCE.rglob("*.gd")
+    }
+    subclasses = Subclasses(draft, new_scripts)
+    references.repoint(draft)
+    subclasses.mend()
+    _edit_settings(draft)
+    _report_leftovers(draft)
+    if not dry_run:
+        back_up(project, [*map(project.joinpath, draft.changed()), *(project / OLD).rglob("*")])
+        draft.write()
+        _remove_old_addon(project)
+        addon.install(project)
+        draft.notes.update(_what_godot_refuses(draft))
+    return Report(draft.changed(), sorted(draft.notes))
+
+
+def _edit_settings(draft: Draft) -> None:
+    name = "project.godot"
+    old_plugin = rf'"res://{OLD}plugin.cfg"'
+    text = re.sub(rf"{old_plugin},\s*|(,\s*)?{old_plugin}", "", draft.texts[name])
+    draft.texts[name] = text
+    if rate := re.search(r"^(common/physics_ticks_per_second=)(?!60\b)\d+", text, re.M):
+        draft.note(name, rate.start(), "the tick rate is now 60, which the old Sync forced on it")
+        text = text.replace(rate[0], f"{rate[1]}60")
+    if _SETTING not in text:
+        newline = "\r\n" if "\r\n" in text else "\n"
+        text = text.rstrip() + newline.join(["", "", "[gdrl]", "", _SETTING, ""])
+    draft.texts[name] = text
+
+
+def _report_leftovers(draft: Draft) -> None:
+    demos = "recording expert demos is not carried over; a person plays this agent"
+    patterns = {
+        ".tscn": (r"^control_mode = 4\b", demos, True),
+        ".gd": (r"\bONNXModel\b|\bonnx_models?\b", "set onnx_model_path, and gdrl plays it", True),
+        ".cs": (r"\bGodotONNX\b", "the old addon's C# inference is gone", True),
+        ".csproj": (r"OnnxRuntime", "gdrl plays policies without this package, or .NET", False),
+    }
+    for name, text in draft.texts.items():
+        if (ending := Path(name).suffix) in patterns and not name.startswith((OLD, NEW)):
+            pattern, message, is_problem = patterns[ending]
+            for found in re.finditer(rf"^[^#\n]*?(?:{pattern})", text, re.M):
+                draft.note(name, found.start(), message, is_problem)
+
+
+def _remove_old_addon(project: Path) -> None:
+    folder = project / OLD
+    if folder.is_symlink():  # What it leads to may serve other projects.
+        folder.unlink()
+    else:
+        shutil.rmtree(folder)
+    # These would still tie the class names and uids to the old files.
+    for stale in ("global_script_class_cache.cfg", "uid_cache.bin", "editor/filesystem_cache*"):
+        for file in (project / ".godot").glob(stale):
+            file.unlink()
+
+
+def _what_godot_refuses(draft: Draft) -> Iterator[Note]:
+    scripts = [n for n in draft.texts if n.endswith(".gd") and not n.startswith("addons/")]
+    with tempfile.TemporaryDirectory() as scratch:
+        listing = Path(scratch, "scripts.txt")
+        listing.write_bytes("\n".join(f"res://{name}" for name in scripts).encode())
+        check = ["--script", f"res://{NEW}editor/load_scripts.gd", "--", str(listing)]
+        try:
+            editor = godot.find_editor()
+            godot.import_if_needed(editor, draft.project)
+            output = godot.run_editor(editor, ["--path", draft.project, *check], _CHECK_SECONDS)
+        except LaunchError as error:
+            yield Note("project.godot", 0, f"its scripts were not checked. {error}")
+            return
+    for file, line, problem in godot.parse_errors_in(output.stdout):
+        yield Note(file.removeprefix("res://"), line, problem, is_problem=True)
