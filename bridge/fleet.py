@@ -142,12 +142,9 @@ class Fleet:
         self._game = dataclasses.replace(self._game, drawing=drawing)
         if not screen.has_screen() and "DISPLAY" not in self._game.variables:
             variables = self._resources.enter_context(screen.virtual_screen())
-            arguments = (*self._game.engine_arguments, *screen.SOFTWARE_RENDERING)
             # Threads cost more than they save on pictures this small.
-            variables = {"LP_NUM_THREADS": "0", **os.environ, **variables}
-            self._game = dataclasses.replace(
-                self._game, engine_arguments=arguments, variables=variables
-            )
+            variables = {"LP_NUM_THREADS": os.environ.get("LP_NUM_THREADS", "0"), **variables}
+            self._game = dataclasses.replace(self._game, variables=variables)
         self._start(self.instances)
 
     def _check_spec(self, instance: Instance, than: str) -> None:

@@ -14,8 +14,6 @@ from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.reaper import OWN_GROUP, Reaper
 
 XVFB_SECONDS = 30
-#: Xvfb has no GPU, and Vulkan in software is many times slower than this.
-SOFTWARE_RENDERING = ("--rendering-driver", "opengl3")
 
 
 def has_screen() -> bool:
@@ -33,7 +31,7 @@ def require_screen() -> None:
 def missing_xvfb() -> LaunchError:
     return LaunchError(
         "There is no display, so cameras and videos need Xvfb.\n"
-        "Run: sudo apt-get install xvfb libgl1 libgl1-mesa-dri"
+        "Run: sudo apt-get install xvfb libgl1 libgl1-mesa-dri mesa-vulkan-drivers"
     )
 
 

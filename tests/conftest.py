@@ -8,7 +8,7 @@ import onnxruntime
 import pytest
 from filelock import FileLock
 from hypothesis import settings
-from support import GAMES, missing, run_script
+from support import GAMES, gdrl, missing, run_script
 
 from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
@@ -27,17 +27,42 @@ def editor():
 
 
 @pytest.fixture(scope="session")
-def lab(editor, tmp_path_factory, worker_id):
-    """The exported test game, built once for all workers."""
-    home = tmp_path_factory.getbasetemp()
-    home = (home if worker_id == "master" else home.parent) / "lab"
-    build = home / f"lab{export.build_suffix()}"
-    with FileLock(home.with_suffix(".lock")):
-        if not build.exists():
-            shutil.copytree(GAMES / "lab", home / "project", dirs_exist_ok=True)
-            addon.install(home / "project")
-            export.build(home / "project", build)
+def built(editor, tmp_path_factory, worker_id):
+    """Exports a test game once for all workers. Its project lies beside the build."""
+    shared = tmp_path_factory.getbasetemp()
+    shared = shared if worker_id == "master" else shared.parent
+
+    def build(name, source, prepare):
+        home = shared / name
+        output = home / f"{name}{export.build_suffix()}"
+        with FileLock(home.with_suffix(".lock")):
+            if not output.exists():
+                prepare(shutil.copytree(GAMES / source, home / "project", dirs_exist_ok=True))
+                export.build(home / "project", output)
+        return output
+
     return build
+
+
+@pytest.fixture(scope="session")
+def lab(built):
+    return built("lab", "lab", addon.install)
+
+
+@pytest.fixture(scope="session")
+def old_build(built):
+    """A game with our stand-in for the Godot RL Agents addon."""
+    return built("old", "old", lambda _: None)
+
+
+@pytest.fixture(scope="session")
+def migrated(built):
+    return built("migrated", "old", lambda project: gdrl("addon", "install", project))
+
+
+@pytest.fixture
+def set_up_old(monkeypatch):
+    return lambda **setup: monkeypatch.setenv("OLD", json.dumps(setup))
 
 
 @pytest.fixture

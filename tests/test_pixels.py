@@ -84,6 +84,17 @@ def test_with_no_way_to_draw_it_says_what_to_install(lab, monkeypatch):
         GameEnv(lab, params=PAINTER)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="hides Vulkan as Linux does it")
+def test_a_forward_plus_scene_is_not_black_without_vulkan_and_says_so(
+    configure, monkeypatch, caplog
+):
+    monkeypatch.setenv("VK_DRIVER_FILES", "none"), monkeypatch.setenv("VK_ICD_FILENAMES", "none")
+    game = configure('[rendering]\nrenderer/rendering_method="forward_plus"')
+    with GameEnv(game, params={**PAINTER, "shaded": True}) as env:
+        assert env.reset()[0]["Eye"][0, 0].tolist() == pytest.approx([76, 0, 0], abs=8)
+    assert caplog.text.count("This machine lacks Vulkan") == 1
+
+
 def test_a_headless_game_that_a_person_started_sends_no_black_frames(lab, spawn):
     setup = {"Sync": {"port": (port := free_port())}, "params": PAINTER}
     spawn(lab, "--headless", env=os.environ | {"LAB": json.dumps(setup)})

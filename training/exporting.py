@@ -53,9 +53,7 @@ def policies_of(source: Path) -> Sequence[PolicyFile | OldPolicy]:
 
 def current_exports(run: RunFolder) -> list[PolicyFile]:
     """A run that was killed has checkpoints newer than its exports, or than some of them."""
-    exported = [
-        PolicyFile(read_file(file), str(file)) for file in sorted(run.path.glob("policy*.onnx"))
-    ]
+    exported = [PolicyFile.load(file) for file in sorted(run.path.glob("policy*.onnx"))]
     current = [policy for policy in exported if policy.step >= run.steps_done()]
     names = {policy.spec.name for policy in exported}
     return current if names == {policy.spec.name for policy in current} else []

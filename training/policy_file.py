@@ -63,6 +63,10 @@ class PolicyFile:
         except (KeyError, TypeError, ValueError):
             raise ConfigError(f"{name} is cut short, or was not written by gdrl export.") from None
 
+    @classmethod
+    def load(cls, path: Path) -> PolicyFile:
+        return cls(read_file(path), str(path))
+
     def is_named_for(self, policy: PolicySpec) -> bool:
         return self.spec.name == policy.name
 

@@ -48,7 +48,7 @@ var done: bool:
 	get:
 		return _gdrl.is_done()
 	set(value):
-		if value:
+		if value and not _gdrl.old_ways.is_behind(_Agent.tick):
 			_gdrl.end(_gdrl.old_ways.is_time_up(_Agent.tick))
 ## Physics ticks since the episode began.
 var n_steps: int:

@@ -83,7 +83,8 @@ func _quad(size, place):
 	quad.mesh.size = size
 	quad.position = place
 	quad.material_override = StandardMaterial3D.new()
-	quad.material_override.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
+	if not params.get("shaded"):
+		quad.material_override.shading_mode = BaseMaterial3D.SHADING_MODE_UNSHADED
 	quad.material_override.albedo_color = Color.RED
 	add_child(quad)
 	return quad

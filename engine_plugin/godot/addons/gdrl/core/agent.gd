@@ -96,6 +96,7 @@ func begin(run_seed: int) -> void:
 	began_at = tick
 	fresh = true
 	past.clear()
+	old_ways.begin(tick)
 	on_request = node.decide_on_request
 	node.on_episode_begin()
 	if present:
@@ -103,7 +104,6 @@ func begin(run_seed: int) -> void:
 		discard_reward()
 	if present and has_own_done:
 		node.set_done_false()
-	old_ways.forget_time_up()
 	earned = 0.0
 	limit_changed.emit(self)
 

@@ -14,6 +14,7 @@ var steps := 0
 var needs_reset := false
 
 var _limit_reached_at := -SLACK - 1
+var _behind_until := -1
 
 
 ## Call when the game uses something that only such games use.
@@ -34,5 +35,11 @@ func is_time_up(tick: int) -> bool:
 	return apply and tick - _limit_reached_at <= SLACK
 
 
-func forget_time_up() -> void:
+func begin(tick: int) -> void:
 	_limit_reached_at = -SLACK - 1
+	_behind_until = tick if needs_reset else -1
+
+
+## The game has yet to reset for the episode that has begun, so its `done` is the last one's.
+func is_behind(tick: int) -> bool:
+	return needs_reset and tick <= _behind_until

@@ -10,6 +10,7 @@ const Agent := preload("agent.gd")
 const Cast := preload("cast.gd")
 const Dialer := preload("../link/dialer.gd")
 const Episodes := preload("episodes.gd")
+const LateTick := preload("late_tick.gd")
 const Pace := preload("pace.gd")
 const StatusLine := preload("status_line.gd")
 const Training := preload("../link/training.gd")
@@ -22,6 +23,7 @@ static var _current: RefCounted
 var episodes: Episodes
 
 var _tree: SceneTree
+var _ticked: Signal
 var _sync: Node
 var _stage := Stage.NO_SYNC
 var _was_paused := false
@@ -52,7 +54,7 @@ func _init(tree: SceneTree) -> void:
 	_tree = tree
 	episodes = Episodes.new(tree)
 	_recast()
-	tree.physics_frame.connect(_on_tick)
+	_follow(tree.physics_frame)
 	tree.root.tree_exited.connect(_on_quit)
 
 
@@ -97,6 +99,11 @@ func require_display(sensor: Node) -> bool:
 	return false
 
 
+func warn(message: String) -> void:
+	if _cast.training != null:
+		_cast.training.connection.send({"type": "warning", "message": message})
+
+
 func enter(agent: Agent) -> void:
 	agent.present = true
 	agent.path = str(agent.node.get_path()).trim_prefix("/root/")
@@ -119,6 +126,13 @@ func exit(agent: Agent) -> void:
 		agent.node.reward = 0.0
 	agent.present = false
 	_absent.append(agent)
+
+
+func _follow(ticked: Signal) -> void:
+	if not _ticked.is_null():
+		_ticked.disconnect(_on_tick)
+	_ticked = ticked
+	ticked.connect(_on_tick)
 
 
 func _recast() -> void:
@@ -186,7 +200,7 @@ func _on_tick() -> void:
 	var training := _cast.training
 	if training != null and training.connection.error:
 		print("gdrl: " + training.connection.error)
-		_tree.physics_frame.disconnect(_on_tick)
+		_ticked.disconnect(_on_tick)
 		_tree.quit(1 if training.failed else 0)
 
 
@@ -198,6 +212,13 @@ func _warm_up() -> bool:
 		_tree.paused = true
 		PhysicsServer2D.set_active(true)
 		PhysicsServer3D.set_active(true)
+		if (
+			_ticked == _tree.physics_frame
+			and ProjectSettings.get_setting(Agent.OldWays.SETTING, false)
+		):
+			var late := LateTick.new()
+			_tree.root.add_child.call_deferred(late, false, Node.INTERNAL_MODE_FRONT)
+			_follow(late.ticked)
 	elif _stage == Stage.WARMING_UP:
 		_stage = Stage.PLAYING
 		_tree.paused = false

@@ -34,5 +34,6 @@ static func warnings_for(sensor: Node, mask: int) -> PackedStringArray:
 ## Godot RL Agents saved a node for each ray or cell into the scene. They would only cost time.
 static func free_leftovers(sensor: Node, pattern: String, type: String) -> void:
 	if not Engine.is_editor_hint():
-		for leftover in sensor.find_children(pattern, type, false):
-			leftover.queue_free()
+		for child in sensor.find_children("*", type, false):
+			if child.name.match(pattern) or child.name.match("?%s?*" % type):
+				child.queue_free()

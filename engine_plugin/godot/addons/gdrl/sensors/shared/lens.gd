@@ -3,8 +3,8 @@ extends RefCounted
 ## A camera sensor's viewport, and the pictures that it takes.
 
 const Darkroom := preload("darkroom.gd")
+const Renderer := preload("renderer.gd")
 const Session := preload("../../core/session.gd")
-const Sketch := preload("sketch.gd")
 
 const DEFAULT_SIZE := Vector2i(36, 36)
 const FORMATS := {1: Image.FORMAT_L8, 3: Image.FORMAT_RGB8, 4: Image.FORMAT_RGBA8}
@@ -16,6 +16,7 @@ var is_adopted := false
 var _sensor: Node
 var _viewport: SubViewport
 var _preview: TextureRect
+var _has_drawn := false
 
 
 func _init(sensor: Node) -> void:
@@ -52,6 +53,10 @@ func capture() -> Image:
 	if not Session.of(_sensor).require_display(_sensor):
 		return null
 	var sizes := shape()
+	if not _has_drawn and _sensor is Node3D and Renderer.is_substitute():
+		Renderer.light_as_the_others_do(_viewport.find_world_3d())
+		Session.of(_sensor).warn(Renderer.NOTICE)
+	_has_drawn = true
 	var image := Darkroom.develop(_viewport)
 	if _sensor.downscale_image:
 		image.resize(sizes[2], sizes[1], Image.INTERPOLATE_NEAREST)
