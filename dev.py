@@ -53,7 +53,7 @@ def demo() -> None:
     run("gdrl", "train", "--env-path", build, "--config", config, "--run-dir", folder)
     run("gdrl", "eval", folder)
     if ask("from gdrl.bridge import screen; print(screen.has_screen() or '')"):
-        run("gdrl", "eval", folder, "--watch", "--episodes", "4", "--param", "arenas=4")
+        run("gdrl", "eval", folder, "--watch", "--episodes", "4", "--arenas", "4")
     print(f"\nThe gdrl and tensorboard commands are in {BIN}")
 
 
@@ -73,7 +73,7 @@ def install_test_tools() -> None:
 
 def test(pytest_arguments: list[str]) -> None:
     install_test_tools()
-    set_up(".[dev,rllib]")
+    set_up(".[dev,minari,rllib]")
     if not pytest_arguments:
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")

@@ -30,8 +30,9 @@ class BatchDecoder:
         #: By policy. They seldom change, so they are seldom checked.
         self._last_ids: dict[int, tuple[bytes, np.ndarray]] = {}
 
-    def decode_step(self, policies: Sequence[PolicySpec], message: dict[str, Any]) -> list[Batch]:
-        self._roster.update(message, len(policies))
+    def decode_batches(
+        self, policies: Sequence[PolicySpec], message: dict[str, Any]
+    ) -> list[Batch]:
         entries = enumerate(zip(policies, message["batches"], strict=True))
         return [self._batch(index, policy, entry) for index, (policy, entry) in entries]
 

@@ -11,8 +11,9 @@ import secrets
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from gdrl.bridge import old_dialect, screen
 from gdrl.bridge.errors import ConfigError, GameError, GameExitedError
@@ -48,6 +49,7 @@ class Fleet:
         if game is None and options.instances != 1:
             raise ConfigError("The editor runs one instance.\nFor more, name a build or a project.")
         self._options = options
+        self.params = dict(options.params)
         self._seed = secrets.randbits(31) if options.seed is None else options.seed
         self._restarts: Counter[int] = Counter()
         # Every instance, and every restart, meets the same script errors.
@@ -72,6 +74,11 @@ class Fleet:
         self._start([instance])
         self._check_spec(instance, "after its restart than before")
 
+    def set_params(self, params: Mapping[str, Any]) -> None:
+        self.params = dict(params)
+        for instance in self.instances:
+            instance.protocol.new_params = self.params
+
     def close(self) -> None:
         # A forked child inherits this object, but the games are not its to end.
         if os.getpid() == self._owner:
@@ -84,9 +91,10 @@ class Fleet:
             instance_seed(self._seed, index, self._restarts[index]),
             options.autoreset,
             options.action_repeat,
-            dict(options.params),
+            self.params,
             realtime=options.watch and index == 0,
             spin_usec=SPIN_USEC if options.instances < usable_cores() else 0,
+            demonstrate=options.demonstrate,
         )
         return Terms(token, welcome, index << ID_BITS, options.timeout, self._warn, launched)
 

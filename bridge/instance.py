@@ -12,8 +12,8 @@ import queue
 import selectors
 import socket
 import time
+from typing import Any
 
-from gdrl.bridge.batch import Batch
 from gdrl.bridge.errors import GameExitedError, GameFrozenError, LaunchError
 from gdrl.bridge.launcher import GameProcess
 from gdrl.bridge.options import PoolOptions
@@ -101,7 +101,8 @@ class Instance:
                 return
             rest = memoryview(rest)[sent:] if sent < len(rest) else b""
 
-    def receive(self) -> list[Batch]:
+    def receive(self) -> Any:
+        """The batches of a step, or what was `Saved`."""
         assert self._sock
         # Waking a sleeping core can take longer than a whole step, so a quick game is watched for.
         since, quick = time.perf_counter(), self._usual_wait < SPIN_SECONDS
@@ -120,7 +121,7 @@ class Instance:
             if not data:
                 raise self._exited()
             self.protocol.feed(data)
-            if isinstance(event := self.protocol.next_event(), list):
+            if (event := self.protocol.next_event()) is not None:
                 self._usual_wait += (min(time.perf_counter() - since, 0.02) - self._usual_wait) / 8
                 return event
 

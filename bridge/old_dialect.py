@@ -209,6 +209,7 @@ class OldDialect:
 
 def _values(space: Space, given: Any) -> np.ndarray:
     """NaN arrives as null, and becomes NaN again."""
+    values: np.ndarray
     if space.is_picture:
         height, width, channels = space.shape
         pixels = np.frombuffer(bytes.fromhex(given), np.uint8).reshape(height, width, -1)

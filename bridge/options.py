@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from gdrl.bridge import protocol
+from gdrl.bridge import draws, protocol
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import Autoreset
 
@@ -37,6 +37,10 @@ class PoolOptions:
     host: str = LOOPBACK
     port: int = EDITOR_PORT
     token: str | None = field(default=None, repr=False)
+    #: Decisions come with what the game's get_action() would do, in their infos.
+    demonstrate: bool = False
+    #: Keeps the actions since each reset, for snapshots.
+    journal: bool = False
     log_dir: Path | None = None
     #: Seconds that a game has to quit before it is killed.
     grace: float = 2.0
@@ -51,7 +55,7 @@ class PoolOptions:
             check_whole("seed", self.seed, 0, MAX_SEED)
         if not self.timeout > 0:
             raise ConfigError(f"timeout must be above 0 seconds, not {self.timeout}.")
-        protocol.encode({"params": dict(self.params)})
+        check_params(self.params)
 
     def required_token(self) -> str:
         """What a game that we did not launch must show. Only on loopback may that be nothing."""
@@ -62,6 +66,11 @@ class PoolOptions:
                 f"Add --token {secrets.token_hex(8)} or set GDRL_TOKEN, and give the game the same."
             )
         return token
+
+
+def check_params(params: Mapping[str, Any]) -> None:
+    protocol.encode({"params": dict(params)})
+    draws.check(params)
 
 
 def _is_loopback(host: str) -> bool:

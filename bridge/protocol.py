@@ -36,6 +36,13 @@ class Welcome:
     params: Mapping[str, Any] = field(default_factory=dict)
     realtime: bool = False
     spin_usec: int = 0
+    demonstrate: bool = False
+
+
+@dataclass(frozen=True)
+class Saved:
+    #: None if the game could not.
+    state: bytes | None
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,9 @@ class Hello:
     def may_pause(self) -> bool:
         """Under the editor's debugger, a breakpoint looks just like a frozen game."""
         return "debugger" in self.capabilities
+
+
+Event = Hello | GameSpec | list[Batch] | Saved
 
 
 class RefusedError(GameError):
@@ -68,6 +78,7 @@ class State(Enum):
     AWAITING_SPEC = auto()
     IDLE = auto()
     AWAITING_STEP = auto()
+    AWAITING_STATE = auto()
 
 
 #: The message that each state waits for, and the state that it leads to.
@@ -75,6 +86,7 @@ _EXPECTED = {
     State.AWAITING_HELLO: ("hello", State.GREETED),
     State.AWAITING_SPEC: ("spec", State.IDLE),
     State.AWAITING_STEP: ("step", State.IDLE),
+    State.AWAITING_STATE: ("state", State.IDLE),
 }
 
 
@@ -129,6 +141,11 @@ class Protocol:
         """`launched` says that the port is on loopback, and was told to one game alone."""
         self.state = State.AWAITING_HELLO
         self.roster = Roster(first_id)
+        #: Where the game's last reset began from, in its own terms.
+        self.origin: Any = None
+        #: To go with the next step or reset.
+        self.new_params: Mapping[str, Any] | None = None
+        self._body = self._last_step = bytearray()
         self._warn, self._token, self._launched = warn, token, launched
         self._dialect: _Msgpack | old_dialect.OldDialect = _Msgpack()
         self._frames = FrameReader(limits.MAX_HELLO)
@@ -139,7 +156,7 @@ class Protocol:
     def feed(self, data: bytes) -> None:
         self._frames.feed(data)
 
-    def next_event(self) -> Hello | GameSpec | list[Batch] | None:
+    def next_event(self) -> Event | None:
         """What the game answered, or None if more bytes are needed."""
         try:
             while True:
@@ -150,7 +167,7 @@ class Protocol:
                     return None
                 if self.state is State.AWAITING_HELLO and old_dialect.recognises(body):
                     self._dialect = old_dialect.OldDialect(self._launched)
-                self._unread = self._dialect.read(body)
+                self._body, self._unread = body, self._dialect.read(body)
         except _MALFORMED as error:
             raise GameError(f"The game sent a message that is not valid: {error}.") from None
 
@@ -161,12 +178,16 @@ class Protocol:
         return self._dialect.write({"type": "welcome", "protocol": VERSION, **vars(settings)})
 
     def reset(
-        self, seed: int | None, options: Mapping[str, Any], resting: Sequence[int] = ()
+        self,
+        seed: int | None,
+        options: Mapping[str, Any],
+        resting: Sequence[int] = (),
+        origin: Any = None,
     ) -> bytes:
         """The agents in `resting` begin one step after the others."""
-        message = {"type": "reset", "seed": seed, "options": dict(options)}
         late = [agent - self.roster.first_id for agent in resting]
-        data = self._dialect.write(message | {"resting": late} if late else message)
+        more = {name: value for name, value in (("resting", late), ("origin", origin)) if value}
+        data = self._write({"type": "reset", "seed": seed, "options": dict(options), **more})
         self._move(State.IDLE, State.AWAITING_STEP)
         self._decoder.step = 0
         return data
@@ -181,17 +202,36 @@ class Protocol:
         if ids is not None:
             first = self.roster.first_id
             message["ids"] = [(part - first).astype("<i4").tobytes() for part in ids]
-        return self._dialect.write(message)
+        return self._write(message)
+
+    def save(self) -> bytes:
+        self._move(State.IDLE, State.AWAITING_STATE)
+        return self._dialect.write({"type": "save"})
+
+    def load(self, state: bytes, step: int) -> bytes:
+        self._move(State.IDLE, State.AWAITING_STATE)
+        self._decoder.step = step
+        return self._dialect.write({"type": "load", "state": state})
+
+    def last_answer(self) -> tuple[int, list[Batch]]:
+        """With its step. It is decoded anew, since the first arrays belong to the caller."""
+        message = {"batches": limits.unpack(self._last_step)["batches"]}
+        return self._decoder.step, self._decoder.decode_batches(self.spec.policies, message)
 
     def close(self) -> bytes:
         return self._dialect.write({"type": "close"})
+
+    def _write(self, message: dict[str, Any]) -> bytes:
+        if self.new_params is not None:
+            message["params"], self.new_params = dict(self.new_params), None
+        return self._dialect.write(message)
 
     def _move(self, current: State, to: State) -> None:
         if self.state is not current:
             raise RuntimeError(f"The connection is {self.state.name}, not {current.name}.")
         self.state = to
 
-    def _interpret(self, message: dict[str, Any]) -> Hello | GameSpec | list[Batch] | None:
+    def _interpret(self, message: dict[str, Any]) -> Event | None:
         expected, then = _EXPECTED.get(self.state, (None, self.state))
         kind = message["type"]
         if kind != expected:
@@ -202,9 +242,13 @@ class Protocol:
                 raise failure(str(message["message"])[:MAX_TEXT])
             self._warn(str(message["message"])[:MAX_TEXT])
             return None
-        event: Hello | GameSpec | list[Batch]
+        event: Event
         if kind == "step":
-            event = self._decoder.decode_step(self.spec.policies, message)
+            self.roster.update(message, len(self.spec.policies))
+            event = self._decoder.decode_batches(self.spec.policies, message)
+            self._last_step, self.origin = self._body, message.get("origin", self.origin)
+        elif kind == "state":
+            event = Saved(None if message["state"] is None else bytes(memoryview(message["state"])))
         elif kind == "spec":
             event = self.spec = self._read_spec(message)
         else:

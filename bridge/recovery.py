@@ -65,8 +65,8 @@ class Recovery:
         self._seed: int | None = None
         self._options: Mapping[str, Any] = {}
 
-    def reset(self, seed: int | None, options: Mapping[str, Any]) -> None:
-        self._game.send(self._game.protocol.reset(seed, options))
+    def reset(self, seed: int | None, options: Mapping[str, Any], origin: Any = None) -> None:
+        self._game.send(self._game.protocol.reset(seed, options, origin=origin))
         self._seed, self._options = seed, dict(options)
         for running in self._running:
             running.forget()
@@ -82,6 +82,22 @@ class Recovery:
             if not self._most or not self._game.is_replaceable():
                 raise
             batches = self._replace(loss)
+        return self._noted(batches)
+
+    def save(self) -> bytes | None:
+        self._game.send(self._game.protocol.save())
+        state: bytes | None = self._game.receive().state
+        return state
+
+    def load(self, state: bytes, step: int, batches: list[Batch]) -> bool:
+        self._game.send(self._game.protocol.load(state, step))
+        if loaded := self._game.receive().state is not None:
+            for running in self._running:
+                running.forget()
+            self._noted(batches)
+        return loaded
+
+    def _noted(self, batches: list[Batch]) -> list[Batch]:
         for running, batch in zip(self._running, batches, strict=True):
             running.note(batch)
         return batches

@@ -51,6 +51,13 @@ class Space:
         stretched: np.ndarray = (high + low) / 2 + values * ((high - low) / 2)
         return stretched
 
+    def to_unit(self, values: np.ndarray) -> np.ndarray:
+        if self.choices:
+            return values
+        low, high = self.bounds()
+        shrunk: np.ndarray = (2 * values - (high + low)) / np.where(high > low, high - low, 1)
+        return shrunk
+
     @classmethod
     def parse(cls, entry: dict[str, Any]) -> Space:
         key = str(entry["key"])

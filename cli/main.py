@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from gdrl.bridge.errors import GdrlError
-from gdrl.cli import old_flags, policies, projects, running, terminal, verdicts
+from gdrl.cli import old_flags, policies, projects, recording, running, terminal, verdicts
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 addon = typer.Typer(no_args_is_help=True, help="The Godot addon.")
@@ -22,6 +22,8 @@ app.command("eval")(policies.evaluate)
 app.command()(policies.export)
 app.command()(verdicts.check)
 app.command()(running.bench)
+app.command()(recording.record)
+app.command()(recording.replay)
 app.command()(projects.new)
 app.command()(projects.build)
 app.command()(projects.examples)

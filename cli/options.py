@@ -16,6 +16,13 @@ if TYPE_CHECKING:
 EnvPath = Annotated[Path | None, Option(help="An exported build, or a Godot project folder.")]
 Example = Annotated[str | None, Option(metavar="NAME", help="A game from `gdrl examples`.")]
 Instances = Annotated[str | None, Option(metavar="N", help="Copies of the game to run at once.")]
+Arenas = Annotated[
+    int | None, Option(min=1, max=65536, help="Copies that the game's Arenas node makes.")
+]
+MaxSteps = Annotated[int, Option(min=1, help="Gives up on a longer episode.")]
+Sample = Annotated[
+    bool, Option("--sample", help="Draws actions as in training, not the best ones.")
+]
 Seed = Annotated[str | None, Option(metavar="N", help="Seeds the game and the policy.")]
 Port = Annotated[str | None, Option(metavar="N", help="Where to wait for Play, if not on 11008.")]
 Host = Annotated[
@@ -35,6 +42,8 @@ Watch = Annotated[bool, Option("--watch", help="Shows the game, in real time.")]
 Json = Annotated[bool, Option("--json", help="Prints JSON alone.")]
 
 _KEYS = {
+    "arenas": "env.params.arenas",
+    "demos": "demos.path",
     "env_path": "env.path",
     "example": "env.example",
     "host": "env.host",
@@ -53,7 +62,9 @@ def sources(params: list[str] | None, sets: list[str] | None, **flags: object) -
         raise ConfigError("--env-path and --example each name a game.\nKeep one.")
     if token := flags.pop("token", None):
         os.environ["GDRL_TOKEN"] = str(token)  # Not a config key, since runs store their config.
-    given = {name: str(value) for name, value in flags.items() if value is not None}
+    given = {
+        name: v if isinstance(v, int) else str(v) for name, v in flags.items() if v is not None
+    }
     return [
         *(from_assignment("--set", text) for text in sets or ()),
         *(from_assignment("--param", text, "env.params.") for text in params or ()),

@@ -16,8 +16,17 @@ def export(
     output: Annotated[
         Path | None, Option("--output", "-o", help="The file to write, if not the run's own.")
     ] = None,
+    minari: Annotated[
+        str | None, Option(metavar="ID", help="Makes a Minari dataset of a folder of recordings.")
+    ] = None,
 ) -> None:
-    """Export a policy to ONNX, to play inside the game."""
+    """Export a policy to ONNX, to play inside the game. Or export recordings to Minari."""
+    if minari:
+        from gdrl.training.datasets import to_minari
+
+        for name in to_minari(run, minari):
+            terminal.say(f'Wrote the dataset. Open it with minari.load_dataset("{name}")')
+        return
     from gdrl.training.exporting import export
 
     for file in export(run, output):
@@ -34,17 +43,19 @@ def evaluate(
     env_path: options.EnvPath = None,
     example: options.Example = None,
     episodes: Annotated[int, Option(min=1, max=10**7, help="How many to score.")] = 100,
-    max_steps: Annotated[int, Option(min=1, help="Gives up on a longer episode.")] = 20_000,
-    sample: Annotated[
-        bool, Option("--sample", help="Draws actions as in training, not the best ones.")
-    ] = False,
+    max_steps: options.MaxSteps = 20_000,
+    sample: options.Sample = False,
     random: Annotated[
         list[str] | None, Option(metavar="POLICY", help="Plays this policy's agents at random.")
     ] = None,
     random_team: Annotated[
         int | None, Option(metavar="N", help="Plays this team at random, and scores the others.")
     ] = None,
+    levels: Annotated[
+        str | None, Option(metavar="SET", help="Scores each level of train, test, or as in 0-19.")
+    ] = None,
     instances: options.Instances = None,
+    arenas: options.Arenas = None,
     seed: options.Seed = None,
     param: options.Params = None,
     sets: options.Sets = None,
@@ -62,7 +73,7 @@ def evaluate(
     from gdrl.training.evaluate import Evaluation
     from gdrl.training.players import Style
 
-    game = {"env_path": env_path, "example": example, "instances": instances}
+    game = {"env_path": env_path, "example": example, "instances": instances, "arenas": arenas}
     door = {"host": host, "port": port, "token": token}
     style = Style(sample, frozenset(random or ()), random_team)
     evaluation = Evaluation(source, options.sources(param, sets, seed=seed, **game, **door), style)
@@ -71,15 +82,30 @@ def evaluate(
     with Progress(
         console=terminal.err, transient=True, disable=not terminal.err.is_terminal
     ) as bar:
-        task = bar.add_task("Episodes", total=episodes)
-        result = evaluation.score(
-            episodes, max_steps, watch, lambda done: bar.update(task, completed=done)
+        chosen = evaluation.levels(levels, episodes) if levels else None
+        task = bar.add_task("Episodes", total=len(chosen) if chosen else episodes)
+        rest = max_steps, watch, lambda done: bar.update(task, completed=done)
+        result = (
+            evaluation.score_levels(chosen, *rest) if chosen else evaluation.score(episodes, *rest)
         )
     if as_json:
         print(json.dumps(result))
+    elif chosen:
+        _show_levels(result)
     else:
         for name, own in result.get("policies", {"": result}).items():
             _show(f"{name}: mean" if name else "Mean", own, video)
+
+
+def _show_levels(result: dict[str, Any]) -> None:
+    def summary(own: dict[str, Any]) -> str:
+        values = {"return": own["mean_return"], "length": own["mean_length"], **own["stats"]}
+        return "  ".join(
+            f"{name} {value:<7.4g}" for name, value in values.items() if value is not None
+        )
+
+    terminal.facts({f"level {own['level']}": summary(own) for own in result["levels"]})
+    terminal.say(f"Mean of {len(result['levels'])} level(s): {summary(result)}", "bold")
 
 
 def _show(opening: str, result: dict[str, Any], video: Path | None) -> None:

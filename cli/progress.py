@@ -52,6 +52,8 @@ class Progress:
         elif not self._hinted and line["step"] >= PATIENCE * self._start.agents:
             self._hinted = True
             terminal.complain(f"{NO_ENDING}. {NO_ENDING_HINT}", "Warning", "yellow")
+        if examined := _evaluation(line):
+            terminal.say(f"step {line['step']:,} | " + " | ".join(map(" ".join, examined.items())))
         last = line["step"] >= self._start.config.timesteps
         if not terminal.out.is_interactive and (last or now - self._printed_at >= LINE_SECONDS):
             self._printed_at = now
@@ -110,12 +112,25 @@ class Progress:
 
 
 def _stats(line: dict[str, float]) -> dict[str, float]:
-    """Elo, each policy's return, and what the game recorded."""
-    shown = {"elo": line["elo"]} if "elo" in line else {}
+    """Elo, the lesson, each policy's return, and what the game recorded."""
+    shown: dict[str, float] = {name: line[name] for name in ("elo", "lesson") if name in line}
     for name, value in line.items():
         if name.startswith("policies/") and name.endswith("/episode_return"):
             shown[f"{name[9:-15]} return"] = value
     return shown | {name[6:]: value for name, value in line.items() if name.startswith("stats/")}
+
+
+def _evaluation(line: dict[str, float]) -> dict[str, str]:
+    rows = {}
+    for name in ("train", "test"):
+        prefix = f"eval/{name}/"
+        own = {
+            key.removeprefix(prefix): value for key, value in line.items() if key.startswith(prefix)
+        }
+        if "episode_return" in own:
+            shown = {"return": own["episode_return"], **_stats(own)}
+            rows[f"{name} levels"] = ", ".join(f"{key} {value:.3g}" for key, value in shown.items())
+    return rows
 
 
 def _introduce(start: Start) -> None:
@@ -146,6 +161,7 @@ def summarise(outcome: Outcome) -> None:
         first, last = scored[0], scored[-1]
         results["return"] = f"{last['episode_return']:.4g} (at first {first['episode_return']:.4g})"
         results |= {name: f"{value:.4g}" for name, value in _stats(last).items()}
+        results |= _evaluation(last)
     if lost := outcome.lines and outcome.lines[-1].get("episodes_lost"):
         results["episodes lost"] = f"{lost:,}, with games that crashed or froze"
     files: dict[str, object] = {

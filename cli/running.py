@@ -21,6 +21,7 @@ def train(
         str | None, Option(metavar="N", help="Agent steps in all, such as 500_000 or 1e6.")
     ] = None,
     instances: options.Instances = None,
+    arenas: options.Arenas = None,
     seed: options.Seed = None,
     param: options.Params = None,
     sets: options.Sets = None,
@@ -29,6 +30,9 @@ def train(
     token: options.Token = None,
     ray_address: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Runs the games on this Ray cluster.")
+    ] = None,
+    demos: Annotated[
+        Path | None, Option(help="Starts by cloning what gdrl record has kept here.")
     ] = None,
     resume: Annotated[
         bool, Option("--resume", help="Continues --run-dir, or else the game's latest run.")
@@ -42,10 +46,17 @@ def train(
     from gdrl.training.exporting import export
     from gdrl.training.train import train
 
-    game = {"env_path": env_path, "example": example, "instances": instances}
+    game = {"env_path": env_path, "example": example, "instances": instances, "arenas": arenas}
     door = {"host": host, "port": port, "token": token}
     flags = options.sources(
-        param, sets, timesteps=timesteps, seed=seed, ray_address=ray_address, **game, **door
+        param,
+        sets,
+        timesteps=timesteps,
+        seed=seed,
+        ray_address=ray_address,
+        demos=demos,
+        **game,
+        **door,
     )
     if outcome := train(plan.make(config, flags, run_dir, resume, watch), Progress()):
         if onnx_path and outcome.checkpoint:
@@ -61,6 +72,7 @@ def bench(
     example: options.Example = None,
     seconds: Annotated[float, Option(min=0.01, max=86400, help="How long to measure.")] = 5.0,
     instances: options.Instances = None,
+    arenas: options.Arenas = None,
     param: options.Params = None,
     sets: options.Sets = None,
     as_json: options.Json = False,
@@ -69,7 +81,9 @@ def bench(
     from gdrl.training.bench import bench
     from gdrl.training.config_sources import combine
 
-    flags = options.sources(param, sets, env_path=env_path, example=example, instances=instances)
+    flags = options.sources(
+        param, sets, env_path=env_path, example=example, instances=instances, arenas=arenas
+    )
     result = bench(combine(flags), seconds)
     if as_json:
         print(json.dumps(result))

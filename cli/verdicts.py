@@ -21,7 +21,7 @@ def doctor(port: options.Port = None, as_json: options.Json = False) -> None:
     from gdrl.training.config_sources import combine
     from gdrl.training.doctor import examine
 
-    _conclude(examine(combine(options.sources(None, None, port=port)).env.port), as_json)
+    conclude(examine(combine(options.sources(None, None, port=port)).env.port), as_json)
 
 
 def check(
@@ -31,6 +31,7 @@ def check(
     save_frames: Annotated[
         Path | None, Option(metavar="DIR", help="Writes what the agents' cameras see.")
     ] = None,
+    arenas: options.Arenas = None,
     seed: options.Seed = None,
     param: options.Params = None,
     sets: options.Sets = None,
@@ -38,10 +39,12 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Find a game's faults by playing it at random."""
-    from gdrl.training.check import check
+    from gdrl.training.check.verdict import check
     from gdrl.training.config_sources import combine
 
-    flags = options.sources(param, sets, env_path=env_path, example=example, seed=seed, port=port)
+    flags = options.sources(
+        param, sets, env_path=env_path, example=example, arenas=arenas, seed=seed, port=port
+    )
     verdict = check(combine(flags), steps, save_frames)
     if verdict.spec and not as_json:
         terminal.say(f"{verdict.spec.game or 'A game'}, on {verdict.spec.engine}", "bold")
@@ -55,10 +58,10 @@ def check(
         }
         for policy in policies
     ]
-    _conclude(verdict.findings, as_json, policies=spaces)
+    conclude(verdict.findings, as_json, policies=spaces)
 
 
-def _conclude(findings: Sequence[Finding], as_json: bool, **more: Any) -> NoReturn:
+def conclude(findings: Sequence[Finding], as_json: bool, **more: Any) -> NoReturn:
     if as_json:
         print(json.dumps({"findings": list(map(vars, findings)), **more}))
     else:

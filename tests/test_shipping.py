@@ -25,7 +25,9 @@ def prepare_to_ship(project, arena="arena.tscn"):
     scene = (project / "main.tscn").read_text()
     settings = 'control_mode = 2\nonnx_model_path = "res://policy.onnx"\n'
     scene = re.sub(r'(name="Sync".*\nscript = .*\n)(onnx.*\n)?', rf"\1{settings}", scene)
-    (project / "main.tscn").write_text(scene)
+    (project / "main.tscn").write_text(
+        scene.replace("spacing =", "count_when_watched = 16\nspacing =")
+    )
     shutil.copy(GAMES / "scorer.gd", project)
     edit(project / arena, "res://agent.gd", "res://scorer.gd")
 

@@ -28,7 +28,7 @@ def random_actions(policy: PolicySpec, asked: Decisions, rng: np.random.Generato
 def bench(config: Config, seconds: float) -> dict[str, Any]:
     target, rng = config.env.target(), np.random.default_rng(config.seed)
     launched = time.perf_counter()
-    with Pool(target, config.env.pool_options(seed=config.seed)) as pool:
+    with Pool(target, config.pool_options()) as pool:
         spec, batches = pool.spec, pool.reset()
         agents = sum(len(pool.agents(index)) for index in range(len(spec.policies)))
         began = time.perf_counter()

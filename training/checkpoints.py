@@ -32,6 +32,7 @@ class Checkpoint:
     episodes: dict[str, Any]
     #: The recent mean return, or in self-play the rating. None before any episode has ended.
     score: float | None = None
+    lesson: int = 0
 
     def save(self, run: RunFolder) -> Path:
         """Keeps the newest few, and the best."""
@@ -44,7 +45,8 @@ class Checkpoint:
         write(path, plain)
         for step in run.checkpoint_steps()[:-KEPT]:
             discard(run.checkpoint_at(step))
-        if self.score is not None and self.score >= _best_score(run):
+        # An easier lesson's return says nothing of a harder one's.
+        if self.score is not None and (self.lesson, self.score) >= _best(run):
             write(run.best, plain)
         return path
 
@@ -55,14 +57,15 @@ class Checkpoint:
             raise ConfigError(f"{path} is not a checkpoint.\nChoose one of the step-*.pt files.")
         config = Config.model_validate(data["config"])
         policies = tuple(map(PolicySpec.parse, data["policies"]))
-        rest = data["learner"], data["episodes"], data.get("score")
+        rest = data["learner"], data["episodes"], data.get("score"), data.get("lesson", 0)
         return cls(data["step"], data["seconds"], config, policies, *rest)
 
 
-def _best_score(run: RunFolder) -> float:
+def _best(run: RunFolder) -> tuple[int, float]:
     with contextlib.suppress(ConfigError, KeyError):
-        return float(read(run.best)["score"])
-    return -math.inf
+        best = read(run.best)
+        return best.get("lesson", 0), best["score"]
+    return 0, -math.inf
 
 
 def write(path: Path, data: dict[str, Any]) -> None:

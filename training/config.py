@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+import operator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -17,7 +19,8 @@ from gdrl.bridge.options import (
 )
 from gdrl.envs import catalog
 from gdrl.training.algorithms import ALGORITHMS, Algorithm
-from gdrl.training.fields import AnyCase, Count, Fraction, Positive, Section, Whole
+from gdrl.training.fields import AnyCase, Count, Fraction, Positive, Real, Section, Whole
+from gdrl.training.levels import Levels, as_draw
 from gdrl.training.rllib import settings
 
 FORMAT = 1
@@ -53,10 +56,6 @@ class EnvConfig(Section):
             return catalog.example(self.example).runnable()
         return None if self.path is None else Path(self.path)
 
-    def pool_options(self, **more: Any) -> PoolOptions:
-        own = self.model_dump(exclude={"path", "example", "instances"})
-        return PoolOptions(**{"instances": self.instances or 1, **own, **more})
-
 
 class PolicyConfig(Section):
     hyperparameters: Annotated[dict[str, Any], _MAP] = Field(default_factory=dict)
@@ -67,6 +66,17 @@ class SelfPlay(Section):
     snapshot_steps: Count = 20_000
     #: How often the opponent is the newest snapshot, and not one drawn from the pool.
     latest_share: Fraction = 0.3
+
+
+class Lesson(Section):
+    params: Annotated[dict[str, JsonValue], _MAP] = Field(default_factory=dict)
+    #: What episode_return, or a stat, must average for the next lesson to begin.
+    until: Annotated[dict[str, Real], _MAP] = Field(default_factory=dict)
+
+
+class Demos(Section):
+    path: str
+    epochs: Count = 20
 
 
 class Config(Section):
@@ -84,6 +94,9 @@ class Config(Section):
     #: What differs for single policies, by name.
     policies: Annotated[dict[str, PolicyConfig], _MAP] = Field(default_factory=dict)
     self_play: Annotated[SelfPlay | None, _SWITCH] = None
+    levels: Levels | None = None
+    curriculum: list[Lesson] | None = None
+    demos: Demos | None = None
     ray_address: str | None = None
     #: Written into a run's copy, for the record.
     versions: dict[str, str] = Field(default_factory=dict)
@@ -91,6 +104,26 @@ class Config(Section):
     @property
     def method(self) -> Algorithm:
         return TRAINERS[self.trainer][self.algorithm]
+
+    def params(self, lesson: int = -1) -> dict[str, Any]:
+        """What the game reads. Outside training, the last lesson is the task."""
+        levels = {"level": as_draw(self.levels.sets["train"])} if self.levels else {}
+        lessons = self.curriculum or []
+        taught = (one.params for one in (lessons if lesson < 0 else lessons[: lesson + 1]))
+        return functools.reduce(operator.or_, [levels, *taught, self.env.params], {})
+
+    def pool_options(self, **more: Any) -> PoolOptions:
+        own = self.env.model_dump(exclude={"path", "example"})
+        own |= {"instances": self.env.instances or 1, "params": self.params(), "seed": self.seed}
+        return PoolOptions(**own | more)
+
+    @field_validator("curriculum")
+    @classmethod
+    def _leads_on(cls, lessons: list[Lesson] | None) -> list[Lesson] | None:
+        for number, lesson in enumerate((lessons or [])[:-1], 1):
+            if not lesson.until:
+                raise ValueError(f"lesson {number} needs `until`, such as {{episode_return: 5}}")
+        return lessons
 
     @field_validator("algorithm")
     @classmethod

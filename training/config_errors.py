@@ -46,7 +46,11 @@ def validated(model: type[_Model], values: Any, under: Keys, sources: Sequence[S
                 problem = f"{name} should hold `key: value` lines, not {error['input']!r}."
             else:
                 rule = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-                problem = f"{name} is {error['input']!r}, but {rule.removeprefix('String ')}."
+                rule, given = rule.removeprefix("String "), error["input"]
+                whole = isinstance(given, dict) or (
+                    isinstance(given, list) and len(str(given)) > 40
+                )
+                problem = f"{name}: {rule}." if whole else f"{name} is {given!r}, but {rule}."
             problems.setdefault(keys, f"{place_of(keys, sources)}: {problem}")
         raise ConfigError("\n".join(problems.values())) from None
 
@@ -74,7 +78,10 @@ def _existing(values: Any, keys: Keys) -> Keys:
     """The keys that lead somewhere, without those that name a branch of a union."""
     found = []
     for key in keys:
-        if isinstance(values, Mapping) and key in values:
+        listed = (
+            isinstance(values, list) and key in range(len(values)) and isinstance(values[key], dict)
+        )
+        if listed or (isinstance(values, Mapping) and key in values):
             values = values[key]
             found.append(key)
     return tuple(found)

@@ -15,7 +15,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from gdrl.bridge.errors import ConfigError
@@ -55,16 +55,16 @@ def from_file(path: Path) -> Source:
         return f"{path}, line {_line_of(_yaml().compose(content), keys)}"
 
     if foreign is None:
-        return Source(_with_game_path(values or {}, path.parent, place_of), place_of)
+        return Source(_with_paths(values or {}, path.parent, place_of), place_of)
     # That tool finds a game from the working folder.
-    return Source(_with_game_path(foreign.values, Path(), place_of), place_of, foreign.dropped)
+    return Source(_with_paths(foreign.values, Path(), place_of), place_of, foreign.dropped)
 
 
 def from_flag(flag: str, key: str, value: Any) -> Source:
     """`key` is dotted, as in env.instances."""
     for part in reversed(key.split(".", 2 if key.startswith("env.params.") else -1)):
         value = {part: value}
-    return Source(_with_game_path(value, Path(), lambda _: flag), lambda _: flag)
+    return Source(_with_paths(value, Path(), lambda _: flag), lambda _: flag)
 
 
 def from_assignment(flag: str, assignment: str, prefix: str = "") -> Source:
@@ -152,22 +152,31 @@ def _walk(value: Any) -> Iterator[Any]:
             yield from _walk(item)
 
 
-def _with_game_path(
+def _with_paths(
     values: dict[str, Any], base: Path, place_of: Callable[[Keys], str]
 ) -> dict[str, Any]:
-    env = values.get("env")
-    if not isinstance(env, dict) or not isinstance(text := env.get("path"), str):
-        return values
+    """Those of the game and the demos, made absolute."""
+    if isinstance(values.get("demos"), str):
+        values = {**values, "demos": {"path": values["demos"]}}
+    for key in ("env", "demos"):
+        if isinstance(own := values.get(key), dict) and isinstance(own.get("path"), str):
+            path = _absolute(own["path"], base, functools.partial(place_of, (key, "path")))
+            values = {**values, key: {**own, "path": path}}
+    return values
+
+
+def _absolute(text: str, base: Path, place: Callable[[], str]) -> str:
     problem = ""
     if re.search(r"[\x00-\x1f\x85\xa0\u2028\u2029]", text) and not os.path.exists(text):
         problem = f"the path {text!r} has a control character in it.\n{_QUOTES}"
     elif os.name != "nt" and re.match(r"[A-Za-z]:[\\/]", text):
-        problem = f"{text} is a Windows path, and this is not Windows.\nGive a build for here."
+        problem = (
+            f"{text} is a Windows path, and this is not Windows.\nGive its path on this system."
+        )
     if problem:
-        raise ConfigError(f"{place_of(('env', 'path'))}: {problem}")
+        raise ConfigError(f"{place()}: {problem}")
     # Backslashes are separators here on every system, so that a config can be shared.
-    path = os.path.realpath(base / os.path.expanduser(text.replace("\\", "/")))
-    return {**values, "env": {**env, "path": path}}
+    return os.path.realpath(base / os.path.expanduser(text.replace("\\", "/")))
 
 
 def _overlaid(sources: Sequence[Source]) -> dict[str, Any]:
@@ -193,6 +202,9 @@ def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
 def _line_of(node: Node, keys: Keys) -> int:
     line = node.start_mark.line
     for key in keys:
+        if isinstance(node, SequenceNode) and key in range(len(node.value)):
+            node = node.value[key]
+            line = node.start_mark.line
         for name, value in node.value if isinstance(node, MappingNode) else ():
             if name.value == str(key):
                 line, node = name.start_mark.line, value

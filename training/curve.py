@@ -28,14 +28,21 @@ def _figure(lines: Sequence[Mapping[str, float]], title: str) -> Figure:
     stats = [name for name in known if name.startswith("stats/")]
     returns = [n for n in known if n.startswith("policies/") and n.endswith("/episode_return")]
     names = returns[:MOST_POLICIES] or ["episode_return"]
-    names += [*({"elo"} & set(known)), *stats[:MOST_STATS]]
+    names += [*sorted({"elo", "lesson"} & set(known)), *stats[:MOST_STATS]]
     figure = Figure(figsize=(8, 2 + 2 * len(names)), dpi=110, layout="constrained")
     panels = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
     for panel, name in zip(panels, names, strict=True):
-        points = [(line["step"], line[name]) for line in lines if name in line]
-        if points:
-            panel.plot(*zip(*points, strict=True), marker="o" if len(points) < 10 else "")
-        else:
+        series = {
+            "training": name,
+            **{f"{own} levels": f"eval/{own}/{name}" for own in ("train", "test")},
+        }
+        for title_of, key in series.items():
+            if points := [(line["step"], line[key]) for line in lines if key in line]:
+                marker = "o" if len(points) < 10 or key != name else ""
+                panel.plot(*zip(*points, strict=True), marker=marker, label=title_of)
+        if len(panel.lines) > 1:
+            panel.legend(frameon=False)
+        elif not panel.lines:
             panel.text(0.5, 0.5, "No episode has ended yet", ha="center")
         label = name.removeprefix("stats/").removeprefix("policies/").replace("_", " ")
         panel.set_ylabel(label[:40], parse_math=False)

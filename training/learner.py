@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from gdrl.bridge.errors import GdrlError
+from gdrl.training.datasets import Examples
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class Learner(Protocol):
 
     def learn(self, hooks: Hooks) -> None:
         """Until the config's last step."""
+
+    def clone(self, examples: Sequence[Examples], epochs: int) -> None:
+        """For each policy, before the first step."""
 
     def losses(self) -> dict[str, float]: ...
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.options import check_params
 from gdrl.envs import catalog
 from gdrl.training import config_sources
 from gdrl.training.config import Config
@@ -48,11 +49,24 @@ def make(
         if env.example and not config_file:
             sources.insert(0, config_sources.from_file(catalog.example(env.example).config))
     config = config_sources.combine(sources)
+    _check_course(config)
     if config.trainer == "rllib":
         require_ray()
     if config.ray_address and config.env.waits_for_play:
         raise ConfigError("A cluster cannot use the editor.\nName a game with --env-path.")
     return Plan(config, sources, run or RunFolder.new(config.env.name), resume, watch)
+
+
+def _check_course(config: Config) -> None:
+    changing = {name for lesson in config.curriculum or () for name in lesson.params}
+    for name in (changing | ({"level"} if config.levels else set())) & config.env.params.keys():
+        raise ConfigError(
+            f"env.params fixes {name}, which levels or the curriculum would change.\nKeep one."
+        )
+    for lesson in range(len(config.curriculum or ())):
+        check_params(config.params(lesson))
+    if config.demos and (not config.method.on_policy or config.algorithm == "recurrent_ppo"):
+        raise ConfigError(f"{config.algorithm} cannot start from demos.\nUse algorithm: ppo.")
 
 
 def _start_instead(folder: Path, no_game_named: bool) -> None:

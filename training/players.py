@@ -52,9 +52,15 @@ class Players:
         batches = self._pool.reset()
         while True:
             yield batches
-            players = zip(self._pool.spec.policies, self._files, batches, strict=True)
-            self._pool.send([self._act(policy, file, batch) for policy, file, batch in players])
+            self._pool.send(self.act(batches))
             batches = self._pool.receive()
+
+    def act(self, batches: list[Batch]) -> list[Arrays]:
+        return list(map(self._act, self._pool.spec.policies, self._files, batches))
+
+    def forget(self) -> None:
+        """Call at a reset, which may cut episodes short."""
+        self._memories.clear()
 
     def _act(self, policy: PolicySpec, file: Playable | None, batch: Batch) -> Arrays:
         asked = batch.decisions

@@ -133,6 +133,8 @@ class RunFolder:
         values = {
             key: value for key, value in config.model_dump().items() if value not in (None, {})
         }
+        if config.levels:
+            values["levels"] = config.levels.model_dump(exclude_none=True)
         values["env"] = {key: value for key, value in values["env"].items() if value is not None}
         # Inside a Godot project, this keeps the run out of its imports and exports.
         if engine and not (self.path / "project.godot").exists():

@@ -5,12 +5,14 @@ from __future__ import annotations
 import contextlib
 import logging
 import time
+from pathlib import Path
 
 from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.pool import Pool
-from gdrl.training import checkpoints, fit
+from gdrl.training import checkpoints, datasets, examiner, fit
 from gdrl.training.checkpoints import Checkpoint
 from gdrl.training.config import Config
+from gdrl.training.curriculum import Curriculum
 from gdrl.training.episodes import EpisodeLog, Tally
 from gdrl.training.files import DiskError
 from gdrl.training.flat import Layout
@@ -33,6 +35,9 @@ class Stretch:
         self._saved = run.newest_checkpoint()
         past = Checkpoint.load(self._saved) if self._saved else None
         self._policies = fit.continued(past, config, pool) if past else pool.spec.policies
+        # Before the learner, so that a wrong folder is said at once.
+        demos = config.demos if past is None else None
+        examples = demos and datasets.examples(Path(demos.path), self._policies)
         self._episodes = EpisodeLog(past.episodes if past else None)
         self._learner: Learner
         if config.trainer == "rllib":
@@ -40,6 +45,8 @@ class Stretch:
         else:
             self._start_sb3(config)
         try:
+            if demos and examples:
+                self._learner.clone(examples, demos.epochs)
             self._restore(past)
         except BaseException:
             self._learner.close()
@@ -84,8 +91,12 @@ class Stretch:
             self._learner.seed(self._config.seed + past.step)
             if self._run.replay.exists():
                 self._learner.restore_replay(checkpoints.read(self._run.replay))
+        progress = (past.lesson, past.episodes["count"]) if past else (0, 0)
+        self._curriculum = Curriculum(self._config, self._pool, self._agents, *progress)
+        if self._config.levels and self._config.env.waits_for_play:
+            log.warning("Levels are not evaluated during Play, which has no second game for it.")
         self._seconds_before = past.seconds if past else 0.0
-        self._saved_step = self._line_step = self._learner.step
+        self._saved_step = self._line_step = self._examined_step = self._learner.step
         self._began = self._saved_at = self._line_at = time.perf_counter()
 
     def run(self, interrupts: Interrupts) -> Outcome:
@@ -143,15 +154,31 @@ class Stretch:
             **self._episodes.averages(),
             **self._learner.losses(),
         }
-        self._line_step, self._line_at = step, now
+        line |= self._examine() | self._curriculum.follow(line)
+        self._line_step, self._line_at = step, time.perf_counter()
         self._display.updated(self._metrics.add(line))
+
+    def _examine(self) -> dict[str, float]:
+        config, step = self._config, self._learner.step
+        if config.levels is None or config.env.waits_for_play:
+            return {}
+        every = config.levels.evaluate_steps
+        if step // every == self._examined_step // every and step < config.timesteps:
+            return {}
+        self._examined_step = step
+        return examiner.examine(self._checkpoint(None), self._pool.params)
+
+    def _checkpoint(self, score: float | None) -> Checkpoint:
+        parts = self._config, self._policies, self._learner.state(), self._episodes.state()
+        return Checkpoint(
+            self._learner.step, self._seconds(), *parts, score, self._curriculum.lesson
+        )
 
     def _save(self) -> None:
         learner, lines = self._learner, self._metrics.lines
         if learner.step > self._saved_step:
-            parts = self._config, self._policies, learner.state(), self._episodes.state()
             score = lines[-1].get("elo", lines[-1].get("episode_return")) if lines else None
-            self._saved = Checkpoint(learner.step, self._seconds(), *parts, score).save(self._run)
+            self._saved = self._checkpoint(score).save(self._run)
             self._saved_step = learner.step
             if replay := learner.replay():
                 checkpoints.write(self._run.replay, replay)

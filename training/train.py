@@ -58,7 +58,8 @@ def _train_on_each_play(plan: Plan, display: Display, interrupts: Interrupts) ->
 def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
     config, run = plan.config, plan.run
     instances = config.env.instances or _default_instances(config, plan.watch)
-    options = config.env.pool_options(
+    options = config.pool_options(
+        params=config.params(0),
         # For a cluster, the game runs here only to show its spaces.
         instances=1 if config.ray_address else instances,
         seed=_game_seed(config, run),

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from gdrl.bridge.batch import Arrays, Batch, Reason, Rows
-from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.pool import Pool
 from gdrl.wrappers import _slots, _spaces
 from gdrl.wrappers._slots import Info
@@ -60,6 +61,21 @@ class Match:
             by_id[agent] = _spaces.by_key(self.pool.spec.policies[policy].actions, action)
         self.pool.send_some(by_id)
         return self._next_turn(self.pool.receive())
+
+    def get_state(self) -> Any:
+        return self.pool.get_state(), copy.deepcopy((self.known, self.live, self._finished))
+
+    def set_state(self, state: Any) -> Turn:
+        """Gives the observations of those who are to act."""
+        snapshot, (known, live, finished) = state[0], copy.deepcopy(state[1])
+        batches, turn = self.pool.set_state(snapshot), Turn()
+        present = {agent for at in range(len(batches)) for agent in self.pool.agents(at)}
+        if any(known[name][1] not in present for name in live):
+            raise GameError("Agents have come or gone since this state was saved.\nCall reset().")
+        self.known, self.live, self._finished = known, live, finished
+        for index, batch in enumerate(batches):
+            self._take(turn, index, batch.decisions, [None] * len(batch.decisions))
+        return turn
 
     def _next_turn(self, batches: list[Batch]) -> Turn:
         turn = Turn()

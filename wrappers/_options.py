@@ -35,4 +35,4 @@ def open_pool(
     for name in options.keys() - known:
         raise TypeError(f"{name} is not an argument. Choose from: {', '.join(known)}.")
     given = {name: value for name, value in options.items() if value is not None}
-    return Pool(env_path, PoolOptions(instances, autoreset=autoreset, **given))
+    return Pool(env_path, PoolOptions(instances, autoreset=autoreset, journal=True, **given))

@@ -60,6 +60,9 @@ class Slots:
     def receive(self) -> Step:
         return self._arrange(self.pool.receive()[0])
 
+    def set_state(self, state: Any) -> Step:
+        return self._arrange(self.pool.set_state(state)[0])
+
     def _arrange(self, batch: Batch) -> Step:
         if self._on_batch:
             self._on_batch(batch)

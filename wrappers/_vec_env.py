@@ -48,6 +48,13 @@ class SlotsVecEnv(VecEnv):
         dones = step.terminated | step.truncated
         return self._present(step.obs), step.rewards.astype(np.float32), dones, step.infos
 
+    def get_state(self) -> Any:
+        return self._slots.pool.get_state()
+
+    def set_state(self, state: Any) -> Any:
+        """Returns the observations, as `reset` does."""
+        return self._present(self._slots.set_state(state).obs)
+
     def action_masks(self) -> np.ndarray:
         """For MaskablePPO: a row for each agent, with every key's choices side by side."""
         return self._actions.join_masks(self._slots.masks, self.num_envs)

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from gdrl.bridge.batch import Arrays, Reason, Rows
+from gdrl.bridge.batch import Arrays, Batch, Reason, Rows
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import Autoreset
 from gdrl.wrappers import _slots, _spaces
@@ -59,7 +59,22 @@ class GameEnv(gymnasium.Env[Any, Any]):
         if not self._running:
             raise gymnasium.error.ResetNeeded("No episode is running: call reset() first.")
         self._pool.send_some({self._agent: _spaces.by_key(self._policy.actions, action)})
-        batch = self._pool.receive()[0]
+        return self._outcome(self._pool.receive()[0])
+
+    def get_state(self) -> Any:
+        """The game as it is now. The result can be pickled, and used any number of times."""
+        return self._pool.get_state()
+
+    def set_state(self, state: Any) -> tuple[Arrays, Info]:
+        """Goes back to a state. Returns the observation and info that it had."""
+        obs, *_, info = self._outcome(self._pool.set_state(state)[0])
+        return obs, info
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _outcome(self, batch: Batch) -> tuple[Arrays, float, bool, bool, Info]:
+        self._running = True
         part: Rows = batch.decisions
         terminated = truncated = False
         if batch.endings and self._agent in batch.endings.ids:
@@ -69,9 +84,6 @@ class GameEnv(gymnasium.Env[Any, Any]):
         row = self._own_row(part)
         obs, info = _slots.row_of(part.obs, row), _slots.infos_of(part)[row]
         return obs, float(part.rewards[row]), terminated, truncated, info
-
-    def close(self) -> None:
-        self._pool.close()
 
     def _own_row(self, part: Rows) -> int:
         if self._agent not in (ids := part.ids.tolist()):
@@ -120,6 +132,13 @@ class GameVectorEnv(VectorEnv[Arrays, Any, np.ndarray]):
         for row, (obs, info) in step.finals.items():
             step.infos[row].update(final_obs=obs, final_info=info)
         return step.obs, step.rewards, step.terminated, step.truncated, _columns(step.infos)
+
+    def get_state(self) -> Any:
+        return self._slots.pool.get_state()
+
+    def set_state(self, state: Any) -> tuple[Arrays, Info]:
+        step = self._slots.set_state(state)
+        return step.obs, _columns(step.infos)
 
     def close_extras(self, **kwargs: Any) -> None:
         if hasattr(self, "_slots"):  # Gymnasium also closes an env whose __init__ failed.

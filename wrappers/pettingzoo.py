@@ -49,6 +49,14 @@ class GameParallelEnv(ParallelEnv[str, Arrays, Any]):
         self._update_names()
         return turn.obs, turn.rewards, turn.terminated, turn.truncated, turn.infos
 
+    def get_state(self) -> Any:
+        return self._match.get_state()
+
+    def set_state(self, state: Any) -> tuple[dict[str, Arrays], dict[str, Info]]:
+        turn = self._match.set_state(state)
+        self._update_names()
+        return turn.obs, turn.infos
+
     def close(self) -> None:
         self._match.pool.close()
 

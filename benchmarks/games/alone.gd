@@ -23,7 +23,7 @@ func _ready() -> void:
 	_space = _agents[0].get_action_space()
 	for agent in _agents:
 		agent.heuristic = "model"
-		agent._gdrl.begin(0)
+		agent._gdrl.begin()
 	_began = Time.get_ticks_usec()
 	get_tree().physics_frame.connect(_on_tick)
 
@@ -36,7 +36,7 @@ func _on_tick() -> void:
 		agent.get_reward()
 		if agent.done:
 			agent.get_obs()
-			agent._gdrl.begin(0)
+			agent._gdrl.begin()
 		agent.get_obs()
 		agent.set_action(_random_action())
 	_steps += _agents.size()

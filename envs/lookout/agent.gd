@@ -19,8 +19,7 @@ func _physics_process(delta: float) -> void:
 	if done:
 		return
 	if heuristic == "human":
-		_turn = Input.get_axis("ui_right", "ui_left")
-		_walk = Input.get_action_strength("ui_up")
+		set_action(get_action())
 	var before := _distance_to(_goal)
 	rotate_y(_turn * TURN_SPEED * delta)
 	position = (position - basis.z * _walk * SPEED * delta).limit_length(YARD_RADIUS)
@@ -36,6 +35,10 @@ func _physics_process(delta: float) -> void:
 
 func get_action_space() -> Dictionary:
 	return {"move": {"size": Move.size(), "action_type": "discrete"}}
+
+
+func get_action() -> Dictionary:
+	return {"move": Move.AHEAD + int(Input.get_axis("ui_left", "ui_right"))}
 
 
 func set_action(action: Dictionary) -> void:

@@ -10,7 +10,8 @@ func _initialize():
 	var main = load("res://main.tscn").instantiate()
 	main.get_node("Sync").control_mode = Sync.ControlModes.ONNX_INFERENCE
 	root.add_child(main)
-	board = main.get_node("Board")
+	await main.ready
+	board = main.get_node("Arenas/Board")
 	var crosses = board.get_node("Crosses")
 	crosses._gdrl.ended.connect(func(_agent): results.append(crosses.reward))
 	chance.seed = 1

@@ -18,8 +18,9 @@ from ray.rllib.utils.metrics import LEARNER_RESULTS
 from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
-from gdrl.training import devices, flat
+from gdrl.training import cloning, devices, flat
 from gdrl.training.config import Config
+from gdrl.training.datasets import Examples
 from gdrl.training.episodes import Tallies
 from gdrl.training.learner import Hooks, diverged
 from gdrl.training.rllib import modules, replay
@@ -95,6 +96,19 @@ class RllibLearner:
                     "Add a node, and resume."
                 )
 
+    def clone(self, examples: Sequence[Examples], epochs: int) -> None:
+        for index, (policy, own) in enumerate(zip(self._policies, examples, strict=True)):
+            moments = self._moments[index] = Moments.of(
+                own.obs[:, : flat.Layout.of(policy).numbers]
+            )
+            obs = moments.normalise(own.obs) if self._config.normalize else own.obs
+            obs = np.concatenate([obs, own.masks], 1, dtype=np.float32) if policy.masked else obs
+            module = self._on_learner(lambda learner: learner.module)[self._ids[index]]
+            cloning.fit(module.actor, module.judge, dataclasses.replace(own, obs=obs), epochs)
+            if hasattr(module, "past_actor"):
+                module.past_actor.load_state_dict(module.actor.state_dict())
+        self._share_weights()
+
     def take_tallies(self) -> Tallies:
         tallies, self._tallies = dict(self._tallies), defaultdict(list)
         return tallies
@@ -133,8 +147,7 @@ class RllibLearner:
             )
         learner = {name: state[name] for name in (COMPONENT_RL_MODULE, COMPONENT_OPTIMIZER)}
         self._on_learner(lambda own: _restore(own, learner, state["log_alpha"]))
-        group = self.algorithm.learner_group
-        self.algorithm.env_runner_group.sync_weights(from_worker_or_learner_group=group)
+        self._share_weights()
         self._moments = [Moments(*state["moments"][at]) for at in self._ids]
         if self._league and state["league"]:
             vars(self._league).update(state["league"])
@@ -149,6 +162,10 @@ class RllibLearner:
     def close(self) -> None:
         self.algorithm.stop()
         GameRunner.home = None
+
+    def _share_weights(self) -> None:
+        group = self.algorithm.learner_group
+        self.algorithm.env_runner_group.sync_weights(from_worker_or_learner_group=group)
 
     def _on_learner(self, job: Any) -> Any:
         return self.algorithm.learner_group.foreach_learner(job).result_or_errors[0].get()
@@ -173,7 +190,7 @@ class RllibLearner:
         if self._league:
             self._league.update(self.step, self._weights)
             opponent = self._league.draw(self._rng)
-        briefing = Briefing(self.step, self._moments, opponent)
+        briefing = Briefing(self.step, self._moments, opponent, self._home.pool.params)
         self._on_runners(lambda runner: runner.brief(briefing))
 
     def _collect(self) -> None:

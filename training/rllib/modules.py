@@ -138,6 +138,11 @@ class ActorCritic(TorchRLModule, ValueFunctionAPI, TargetNetworkAPI):
         seen = self.actor.vision(batch[Columns.OBS]) if embeddings is None else embeddings
         return self.critic(seen[:, : self.actor.inputs])[:, 0]
 
+    def judge(self, obs: Tensor, actions: Tensor, _masks: Tensor) -> tuple[Tensor, Tensor]:
+        kind: Any = self.action_dist_cls
+        distribution = kind(self.actor(self.actor.vision(obs)))
+        return distribution.logp(actions), distribution.entropy()
+
     def make_target_networks(self) -> None:
         self.past_actor: Any = make_target_network(self.actor)
 

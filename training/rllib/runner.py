@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import logging
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -51,6 +51,7 @@ class Briefing:
     moments: list[Moments]
     #: In self-play: the snapshot's number, and its weights.
     opponent: tuple[int, dict[str, Any]] | None
+    params: Mapping[str, Any]
 
 
 @dataclass
@@ -122,7 +123,7 @@ class GameRunner(EnvRunner):
             self._samplers[0].opponent = self._specs[ids[0]].build()
         self._tally = _Results(len(policies) > 1, self._note_result)
         self._report, self._step, self._opponent = Report(), 0, -1
-        self._playing = False
+        self._playing, self._params = False, self._job.options.params
         # RLlib asks for the state of connectors, of which this runner needs none.
         self._env_to_module = config.build_env_to_module_connector(spaces=self.get_spaces())
         self._module_to_env = config.build_module_to_env_connector(spaces=self.get_spaces())
@@ -158,7 +159,7 @@ class GameRunner(EnvRunner):
         return report
 
     def brief(self, briefing: Briefing) -> None:
-        self._step = briefing.step
+        self._step, self._params = briefing.step, briefing.params
         settled = not self._job.config.method.on_policy and self._step >= OFF_POLICY_MEASURED_STEPS
         for sampler, moments in zip(self._samplers, briefing.moments, strict=True):
             sampler.moments = moments + sampler.new_moments
@@ -193,6 +194,7 @@ class GameRunner(EnvRunner):
 
     def _advance(self) -> None:
         pool = self._pool = self._pool or self._open()
+        pool.set_params(self._params)
         if self._playing:
             pool.send([sampler.decide(self._step) for sampler in self._samplers])
         batches = pool.receive() if self._playing else pool.reset()

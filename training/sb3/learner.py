@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import dataclasses
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.running_mean_std import RunningMeanStd
 from stable_baselines3.common.vec_env import VecEnv
+from torch import Tensor
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec
-from gdrl.training import flat
+from gdrl.training import cloning, flat
 from gdrl.training.config import Config
+from gdrl.training.datasets import Examples
 from gdrl.training.learner import Hooks, diverged
 from gdrl.training.sb3 import model
 from gdrl.training.sb3.normalizer import Normalizer
@@ -65,6 +70,20 @@ class Sb3Learner:
         self.model.learn(
             remaining, _Callback(hooks), log_interval=sys.maxsize, reset_num_timesteps=False
         )
+
+    def clone(self, examples: Sequence[Examples], epochs: int) -> None:
+        (own,) = examples
+        network: Any = self.model.policy
+        self.normalizer.obs_rms.update(own.obs)
+
+        def judge(obs: Tensor, actions: Tensor, masks: Tensor) -> tuple[Tensor, Tensor | None]:
+            actions = actions.reshape(-1, *self.model.action_space.shape or ())
+            masking = {"action_masks": masks} if isinstance(self.model, MaskablePPO) else {}
+            _, likelihood, entropy = network.evaluate_actions(obs, actions, **masking)
+            return likelihood, entropy
+
+        seen = dataclasses.replace(own, obs=self.normalizer.normalize_obs(own.obs))
+        cloning.fit(network, judge, seen, epochs)
 
     def losses(self) -> dict[str, float]:
         return {name: float(value) for name, value in self.model.logger.name_to_value.items()}

@@ -138,6 +138,23 @@ func on_episode_begin() -> void:
 	pass
 
 
+## Optional. What a person's input, or a script, would do now, in the form that [method set_action]
+## gets. [code]gdrl record[/code] plays and keeps these actions.
+func get_action() -> Variant:
+	return null
+
+
+## Optional, with [method load_state]. All that this agent's part of the game needs to go on from
+## here, as plain data with no objects. Without them, a snapshot is restored by replay.
+func save_state() -> Variant:
+	return null
+
+
+## Optional. Puts back what [method save_state] returned.
+func load_state(_state: Variant) -> void:
+	pass
+
+
 ## Ends the episode and takes its final observation now. Reward counts to the end of this tick.
 ## [param truncated] means that it was cut short, not won or lost.
 func end_episode(truncated: bool = false) -> void:

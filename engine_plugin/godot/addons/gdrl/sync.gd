@@ -46,7 +46,7 @@ var params: Dictionary:
 	get:
 		if Engine.is_editor_hint() or not is_inside_tree():
 			return {}
-		return _Session.of(self).episodes.params
+		return _Session.of(self).episodes.scene_params()
 ## For Godot RL Agents scripts. It has no effect: training always runs at full speed.
 var speed_up := 1.0
 

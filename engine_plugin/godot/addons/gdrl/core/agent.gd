@@ -24,6 +24,8 @@ static var _overridden := {}
 ## The controller. Untyped, since its 2D and 3D kinds have no common class.
 var node: Variant
 var id := -1
+## Its place among the agents at the last seeded reset, or in the order of arrival since.
+var place := 0
 ## Kept for messages, which may outlive the node.
 var path := ""
 var state := State.NEW:
@@ -55,12 +57,19 @@ var stats := {}
 var keeps_stats := false
 var has_info := false
 var final_info := {}
+## Refers to the own_world.gd that it lives in, if any.
+var world: WeakRef
 var old_ways := OldWays.new()
 ## The game keeps its reward, or its done flag, somewhere of its own.
 var has_own_zeroing := false
 var has_own_done := false
 
 var _sensors := {}
+
+
+## In the order of the tree.
+static func is_before(one: RefCounted, other: RefCounted) -> bool:
+	return one.present and (not other.present or other.node.is_greater_than(one.node))
 
 
 func _init(controller: Node) -> void:
@@ -84,14 +93,16 @@ func ticks() -> int:
 	return 0 if state == State.NEW else tick - began_at
 
 
-## Seeds the controller's rng from nothing but the run's seed, this agent and the episode.
-func seed_rng(run_seed: int) -> void:
-	node.rng.seed = ("%d/%d/%d" % [run_seed, id, episode]).sha256_buffer().decode_s64(0)
+## Another controller takes over, before it enters the tree.
+func move_to(heir: Node) -> void:
+	for property: String in ["rng", "params", "heuristic", "control_mode"]:
+		heir.set(property, node.get(property))
+	heir._gdrl = self
+	node = heir
+	_sensors = {}
 
 
-func begin(run_seed: int) -> void:
-	episode += 1
-	seed_rng(run_seed)
+func begin() -> void:
 	state = State.RUNNING
 	began_at = tick
 	fresh = true

@@ -2,26 +2,36 @@ extends RefCounted
 ## Begins episodes, and truncates those that run out of time.
 
 const Agent := preload("agent.gd")
+const Draws := preload("draws.gd")
 const Teleports := preload("teleports.gd")
 
 const NEVER := 1 << 62
 
 var run_seed := randi()
-var params := {}
+var params := {}:
+	set(value):
+		params = value
+		_drawn_keys = Draws.keys_in(value)
 var agents: Array[Agent] = []
 ## The tick at which all episodes last began together.
 var epoch := 0
+var teleports: Teleports
 
-var _teleports: Teleports
+var _drawn_keys := []
+var _next_place := 0
+var _has_lost_agents := false
 var _next_limit := NEVER
 var _with_own_done: Array[Agent] = []
 
 
 func _init(tree: SceneTree) -> void:
-	_teleports = Teleports.new(tree)
+	teleports = Teleports.new(tree)
 
 
 func add(agent: Agent) -> void:
+	agent.place = _next_place
+	_next_place += 1
+	prepare(agent)
 	agents.append(agent)
 	if agent.has_own_done:
 		_with_own_done.append(agent)
@@ -30,6 +40,9 @@ func add(agent: Agent) -> void:
 
 func remove(agent: Agent) -> void:
 	agents.erase(agent)
+	_has_lost_agents = true
+	if agents.is_empty():
+		_next_place = 0
 	_with_own_done.erase(agent)
 	agent.limit_changed.disconnect(_note_limit_of)
 
@@ -38,23 +51,67 @@ func remove(agent: Agent) -> void:
 func begin(beginning: Array[Agent]) -> void:
 	if beginning.is_empty():
 		return
-	_teleports.before_reset()
+	var worlds := {}
 	# One agent's on_episode_begin() must not be able to end what is left of another's episode.
 	for agent in beginning:
 		agent.state = Agent.State.RESTING
+		if agent.present:
+			agent.episode += 1
+			prepare(agent)
+			if agent.world != null:
+				worlds[agent.world.get_ref()] = true
+	for world: RefCounted in worlds:
+		world.rebuild_for(beginning)
+	teleports.before_reset()
 	for agent in beginning:
 		if agent.present:
-			agent.node.params = params
-			agent.begin(run_seed)
-	_teleports.after_reset()
+			agent.begin()
+	teleports.after_reset()
 
 
-## Starts counting episodes again, from a seed that also governs randf() and its kin.
+## Its rng and its drawn params depend on nothing but the run's seed, its place and the episode.
+func prepare(agent: Agent) -> void:
+	var occasion := "%d/%d/%d" % [run_seed, agent.place, agent.episode]
+	agent.node.rng.seed = Draws.seed_for(occasion)
+	agent.node.params = Draws.resolve(params, _drawn_keys, occasion) if _drawn_keys else params
+
+
+func scene_params() -> Dictionary:
+	return Draws.resolve(params, _drawn_keys, str(run_seed)) if _drawn_keys else params
+
+
+## Starts counting episodes again.
 func reseed(new_seed: int) -> void:
 	run_seed = new_seed
-	seed(new_seed)
+	if _has_lost_agents:
+		# The order of arrival would tell of what was played before.
+		agents.sort_custom(Agent.is_before)
+	for index in agents.size():
+		agents[index].place = index
+		agents[index].episode = -1
+	_next_place = agents.size()
+
+
+## All that the next episodes' random numbers depend on.
+func origin() -> Array:
+	var counts := []
 	for agent in agents:
-		agent.episode = -1
+		counts.append_array([agent.place, agent.episode])
+	return [run_seed, _next_place, counts]
+
+
+func return_to(earlier: Array) -> void:
+	reseed(earlier[0])
+	_next_place = earlier[1]
+	for index in mini(agents.size(), earlier[2].size() >> 1):
+		agents[index].place = earlier[2][2 * index]
+		agents[index].episode = earlier[2][2 * index + 1]
+
+
+## Seeds randf() and its kin, which all agents share, for the episodes that now begin together.
+func seed_globals() -> void:
+	var are_first := agents.all(func(agent: Agent) -> bool: return agent.episode < 0)
+	seed(run_seed if are_first else Draws.seed_for(str(origin())))
 
 
 func end_those_due() -> void:

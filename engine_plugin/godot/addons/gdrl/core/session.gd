@@ -21,6 +21,8 @@ const FIRST_DIAL_MSEC := 200
 static var _current: RefCounted
 
 var episodes: Episodes
+## A trainer plays, for someone to see.
+var is_watched := false
 
 var _tree: SceneTree
 var _ticked: Signal
@@ -114,7 +116,6 @@ func enter(agent: Agent) -> void:
 	agent.id = _next_id
 	_next_id += 1
 	agent.inspect()
-	_prepare(agent)
 	episodes.add(agent)
 	_unassigned.append(agent)
 
@@ -140,11 +141,6 @@ func _recast() -> void:
 	_cast.policy_failed.connect(_on_policy_failed)
 
 
-func _prepare(agent: Agent) -> void:
-	agent.node.params = episodes.params
-	agent.seed_rng(episodes.run_seed)
-
-
 func _begin_training() -> void:
 	var welcome := _dialer.welcome
 	_cast.training = Training.new(_dialer.connection, welcome, episodes, _pace)
@@ -152,7 +148,8 @@ func _begin_training() -> void:
 	episodes.run_seed = welcome.seed
 	episodes.params = welcome.params
 	for agent in episodes.agents:
-		_prepare(agent)
+		episodes.prepare(agent)
+	is_watched = welcome.get("realtime", false) or Engine.get_write_movie_path() != ""
 	_pace.enter_lock_step(welcome.get("realtime", false))
 	if not Dialer.is_launched():
 		seed(str(welcome.seed).hash())

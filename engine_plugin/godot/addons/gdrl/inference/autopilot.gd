@@ -96,7 +96,7 @@ func _decide(agent: Agent) -> Dictionary:
 		_memories[agent] = _policy.empty_memory()
 	agent.fresh = false
 	if _sample:
-		_policy.rng.seed = hash([_episodes.run_seed, agent.id, agent.episode, agent.ticks()])
+		_policy.rng.seed = hash([_episodes.run_seed, agent.place, agent.episode, agent.ticks()])
 	return _policy.decide(_observed.columns, _memories[agent], masks.by_key() if masks else {})
 
 

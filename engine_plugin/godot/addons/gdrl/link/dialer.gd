@@ -85,6 +85,6 @@ func _greet() -> void:
 		"token": _token,
 		"engine": "Godot " + Engine.get_version_info().string,
 		"game": ProjectSettings.get_setting("application/config/name", ""),
-		"capabilities": ["debugger"] if EngineDebugger.is_active() else [],
+		"capabilities": ["snapshots", "debugger"] if EngineDebugger.is_active() else ["snapshots"],
 	}
 	connection.send(hello)

@@ -10,6 +10,9 @@ const AGENT_METHODS: Array[String] = [
 	"get_reward",
 	"get_info",
 	"on_episode_begin",
+	"get_action",
+	"save_state",
+	"load_state",
 ]
 const MAX_PLACES := 100
 const REPORTED_COUNTS: Array[int] = [1, 100, 10_000, 1_000_000]

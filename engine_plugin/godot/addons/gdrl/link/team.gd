@@ -18,6 +18,8 @@ var spaces: Spaces
 var members: Array[Agent] = []
 var masked := false
 var on_request := false
+## Each decision comes with what get_action() would do.
+var demonstrates := false
 
 var _deciding: Array[Agent] = []
 var _observed: Observations
@@ -116,7 +118,9 @@ func observe(batch: Dictionary) -> bool:
 	batch["rewards"] = rewards.to_byte_array()
 	if began:
 		batch["began"] = began.to_byte_array()
-	if _has_infos:
+	if demonstrates:
+		batch["infos"] = _deciding.map(_demonstration_of)
+	elif _has_infos:
 		batch["infos"] = _deciding.map(_info_of)
 	if has_stats:
 		batch["stats"] = _deciding.map(_take_stats)
@@ -140,6 +144,17 @@ func act(packed: Array, only: Variant) -> bool:
 			columns.append(Array(bytes.to_float32_array()))
 	Actions.apply(acting, spaces.actions, columns)
 	return true
+
+
+## The ids of those who wait for an action, and what they saw.
+func asked() -> Array:
+	return [_deciding.map(func(agent: Agent) -> int: return agent.id), _observed.columns]
+
+
+func ask_again(earlier: Array) -> void:
+	forget_endings()
+	_deciding = members.filter(func(agent: Agent) -> bool: return agent.id in earlier[0])
+	_observed.columns = earlier[1]
 
 
 ## Collects what is owed. Returns the agents that are waiting for an episode.
@@ -221,6 +236,10 @@ func _info_of(agent: Agent) -> Dictionary:
 		return info
 	failed.emit(agent, "sent the info %s at step {step}.\nIt must be a Dictionary." % [info])
 	return {}
+
+
+func _demonstration_of(agent: Agent) -> Dictionary:
+	return {"action": agent.node.get_action()}
 
 
 func _take_stats(agent: Agent) -> Dictionary:

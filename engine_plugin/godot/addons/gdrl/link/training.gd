@@ -7,6 +7,7 @@ const Episodes := preload("../core/episodes.gd")
 const Layout := preload("layout.gd")
 const Pace := preload("../core/pace.gd")
 const ScriptErrors := preload("script_errors.gd")
+const Snapshots := preload("../core/snapshots.gd")
 const Spaces := preload("../core/spaces.gd")
 const Team := preload("team.gd")
 
@@ -35,6 +36,9 @@ var _step := 0
 var _untouched := true
 ## A reset message that waits for games which reset themselves.
 var _postponed := {}
+var _options := {}
+## Where the last reset began from, until that has been sent.
+var _origin := []
 var _act_layout: Layout
 ## The size of each batch's ids in the message that the connection keeps.
 var _kept_sizes := PackedInt32Array()
@@ -105,6 +109,8 @@ func _start() -> void:
 		fail("The scene has a Sync node but no agents.\nAdd an AIController2D or AIController3D.")
 		return
 	_episodes.reseed(_welcome.seed)
+	_episodes.seed_globals()
+	_origin = _episodes.origin()
 	_admit([])
 	_started = true
 	var policies := []
@@ -132,16 +138,27 @@ func _obey(body: PackedByteArray) -> bool:
 		_act(fields, null)
 		return true
 	var message := connection.decode(body)
+	if message.has("params"):
+		_welcome.params = message.params
+		_episodes.params = _welcome.params.merged(_options, true)
+		_untouched = false
 	match message.get("type"):
 		"act":
 			for team_fields: Array in message.actions:
 				fields.append_array(team_fields)
-			_act_layout = null if message.has("ids") else connection.layout_of(body)
+			_act_layout = (
+				null if message.has("ids") or message.has("params") else connection.layout_of(body)
+			)
 			_act(fields, message.get("ids"))
 			return true
 		"reset":
 			_reset(message)
 			return not _postponed.is_empty()
+		"save":
+			var asked := _teams.map(func(team: Team) -> Array: return team.asked())
+			_answer(Snapshots.save(_episodes, [asked, _step, _options]))
+		"load":
+			_load(message.state)
 		"close":
 			connection.close("training is over")
 		"error":
@@ -164,14 +181,18 @@ func _act(fields: Array[PackedByteArray], only: Variant) -> void:
 
 func _reset(message: Dictionary) -> void:
 	var new_seed: Variant = message.get("seed")
-	var options: Dictionary = message.get("options", {})
+	_options = message.get("options", {})
 	var by_themselves := _episodes.agents.filter(_resets_itself)
-	if new_seed not in [null, _welcome.seed] or options or by_themselves:
+	if new_seed not in [null, _welcome.seed] or _options or by_themselves or message.has("origin"):
 		_untouched = false
 	if not _untouched:
-		_episodes.params = _welcome.params.merged(options, true)
-		if new_seed != null:
+		_episodes.params = _welcome.params.merged(_options, true)
+		if message.has("origin"):
+			_episodes.return_to(message.origin)
+		elif new_seed != null:
 			_episodes.reseed(new_seed)
+		_episodes.seed_globals()
+		_origin = _episodes.origin()
 	for agent: Agent in by_themselves:
 		agent.state = Agent.State.NEW
 		agent.node.params = _episodes.params
@@ -179,6 +200,26 @@ func _reset(message: Dictionary) -> void:
 		_postponed = message
 	if _postponed.is_empty():
 		_finish_reset(message)
+
+
+func _is_placed_before(one: Agent, other: Agent) -> bool:
+	return one.place < other.place
+
+
+func _load(state: PackedByteArray) -> void:
+	var extra: Variant = Snapshots.restore(_episodes, state)
+	if extra != null:
+		for index in _teams.size():
+			_teams[index].ask_again(extra[0][index])
+		_step = extra[1]
+		_options = extra[2]
+		_untouched = false
+	_answer(null if extra == null else PackedByteArray())
+
+
+func _answer(state: Variant) -> void:
+	_forward_script_errors()
+	connection.send({"type": "state", "state": state})
 
 
 func _resets_itself(agent: Agent) -> bool:
@@ -190,6 +231,7 @@ func _finish_reset(message: Dictionary) -> void:
 	if not _untouched:
 		for team in _teams:
 			team.forget_endings()
+			team.members.sort_custom(_is_placed_before)
 		# Also those who do not learn, since they are part of what the learners meet.
 		for agent in _episodes.agents:
 			agent.stats = {}
@@ -254,11 +296,12 @@ func _team_for(agent: Agent) -> Team:
 		return null
 	_teams.append(Team.new(agent.node.policy_name, spaces))
 	_teams[-1].failed.connect(_blame)
+	_teams[-1].demonstrates = _welcome.get("demonstrate", false)
 	return _teams[-1]
 
 
 func _send_batches(batches: Array) -> void:
-	var plain := _joined.is_empty() and _left.is_empty()
+	var plain := _joined.is_empty() and _left.is_empty() and _origin.is_empty()
 	var fields: Array[PackedByteArray] = []
 	var sizes := PackedInt32Array()
 	for index in _teams.size():
@@ -283,6 +326,9 @@ func _send(message: Dictionary, keep: bool = false) -> void:
 	if _joined:
 		message["agents"] = _joined
 		_joined = []
+	if _origin and message.type == "step":
+		message["origin"] = _origin
+		_origin = []
 	if _left:
 		message["left"] = _left
 		_left = []

@@ -1,0 +1,85 @@
+"""Commands that keep episodes, and get them back."""
+
+from __future__ import annotations
+
+import contextlib
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.cli import options, terminal, verdicts
+
+
+def record(
+    policy: Annotated[
+        Path | None,
+        Argument(metavar="[RUN_OR_ONNX]", help="Without it, the game's get_action() plays."),
+    ] = None,
+    output: Annotated[Path, Option("--output", "-o", help="The folder to add to.")] = Path(
+        "recordings"
+    ),
+    env_path: options.EnvPath = None,
+    example: options.Example = None,
+    episodes: Annotated[int, Option(min=1, help="How many to keep.")] = 10,
+    random: Annotated[bool, Option("--random", help="Plays at random.")] = False,
+    sample: options.Sample = False,
+    max_steps: options.MaxSteps = 20_000,
+    seed: options.Seed = None,
+    param: options.Params = None,
+    sets: options.Sets = None,
+    port: options.Port = None,
+    watch: options.Watch = False,
+) -> None:
+    """Keep episodes that a policy plays, or with --watch, that you play."""
+    from gdrl.training import record
+    from gdrl.training.config_sources import combine
+    from gdrl.training.evaluate import setup
+
+    if policy and random:
+        raise ConfigError("A policy and --random each name a player.\nKeep one.")
+    flags = options.sources(param, sets, env_path=env_path, example=example, seed=seed, port=port)
+    files, config = setup(policy, flags) if policy else ([], combine(flags))
+    player = policy.name if policy else (record.RANDOM if random else record.GAME_PLAYS)
+    if player == record.GAME_PLAYS and not watch:
+        terminal.say("The game's get_action() plays, at full speed. To play yourself, add --watch.")
+    returns: list[float] = []
+    takes = record.record(
+        config, player, files, output, sample=sample, watch=watch, max_steps=max_steps
+    )
+    try:
+        with contextlib.closing(takes):
+            for take in takes:
+                returns += take
+                if watch:
+                    terminal.say(f"Kept {len(returns)} of {episodes}")
+                if len(returns) >= episodes:
+                    break
+    finally:
+        if returns:
+            mean = sum(returns) / len(returns)
+            terminal.say(
+                f"Kept {len(returns)} episode(s) in {output}, with a mean return of {mean:.4g}."
+            )
+
+
+def replay(
+    recording: Annotated[Path, Argument(help="One episode's file, or a folder of them.")],
+    env_path: options.EnvPath = None,
+    example: options.Example = None,
+    watch: options.Watch = False,
+    video: Annotated[Path | None, Option(help="Films it, as .mp4 or .gif.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Play recorded episodes again, each in a fresh process. Exits with 1 if one differs."""
+    from gdrl.training.recordings import files_at
+    from gdrl.training.replay import replay
+
+    files, flags = (
+        files_at(recording),
+        options.sources(None, None, env_path=env_path, example=example),
+    )
+    if video and len(files) > 1:
+        raise ConfigError(f"A video shows one episode.\nName its file, such as {files[0]}.")
+    verdicts.conclude([replay(file, flags, watch, video) for file in files], as_json)

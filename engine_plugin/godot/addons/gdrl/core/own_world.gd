@@ -1,0 +1,54 @@
+extends RefCounted
+## One arena in a physics world of its own. Only a new world forgets its earlier contacts.
+
+const Agent := preload("agent.gd")
+
+var _scene: PackedScene
+var _holder: Node
+var _is_shown: bool
+var _viewport: SubViewport
+var _agents: Array[Agent] = []
+
+
+func _init(scene: PackedScene, holder: Node, is_shown: bool) -> void:
+	_scene = scene
+	_holder = holder
+	_is_shown = is_shown
+	_build()
+
+
+## Once all of its agents begin together. The new controllers carry on as the same agents.
+func rebuild_for(beginning: Array[Agent]) -> void:
+	if _agents.all(func(agent: Agent) -> bool: return agent in beginning or not agent.present):
+		_build()
+
+
+func _build() -> void:
+	var arena := _scene.instantiate()
+	if _viewport != null:
+		_hand_over(_viewport.get_child(0), arena)
+	_viewport = SubViewport.new()
+	_viewport.name = "World"
+	_viewport.own_world_3d = true
+	if not _is_shown:
+		_viewport.size = Vector2i(2, 2)
+		_viewport.render_target_update_mode = SubViewport.UPDATE_DISABLED
+	_viewport.add_child(arena)
+	_holder.add_child(_viewport)
+	_agents = []
+	for node in _viewport.find_children("*", "", true, false):
+		if node.get("_gdrl") is Agent:
+			_agents.append(node._gdrl)
+			node._gdrl.world = weakref(self)
+
+
+func _hand_over(old: Node, arena: Node) -> void:
+	var heirs := {}
+	for agent in _agents:
+		if agent.present:
+			heirs[agent] = arena.get_node_or_null(old.get_path_to(agent.node))
+	_holder.remove_child(_viewport)
+	_viewport.queue_free()
+	for agent: Agent in heirs:
+		if heirs[agent] != null:
+			agent.move_to(heirs[agent])

@@ -1,0 +1,70 @@
+extends RefCounted
+## Saves and loads agents whose controllers have save_state() and load_state().
+
+const Agent := preload("agent.gd")
+const Episodes := preload("episodes.gd")
+
+const KEPT: Array[String] = [
+	"state", "truncated", "fresh", "requested", "last_seen", "past", "episode", "earned", "stats"
+]
+
+
+## Null unless every agent has the hooks.
+static func save(episodes: Episodes, extra: Variant) -> Variant:
+	if not episodes.agents.all(func(agent: Agent) -> bool: return agent.overrides("save_state")):
+		return null
+	# The state of randf() cannot be read, so it starts again from a seed that can.
+	var global_seed := randi()
+	seed(global_seed)
+	var whole := {
+		"agents": episodes.agents.map(_save_agent),
+		"global_seed": global_seed,
+		"run_seed": episodes.run_seed,
+		"params": episodes.params,
+		"since_epoch": Agent.tick - episodes.epoch,
+		"extra": extra,
+	}
+	return var_to_bytes(whole)
+
+
+## Returns the extra that was saved. Null, with nothing changed, if the agents are not the same.
+static func restore(episodes: Episodes, bytes: PackedByteArray) -> Variant:
+	var whole: Variant = bytes_to_var(bytes)
+	var id_of := func(agent: Variant) -> int: return agent.id
+	if whole is not Dictionary or whole.agents.map(id_of) != episodes.agents.map(id_of):
+		return null
+	episodes.run_seed = whole.run_seed
+	episodes.params = whole.params
+	episodes.epoch = Agent.tick - whole.since_epoch
+	episodes.teleports.before_reset()
+	for index in episodes.agents.size():
+		_load_agent(episodes.agents[index], whole.agents[index])
+	episodes.teleports.after_reset()
+	seed(whole.global_seed)
+	return whole.extra
+
+
+static func _save_agent(agent: Agent) -> Dictionary:
+	var node: Variant = agent.node
+	return {
+		"id": agent.id,
+		"core": KEPT.map(agent.get),
+		"ticks": Agent.tick - agent.began_at,
+		"rng": [node.rng.seed, node.rng.state],
+		"reward": node.reward,
+		"params": node.params,
+		"own": node.save_state(),
+	}
+
+
+static func _load_agent(agent: Agent, saved: Dictionary) -> void:
+	var node: Variant = agent.node
+	for index in KEPT.size():
+		agent.set(KEPT[index], saved.core[index])
+	agent.began_at = Agent.tick - saved.ticks
+	node.params = saved.params
+	node.load_state(saved.own)
+	node.rng.seed = saved.rng[0]
+	node.rng.state = saved.rng[1]
+	node.reward = saved.reward
+	agent.limit_changed.emit(agent)

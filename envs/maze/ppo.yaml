@@ -1,0 +1,8 @@
+algorithm: ppo
+timesteps: 400_000
+levels:
+  train: 0-9999
+  test: 100000-100099
+hyperparameters:
+  gamma: 0.95
+  ent_coef: 0.01

@@ -1,0 +1,1 @@
+"""`gdrl check`: plays a game at random, and reports what is wrong with it."""
