@@ -7,13 +7,24 @@ import re
 import shutil
 import statistics
 import subprocess
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from gdrl.bridge.launcher import Game
 from gdrl.engine_plugin.godot import addon, export
+from gdrl.training.metrics import read
 
 GAMES = Path(__file__).parent / "games"
+
+
+def gdrl(*words: object) -> str:
+    command = [sys.executable, "-m", "gdrl.cli", *map(str, words)]
+    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
+
+
+def metrics(run: Path | str) -> list[dict[str, float]]:
+    return list(read(Path(run, "metrics.jsonl")))
 
 
 def stage(source: Path, project: Path) -> Path:

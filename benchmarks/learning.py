@@ -4,18 +4,12 @@ from __future__ import annotations
 
 import argparse
 import json
-import subprocess
-import sys
 import tempfile
 import time
-from pathlib import Path
+
+from harness import gdrl, metrics
 
 from gdrl.envs import catalog
-
-
-def gdrl(*words: str) -> str:
-    command = [sys.executable, "-m", "gdrl.cli", *words]
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
 def main() -> None:
@@ -32,7 +26,7 @@ def main() -> None:
                 settings = [f"--set={setting}" for setting in asked.set]
                 gdrl("train", "--example", name, "--seed", str(seed), "--run-dir", run, *settings)
                 command_seconds = time.perf_counter() - began
-                lines = list(map(json.loads, Path(run, "metrics.jsonl").read_text().splitlines()))
+                lines = metrics(run)
                 score = json.loads(gdrl("eval", run, "--episodes", "200", "--json"))
             first = next(line for line in lines if "episode_return" in line)
             print(

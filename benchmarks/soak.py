@@ -10,12 +10,12 @@ import itertools
 import json
 import random
 import signal
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import harness
 import psutil
 
 from gdrl.envs import catalog
@@ -54,8 +54,8 @@ def main() -> None:
             finally:
                 trainer.send_signal(signal.SIGINT)
         output.seek(0)
-        last = json.loads(Path(run, "metrics.jsonl").read_text().splitlines()[-1])
-        score = json.loads(subprocess.check_output([*gdrl, "eval", run, "--json"]))
+        last = harness.metrics(run)[-1]
+        score = json.loads(harness.gdrl("eval", run, "--json"))
         print("restarts", output.read().count("It is restarted"))
     print("steps", last["step"], "episodes", last["episodes"], "lost", last["episodes_lost"])
     print("return", score["mean_return"])

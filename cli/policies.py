@@ -102,7 +102,7 @@ def _show_levels(result: dict[str, Any]) -> None:
         values = {"return": own["mean_return"], "length": own["mean_length"], **own["stats"]}
         return "  ".join(
             f"{name} {value:<7.4g}" for name, value in values.items() if value is not None
-        )
+        ).rstrip()
 
     terminal.facts({f"level {own['level']}": summary(own) for own in result["levels"]})
     terminal.say(f"Mean of {len(result['levels'])} level(s): {summary(result)}", "bold")

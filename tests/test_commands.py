@@ -9,8 +9,7 @@ import pytest
 from support import gdrl, param_flags
 
 from gdrl.engine_plugin.godot import addon, export
-from gdrl.envs import catalog
-from gdrl.wrappers.gym import GameEnv, GameVectorEnv
+from gdrl.wrappers.gym import GameEnv
 
 OURS = '"res://addons/gdrl/plugin.cfg"'
 THEIRS = '"res://addons/other/plugin.cfg"'
@@ -32,23 +31,6 @@ def test_bench_prints_json_alone(lab):
     flags = ["--seconds", 0.2, "--instances", 2, "--json", *param_flags(case="values", agents=3)]
     result = json.loads(gdrl("bench", "--env-path", lab, *flags))
     assert result["agent_steps_per_second"] > 0 and result["agents"] == 6
-
-
-@pytest.mark.parametrize(
-    "example", [*map(catalog.example, ["chase", "platformer", "recall"])], ids=lambda one: one.name
-)
-def test_an_example_repeats_exactly_from_its_seed(editor, example, caplog):
-    with GameVectorEnv(example.runnable()) as env:
-        plays = []
-        for _ in range(2):
-            env.reset(seed=5)
-            env.action_space.seed(0)
-            steps = [env.step(env.action_space.sample()) for _ in range(150)]
-            plays.append(
-                [values.tobytes() for step in steps for values in (*step[0].values(), step[1])]
-            )
-    assert plays[0] == plays[1] and any(step[2].any() for step in steps)
-    assert "Script error" not in caplog.text
 
 
 @pytest.mark.parametrize(

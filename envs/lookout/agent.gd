@@ -48,8 +48,8 @@ func set_action(action: Dictionary) -> void:
 
 
 func on_episode_begin() -> void:
-	position = Vector3.ZERO
-	rotation = Vector3(0, rng.randf() * TAU, 0)
+	# Setting the rotation alone would keep the scale, in which rounding has left a trace.
+	transform = Transform3D(Basis(Vector3.UP, rng.randf() * TAU))
 	_turn = 0.0
 	_walk = 0.0
 	var bearing := rng.randf() * TAU

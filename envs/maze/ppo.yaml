@@ -1,5 +1,5 @@
 algorithm: ppo
-timesteps: 400_000
+timesteps: 300_000
 levels:
   train: 0-9999
   test: 100000-100099

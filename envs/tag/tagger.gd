@@ -42,6 +42,18 @@ func on_episode_begin() -> void:
 	catches = 0
 	_velocity = Vector2.ZERO
 	_steering = Vector2.ZERO
+	_place()
+	while _arena.runners.any(_is_too_near):
+		_place()
+
+
+func _place() -> void:
+	position = _arena.ROOM * Vector2(rng.randf_range(-1, 1), rng.randf_range(-1, 1))
+
+
+## A runner whose episode begins now too will keep its distance itself.
+func _is_too_near(runner: AIController2D) -> bool:
+	return not runner.done and runner.position.distance_to(position) < 80.0
 
 
 ## To each runner, the nearest first.

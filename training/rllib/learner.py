@@ -78,8 +78,8 @@ class RllibLearner:
         hooks.before_update()
         progressed = time.monotonic()
         while self.step < self._config.timesteps:
-            self._brief()
             hooks.after_update()
+            self._brief()
             if self._config.ray_address:
                 hooks.before_update()
             before = self.step

@@ -66,7 +66,7 @@ def _edit_settings(draft: Draft) -> None:
 
 
 def _report_leftovers(draft: Draft) -> None:
-    demos = "recording expert demos is not carried over; a person plays this agent"
+    demos = "a person plays this agent. To keep demonstrations, use gdrl record"
     patterns = {
         ".tscn": (r"^control_mode = 4\b", demos, True),
         ".gd": (r"\bONNXModel\b|\bonnx_models?\b", "set onnx_model_path, and gdrl plays it", True),

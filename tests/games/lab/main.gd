@@ -20,9 +20,24 @@ func _ready():
 	drawn_at_ready = randf()
 	var params = $Sync.params
 	params.merge(setup.get("params", {}))
+	if params.has("own_worlds"):
+		_add_arenas(params)
+		return
 	for index in int(params.get("agents", 1)):
 		var agent = load("res://cases/%s.gd" % params.get("case", "counter")).new()
 		agent.name = "Agent%d" % index
 		agent.reset_after = params.get("reset_after", 0)
 		apply(setup.get(agent.name, {}), agent)
 		add_child(agent)
+
+
+func _add_arenas(params):
+	var arenas := Arenas.new()
+	var arena = load("res://cases/%s.gd" % params.case).new()
+	arena.name = "Agent"
+	arenas.scene = PackedScene.new()
+	arenas.scene.pack(arena)
+	arena.free()
+	arenas.count = 3
+	arenas.own_worlds = params.own_worlds
+	add_child(arenas)

@@ -4,7 +4,8 @@ extends "guess.gd"
 
 func get_obs():
 	var picture := Image.create_empty(15, 9, false, Image.FORMAT_RGB8)
-	picture.fill_rect(Rect2i(5 * card, 0, 5, 9), Color.ORANGE)
+	if not params.get("blank"):
+		picture.fill_rect(Rect2i(5 * card, 0, 5, 9), Color.ORANGE)
 	return {"card": picture, "numbers": [target]}
 
 

@@ -1,0 +1,65 @@
+"""`gdrl check`, on games with each fault planted."""
+
+import json
+import re
+
+import pytest
+from support import gdrl, need, param_flags
+
+from gdrl.envs import catalog
+
+
+def complaints(*game, code=0):
+    findings = json.loads(gdrl("check", *game, "--steps", 60, "--json", code=code))["findings"]
+    assert all(finding["remedy"] for finding in findings if finding["level"] != "ok")
+    return {one["subject"]: one["text"] for one in findings if one["level"] != "ok"}
+
+
+@pytest.mark.parametrize(
+    ("flaw", "subject", "words"),
+    [
+        ("unseeded", "repeat", 'At step 3, agent Main/Agent0 had .* for observation "place"'),
+        ("history", "reset", 'At step 0, agent Main/Agent0 had .* "second" at index 1'),
+        ("clock", "speed", 'At step 4, agent Main/Agent0 had .* "place"'),
+        ("forgetful", "snapshot", 'At step 21, agent Main/Agent0 had .* "place"'),
+    ],
+)
+def test_a_planted_fault_is_found_with_its_step_agent_and_key(lab, flaw, subject, words):
+    found = complaints("--env-path", lab, *param_flags(case="saving", flaw=flaw), code=1)
+    assert list(found) == [subject] and re.search(words, found[subject])
+
+
+@pytest.mark.parametrize(
+    ("flaw", "subjects"),
+    [
+        ("none", []),
+        ("constant", ["constant"]),
+        ("scale", ["scale"]),
+        ("unpaid", ["rewards"]),
+        ("endless", ["endings"]),
+        ("idle", ["actions"]),
+    ],
+)
+def test_what_would_hinder_learning_is_a_warning(lab, flaw, subjects):
+    assert list(complaints("--env-path", lab, *param_flags(case="flawed", flaw=flaw))) == subjects
+
+
+def test_blank_frames_and_a_frozen_game_are_found(lab):
+    assert "pictures" in complaints("--env-path", lab, *param_flags(case="cards", blank=True))
+    frozen = [*param_flags(case="values", fault="freeze"), "--set", "env.timeout=2"]
+    assert "has not answered for 2 s" in complaints("--env-path", lab, *frozen, code=1)["game"]
+
+
+@pytest.mark.parametrize("example", [one.name for one in catalog.examples()])
+def test_every_example_passes(editor, example):
+    need("Xvfb")
+    assert (
+        "warning" not in gdrl("check", "--example", example, "--arenas", 4, "--steps", 60).lower()
+    )
+
+
+@pytest.mark.parametrize("engine", ["GodotPhysics3D", "Jolt Physics"])
+def test_own_worlds_make_rigid_bodies_repeat_with_no_reset_code(configure, engine):
+    game = ["--env-path", configure(f'[physics]\n3d/physics_engine="{engine}"')]
+    assert not complaints(*game, *param_flags(case="crates", own_worlds=True))
+    assert "reset" in complaints(*game, *param_flags(case="crates", own_worlds=False), code=1)
