@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+import forking
 import psutil
 import pytest
 
@@ -43,11 +44,15 @@ def loopback_only():
 
 def gdrl(*words, code=0, **options):
     """Runs the command as a user would, and returns all that it printed."""
-    done = subprocess.run([*GDRL, *map(str, words)], capture_output=True, text=True, **options)
-    output = done.stdout + done.stderr
-    assert done.returncode == code, output
+    if sys.platform == "linux" and words[0] in ("train", "export"):
+        status, stdout, stderr = forking.run(words, **options)
+    else:
+        done = subprocess.run([*GDRL, *map(str, words)], capture_output=True, text=True, **options)
+        status, stdout, stderr = done.returncode, done.stdout, done.stderr
+    output = stdout + stderr
+    assert status == code, output
     assert "Traceback" not in output, output
-    return done.stdout if "--json" in words else output
+    return stdout if "--json" in words else output
 
 
 def param_flags(**params):

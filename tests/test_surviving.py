@@ -1,12 +1,12 @@
 """Runs that meet a kill, a full disk, or names that they cannot trust."""
 
-import multiprocessing
 import os
 import random
 import subprocess
 import sys
 import time
 
+import forking
 import psutil
 import pytest
 import torch
@@ -23,17 +23,11 @@ from support import (
     wait_until,
 )
 
-from gdrl.cli.main import main
 from gdrl.training import checkpoints
 from gdrl.training.checkpoints import Checkpoint
 from gdrl.training.run_folder import RunFolder
 
 OFTEN = ["--set", "checkpoint_seconds=0.001", "--set", "hyperparameters.n_steps=8"]
-
-
-def run_command(words):
-    sys.argv = ["gdrl", *map(str, words)]
-    main()
 
 
 def games_marked(mark):
@@ -45,14 +39,11 @@ def games_marked(mark):
 @pytest.mark.skipif(sys.platform != "linux", reason="forks, to load torch once for 30 trainers")
 def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(lab, tmp_path, monkeypatch):
     monkeypatch.setenv("LAB", mark := f'{{"mark": {os.getpid()}}}')
-    forks = multiprocessing.get_context("forkserver")
-    forks.set_forkserver_preload(["gdrl.training.sb3.learner", "gdrl.training.curve", __name__])
     run, rng = RunFolder(tmp_path / "run"), random.Random(0)
     words = [*guess(lab, run.path), *OFTEN, "--timesteps", "1e8", "--resume"]
     reached = in_a_save = 0
     for kill in range(30):
-        trainer = forks.Process(target=run_command, args=[words])
-        trainer.start()
+        trainer = forking.start(words)
         if kill % 3:
             wait_until(lambda t=trainer, r=reached: run.steps_done() > r or not t.is_alive())
         if kill % 3 == 2:

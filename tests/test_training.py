@@ -117,6 +117,23 @@ def test_resuming_explains_changed_spaces_and_a_finished_run(lab, tmp_path):
     assert (tmp_path / "config.yaml").read_text() == config
 
 
+def test_defaults_follow_the_number_of_agents_on_resuming(lab, tmp_path):
+    job = ["--env-path", lab, "--run-dir", tmp_path, "--instances", 1]
+    gdrl(
+        "train",
+        *job,
+        "--timesteps",
+        1,
+        "--param",
+        "agents=4",
+        "--set",
+        "hyperparameters.n_epochs=1",
+    )
+    gdrl("train", *job, "--timesteps", 4097, "--param", "agents=32", "--resume")
+    settings = newest(tmp_path).config.hyperparameters
+    assert (settings["n_steps"], settings["n_epochs"], newest(tmp_path).step) == (128, 1, 8192)
+
+
 def test_a_game_with_no_endings_gets_a_hint_and_never_nan(lab, tmp_path):
     output = gdrl("train", "--env-path", lab, "--run-dir", tmp_path, "--timesteps", 4000)
     assert "No episode has ended yet. Does the game call end_episode()" in output

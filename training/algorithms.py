@@ -47,6 +47,15 @@ class Algorithm:
             remedy = USE_RLLIB
         raise ConfigError(f"{problem}\n{remedy}")
 
+    def resized(self, resolved: Settings, before: int, now: int, pixels: int) -> Settings:
+        """Leaves out what was only the default for another number of agents, as under --watch."""
+        if not before:
+            return resolved
+        old, new = (self.resolve(agents, {}, pixels) for agents in (before, now))
+        return {
+            name: own for name, own in resolved.items() if not own == old.get(name) != new.get(name)
+        }
+
     def resolve(self, agents: int, given: Settings, pixels: int = 0) -> Settings:
         """`pixels` counts the bytes of one observation's pictures."""
         if pixels:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import io
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,8 @@ class Checkpoint:
     #: The recent mean return, or in self-play the rating. None before any episode has ended.
     score: float | None = None
     lesson: int = 0
+    #: How many the defaults were sized to. 0 if that is not known.
+    agents: int = 0
 
     def save(self, run: RunFolder) -> Path:
         """Keeps the newest few, and the best."""
@@ -57,8 +59,8 @@ class Checkpoint:
             raise ConfigError(f"{path} is not a checkpoint.\nChoose one of the step-*.pt files.")
         config = Config.model_validate(data["config"])
         policies = tuple(map(PolicySpec.parse, data["policies"]))
-        rest = data["learner"], data["episodes"], data.get("score"), data.get("lesson", 0)
-        return cls(data["step"], data["seconds"], config, policies, *rest)
+        stored = {one.name: data[one.name] for one in fields(cls) if one.name in data}
+        return cls(**stored | {"config": config, "policies": policies})
 
 
 def _best(run: RunFolder) -> tuple[int, float]:

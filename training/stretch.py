@@ -38,6 +38,7 @@ class Stretch:
         # Before the learner, so that a wrong folder is said at once.
         demos = config.demos if past is None else None
         examples = demos and datasets.examples(Path(demos.path), self._policies)
+        self._agents_before = past.agents if past else 0
         self._episodes = EpisodeLog(past.episodes if past else None)
         self._learner: Learner
         if config.trainer == "rllib":
@@ -80,7 +81,10 @@ class Stretch:
         here = sum(len(pool.agents(index)) for index in range(len(self._policies)))
         self._agents = here * instances // pool.options.instances
         pixels = max(layout.width - layout.numbers for layout in map(Layout.of, self._policies))
-        settings = config.method.resolve(self._agents, config.hyperparameters, pixels)
+        given = config.method.resized(
+            config.hyperparameters, self._agents_before, self._agents, pixels
+        )
+        settings = config.method.resolve(self._agents, given, pixels)
         facts = {"instances": instances, "action_repeat": pool.spec.action_repeat}
         env = config.env.model_copy(update=facts)
         self._config = config.model_copy(update={"hyperparameters": settings, "env": env})
@@ -171,7 +175,12 @@ class Stretch:
     def _checkpoint(self, score: float | None) -> Checkpoint:
         parts = self._config, self._policies, self._learner.state(), self._episodes.state()
         return Checkpoint(
-            self._learner.step, self._seconds(), *parts, score, self._curriculum.lesson
+            self._learner.step,
+            self._seconds(),
+            *parts,
+            score,
+            self._curriculum.lesson,
+            self._agents,
         )
 
     def _save(self) -> None:

@@ -37,7 +37,8 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
     def __init__(self, env_path: EnvPath = None, **options: Unpack[GameOptions]) -> None:
         # Under next-step autoreset, the episode after an ending begins only with `reset`.
-        self._pool = open_pool(env_path, options, Autoreset.NEXT_STEP)
+        params = {"arenas": 1, **(options.get("params") or {})}
+        self._pool = open_pool(env_path, options | {"params": params}, Autoreset.NEXT_STEP)
         self._policy = self._pool.spec.policies[0]
         _slots.require_steady(self._pool, self._policy)
         self._agent = self._pool.agents(0)[0]

@@ -6,6 +6,8 @@ extends RefCounted
 
 const Tensor := preload("tensor.gd")
 
+var groups: int
+
 ## For each group of four inputs, a block for each group of four outputs.
 var _columns: Array[Array] = []
 var _bias: PackedVector4Array
@@ -18,7 +20,7 @@ func _init(weights: PackedFloat32Array, bias: PackedFloat32Array) -> void:
 	_bias = Tensor.to_quads(bias, ceili(_outputs / 4.0))
 	@warning_ignore("integer_division")
 	var inputs := weights.size() / _outputs
-	var groups := 4 * ceili(inputs / 16.0)
+	groups = 4 * ceili(inputs / 16.0)
 	var rows: Array[PackedVector4Array] = []
 	for row in 4 * _bias.size():
 		rows.append(Tensor.to_quads(weights.slice(row * inputs, (row + 1) * inputs), groups))
@@ -33,7 +35,11 @@ func _init(weights: PackedFloat32Array, bias: PackedFloat32Array) -> void:
 
 
 func apply(values: PackedFloat32Array) -> PackedFloat32Array:
-	var inputs := Tensor.to_quads(values, _columns.size())
+	return Tensor.from_quads(apply_to_quads(Tensor.to_quads(values, groups)), _outputs)
+
+
+## [param inputs] has [member groups] entries.
+func apply_to_quads(inputs: PackedVector4Array) -> PackedVector4Array:
 	var sums := _bias.duplicate()
 	var count := sums.size()
 	# Four columns at a time, which spreads the cost of the loop itself.
@@ -48,7 +54,7 @@ func apply(values: PackedFloat32Array) -> PackedFloat32Array:
 		var z := inputs[group + 3]
 		for row in count:
 			sums[row] += a[row] * w + b[row] * x + c[row] * y + d[row] * z
-	return Tensor.from_quads(sums, _outputs)
+	return sums
 
 
 static func _from_rows(a: Vector4, b: Vector4, c: Vector4, d: Vector4) -> Projection:

@@ -57,7 +57,10 @@ func run() -> void:
 				left[index] = Vector4(
 					int(a.x == b.x), int(a.y == b.y), int(a.z == b.z), int(a.w == b.w)
 				)
-	output.data = Tensor.from_quads(left, _size)
+	if op == "Div":
+		output.data = Tensor.from_quads(left, _size)
+	else:
+		output.set_quads(left)
 
 
 func _broadcast(side: Tensor) -> PackedInt32Array:
@@ -71,7 +74,6 @@ func _broadcast(side: Tensor) -> PackedInt32Array:
 
 
 func _quads(side: int) -> PackedVector4Array:
-	var values := inputs[side].data
 	if _places[side]:
-		values = Tensor.pick(values, _places[side])
-	return Tensor.to_quads(values, (_size + 3) >> 2)
+		return Tensor.to_quads(Tensor.pick(inputs[side].data, _places[side]), (_size + 3) >> 2)
+	return inputs[side].get_quads((_size + 3) >> 2)

@@ -30,4 +30,4 @@ func prepare() -> String:
 
 
 func run() -> void:
-	output.data = _dense.apply(inputs[0].data)
+	output.set_quads(_dense.apply_to_quads(inputs[0].get_quads(_dense.groups)))

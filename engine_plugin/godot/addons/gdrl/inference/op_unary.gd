@@ -6,6 +6,7 @@ const CAST_TO_BOOL := 9
 const CAST_TO_FLOATS: Array[int] = [1, 10, 11]
 
 var _source: Tensor
+var _groups: int
 var _low := 0.0
 var _high := INF
 
@@ -13,6 +14,7 @@ var _high := INF
 func prepare() -> String:
 	_source = inputs[0]
 	output.shape = _source.shape
+	_groups = (_source.size() + 3) >> 2
 	if op == "Clip":
 		if not has_constants_from(1):
 			return "bounds that vary"
@@ -25,17 +27,12 @@ func prepare() -> String:
 
 
 func run() -> void:
+	if op == "Tanh" or op == "Relu" or op == "Clip":
+		_run_on_quads()
+		return
 	var values := _source.data.duplicate()
 	var count := values.size()
 	match op:
-		"Tanh":
-			for index in count:
-				values[index] = tanh(values[index])
-		"Relu", "Clip":
-			var quads := Tensor.to_quads(values, (count + 3) >> 2)
-			for index in quads.size():
-				quads[index] = quads[index].clampf(_low, _high)
-			values = Tensor.from_quads(quads, count)
 		"Sigmoid":
 			for index in count:
 				values[index] = 1.0 / (1.0 + exp(-values[index]))
@@ -49,3 +46,15 @@ func run() -> void:
 			for index in count:
 				values[index] = float(values[index] != 0.0)
 	output.data = values
+
+
+func _run_on_quads() -> void:
+	var quads := _source.get_quads(_groups)
+	if op == "Tanh":
+		for index in _groups:
+			var four := quads[index]
+			quads[index] = Vector4(tanh(four.x), tanh(four.y), tanh(four.z), tanh(four.w))
+	else:
+		for index in _groups:
+			quads[index] = quads[index].clampf(_low, _high)
+	output.set_quads(quads)

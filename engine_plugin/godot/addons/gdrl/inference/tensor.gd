@@ -6,9 +6,19 @@ const MAX_SIZE := 1 << 24
 static var _double_precision := OS.has_feature("double")
 
 var shape: Array[int] = []
-var data := PackedFloat32Array()
+var data := PackedFloat32Array():
+	get:
+		if _data_is_stale:
+			data = from_quads(_quads, size())
+		return data
+	set(values):
+		data = values
+		_data_is_stale = false
 ## Known when the model is loaded.
 var constant := false
+
+var _quads: PackedVector4Array
+var _data_is_stale := false
 
 
 func _init(sizes: Array = []) -> void:
@@ -31,6 +41,22 @@ func size() -> int:
 			return -1
 		product *= length
 	return product
+
+
+## Operators that work on groups of four pass them on as they are, which spares two conversions.
+## What pads [param quads] must be finite.
+func set_quads(quads: PackedVector4Array) -> void:
+	_quads = quads
+	_data_is_stale = true
+
+
+## A copy, of [param count] groups.
+func get_quads(count: int) -> PackedVector4Array:
+	if not _data_is_stale:
+		return to_quads(data, count)
+	var quads := _quads.duplicate()
+	quads.resize(count)
+	return quads
 
 
 ## The number of values in one step along each axis.

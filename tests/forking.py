@@ -1,0 +1,55 @@
+"""Runs `gdrl` in a fork of a process that has loaded torch, which saves each run some seconds."""
+
+import atexit
+import multiprocessing
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+PRELOADED = [
+    "forking",
+    "gdrl.training.curve",
+    "gdrl.training.graph.verify",
+    "gdrl.training.sb3.export",
+    "gdrl.training.stretch",
+    "torch._dynamo",
+]
+
+
+def start(words, outputs=(), cwd=None, env=None):
+    """`outputs` are files for stdout and stderr."""
+    forks = multiprocessing.get_context("forkserver")
+    forks.set_forkserver_preload(PRELOADED)
+    process = forks.Process(
+        target=_be_gdrl, args=[words, outputs, cwd or os.getcwd(), dict(env or os.environ)]
+    )
+    process.start()
+    return process
+
+
+def run(words, **options):
+    """Gives the exit code, stdout and stderr."""
+    with tempfile.TemporaryDirectory() as scratch:
+        outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
+        process = start(words, outputs, **options)
+        try:
+            process.join()
+        finally:
+            process.kill()
+        return process.exitcode, *(file.read_text() for file in outputs)
+
+
+def _be_gdrl(words, outputs, cwd, env):
+    for descriptor, file in enumerate(outputs, 1):
+        os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT), descriptor)
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    sys.argv = ["gdrl", *map(str, words)]
+    from gdrl.cli.main import main
+
+    try:
+        main()
+    finally:
+        atexit._run_exitfuncs()  # A fork skips them, and Ray's processes would stay.
