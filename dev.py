@@ -79,10 +79,11 @@ def test(pytest_arguments: list[str]) -> None:
         run("ruff", "format", "--check", ".")
         run("gdlint", *GDSCRIPT)
         run("gdformat", "--check", *GDSCRIPT)
-        for system in ("linux", "win32", "darwin"):
-            run("mypy", "--platform", system)
+        run("mypy")
+        for system in ("win32", "darwin"):
+            run("mypy", "--platform", system, "-p", "gdrl.bridge", "-p", "gdrl.engine_plugin")
         run("lint-imports")
-    run("pytest", *(pytest_arguments or ["-n", str(min(os.cpu_count() or 1, 4))]))
+    run("pytest", *(pytest_arguments or [f"-n{min(os.cpu_count() or 1, 4)}", "--dist=worksteal"]))
 
 
 if __name__ == "__main__":

@@ -1,16 +1,18 @@
-"""Runs `gdrl` in a fork of a process that has loaded torch, which saves each run some seconds."""
+"""Runs `gdrl` in a fork of a process that has loaded torch and Ray, which saves seconds."""
 
 import atexit
 import multiprocessing
 import os
 import sys
 import tempfile
+from multiprocessing import forkserver
 from pathlib import Path
+from unittest import mock
 
 PRELOADED = [
-    "forking",
     "gdrl.training.curve",
     "gdrl.training.graph.verify",
+    "gdrl.training.rllib.export",
     "gdrl.training.sb3.export",
     "gdrl.training.stretch",
     "torch._dynamo",
@@ -21,6 +23,11 @@ def start(words, outputs=(), cwd=None, env=None):
     """`outputs` are files for stdout and stderr."""
     forks = multiprocessing.get_context("forkserver")
     forks.set_forkserver_preload(PRELOADED)
+    # Ray reads these on import, and gdrl sets them before that to keep Ray on this machine.
+    with mock.patch.dict(
+        os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"
+    ):
+        forkserver.ensure_running()
     process = forks.Process(
         target=_be_gdrl, args=[words, outputs, cwd or os.getcwd(), dict(env or os.environ)]
     )

@@ -44,7 +44,7 @@ def loopback_only():
 
 def gdrl(*words, code=0, **options):
     """Runs the command as a user would, and returns all that it printed."""
-    if sys.platform == "linux" and words[0] in ("train", "export"):
+    if sys.platform == "linux" and words[0] in ("train", "export") and "--ray-address" not in words:
         status, stdout, stderr = forking.run(words, **options)
     else:
         done = subprocess.run([*GDRL, *map(str, words)], capture_output=True, text=True, **options)

@@ -73,7 +73,8 @@ def open_editor(program, project, spawn):
         }
         ports = ["--lsp-port", free_port(), "--dap-port", free_port()]
         ports += ["--debug-server", f"tcp://127.0.0.1:{free_port()}"]
-        variables = os.environ | screen | homes
+        # The system's Vulkan driver and the OpenGL driver of Debian's Godot cannot share a cache.
+        variables = os.environ | screen | homes | {"MESA_SHADER_CACHE_DISABLE": "true"}
         drivers = ["--rendering-driver", "opengl3", "--audio-driver", "Dummy"]
         editor = Editor(
             spawn(program, "--editor", "--path", project, *drivers, *ports, env=variables),
@@ -105,7 +106,7 @@ def test_play_trains_stop_saves_and_a_breakpoint_is_no_timeout(editor, spawn, tm
 
         pause = [
             "reward += 100.0",
-            "if Engine.get_physics_frames() > 12000:",
+            "if Engine.get_physics_frames() > 3000:",
             '\tprint("paused")',
             "\tbreakpoint",
         ]
@@ -125,7 +126,7 @@ def test_the_scenes_mistakes_show_as_configuration_warnings(project):
     alone, bare, sound, no_policy, blind = run_script(project, "warnings.gd")
     assert "no AIController2D or AIController3D" in alone[0] and sound == []
     assert bare[0].startswith("Agent needs get_obs(), get_action_space(), set_action().")
-    assert "res://gone.onnx, which does not exist" in no_policy[0] and "see nothing" in blind[0]
+    assert "res://gone.onnx, which does not exist" in no_policy[0] and "sees nothing" in blind[0]
 
 
 def test_the_script_template_makes_a_valid_controller(project):

@@ -38,7 +38,7 @@ def test_the_interval_uses_students_t(freedom, value):
 
 
 def test_any_checkpoint_exports_with_no_game_and_scores_anywhere(run, lab, tmp_path):
-    (checkpoint,) = (run / "checkpoints").iterdir()
+    (checkpoint,) = (run / "checkpoints").glob("step-*")
     gdrl("export", shutil.copy(checkpoint, tmp_path), "-o", tmp_path / "new" / "mine.onnx")
     (file,) = (tmp_path / "new").iterdir()
     assert file.read_bytes() == (run / "policy.onnx").read_bytes()

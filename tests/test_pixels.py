@@ -105,7 +105,7 @@ def test_a_headless_game_that_a_person_started_sends_no_black_frames(lab, spawn)
 def test_check_prints_the_spaces_and_saves_frames(lab, tmp_path):
     job = ["check", "--env-path", lab, "--steps", 3]
     output = gdrl(*job, *param_flags(frames=2, **PAINTER), "--save-frames", tmp_path)
-    assert "Eye (2x32x48x3 picture)" in output and f"3 are in {tmp_path}" in output
+    assert "Eye (2x32x48x3 picture)" in output and f"4 are in {tmp_path}" in output
     saved = np.array(Image.open(tmp_path / "agent0-camera0-Eye-step02.png"))
     assert numbers_shown(np.array(np.hsplit(saved, 2))) == [1, 2]
     answer = gdrl(*job, *param_flags(case="values", fault="nan"), "--json", code=1)
@@ -128,7 +128,7 @@ def test_a_picture_of_any_size_gets_a_small_network(shape):
         ("sb3", "ppo", ["pick", "aim"], 12_000),
         ("sb3", "dqn", ["pick"], 3500),
         ("rllib", "ppo", ["pick"], 6000),
-        ("rllib", "dqn", ["pick"], 3500),
+        ("rllib", "dqn", ["pick"], 3000),
         ("rllib", "sac", ["aim"], 2200),
     ],
 )

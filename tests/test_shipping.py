@@ -55,7 +55,7 @@ def test_shipped_chase_scores_within_the_interval_of_gdrl_eval(editor, tmp_path)
 
 def test_lookout_is_learned_from_its_camera_and_plays_in_the_shipped_game(editor, tmp_path):
     project, run = catalog.example("lookout").copy_to(tmp_path / "lookout"), tmp_path / "run"
-    gdrl("train", "--example", "lookout", "--run-dir", run, "--timesteps", 20_000)
+    gdrl("train", "--example", "lookout", "--run-dir", run, "--timesteps", 16_000)
     assert metrics(run)[0]["stats/success"] < 0.6 and metrics(run)[-1]["stats/success"] > 0.9
     gdrl("export", run, "-o", project)
     prepare_to_ship(project, "yard.tscn")

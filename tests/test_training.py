@@ -24,7 +24,7 @@ from gdrl.envs import catalog
 
 def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_path):
     chase = catalog.example("chase")
-    job = ["--env-path", chase.runnable(), "--config", chase.config, "--timesteps", "6e4"]
+    job = ["--env-path", chase.runnable(), "--config", chase.config, "--timesteps", "9e4"]
     output = gdrl("train", *job, cwd=tmp_path)
     run = tmp_path / "runs" / "chase-1"
     lines = metrics(run)

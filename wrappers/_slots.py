@@ -40,6 +40,7 @@ class Slots:
         self._same_step = pool.spec.autoreset is Autoreset.SAME_STEP
         ids = pool.agents(0)
         self._row_of = {agent: row for row, agent in enumerate(ids)}
+        self._names = {agent: pool.member(agent).name for agent in ids}
         self._everyone = np.array(ids, np.int64).tobytes()
         #: The rows of the last decisions, unless those were everyone's, in order.
         self._asked: list[int] | None = None
@@ -105,7 +106,7 @@ class Slots:
 
     def _changed(self, agent: int, verb: str) -> GameError:
         self.pool.close()
-        return agents_changed(self.pool, agent, verb)
+        return agents_changed(self._names.get(agent) or self.pool.member(agent).name, verb)
 
 
 def only_policy(pool: Pool) -> PolicySpec:
@@ -130,9 +131,9 @@ def require_steady(pool: Pool, policy: PolicySpec) -> None:
         )
 
 
-def agents_changed(pool: Pool, agent: int, verb: str) -> GameError:
+def agents_changed(name: str, verb: str) -> GameError:
     return GameError(
-        f"Agent {pool.member(agent).name} {verb} the game, and SB3 and Gymnasium need the same "
+        f"Agent {name} {verb} the game, and SB3 and Gymnasium need the same "
         f"agents throughout.\n{USE_RLLIB} Or keep the agents, and put things back in "
         "on_episode_begin()."
     )

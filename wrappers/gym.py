@@ -42,6 +42,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         self._policy = self._pool.spec.policies[0]
         _slots.require_steady(self._pool, self._policy)
         self._agent = self._pool.agents(0)[0]
+        self._name = self._pool.member(self._agent).name
         self._running = False
         self.observation_space = _spaces.dict_space(self._policy.observations)
         self.action_space = _spaces.action_space(self._policy.actions)
@@ -88,7 +89,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
 
     def _own_row(self, part: Rows) -> int:
         if self._agent not in (ids := part.ids.tolist()):
-            raise _slots.agents_changed(self._pool, self._agent, "left")
+            raise _slots.agents_changed(self._name, "left")
         return int(ids.index(self._agent))
 
 
