@@ -60,7 +60,8 @@ class Checkpoint:
         config = Config.model_validate(data["config"])
         policies = tuple(map(PolicySpec.parse, data["policies"]))
         stored = {one.name: data[one.name] for one in fields(cls) if one.name in data}
-        return cls(**stored | {"config": config, "policies": policies})
+        stored.update(config=config, policies=policies)
+        return cls(**stored)
 
 
 def _best(run: RunFolder) -> tuple[int, float]:
