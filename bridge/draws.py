@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+import random
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gdrl.bridge.errors import ConfigError
@@ -18,11 +19,27 @@ _NEEDS = {
 
 
 def check(params: Mapping[str, Any]) -> None:
+    for name, kind, values in _rules(params):
+        if not (isinstance(values, list | tuple) and _is_sound(kind, values)):
+            raise ConfigError(f"The param {name} needs {_NEEDS[kind]}, not {values!r}.")
+
+
+def resolve(params: Mapping[str, Any], occasion: str) -> dict[str, Any]:
+    """Each key has numbers of its own, so that adding one leaves the others as they were."""
+    drawn = dict(params)
+    for name, kind, values in _rules(params):
+        rng = random.Random(f"{occasion}/{name}")
+        if kind == "choice":
+            drawn[name] = rng.choice(values)
+        else:
+            drawn[name] = rng.uniform(*values) if kind == "uniform" else rng.randint(*values)
+    return drawn
+
+
+def _rules(params: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
     for name, rule in params.items():
         if isinstance(rule, Mapping) and len(rule) == 1 and (kind := next(iter(rule))) in _NEEDS:
-            values = rule[kind]
-            if not (isinstance(values, list | tuple) and _is_sound(kind, values)):
-                raise ConfigError(f"The param {name} needs {_NEEDS[kind]}, not {values!r}.")
+            yield name, kind, rule[kind]
 
 
 def _is_sound(kind: str, values: list[Any] | tuple[Any, ...]) -> bool:

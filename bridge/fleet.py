@@ -93,7 +93,7 @@ class Fleet:
             options.action_repeat,
             self.params,
             realtime=options.watch and index == 0,
-            spin_usec=SPIN_USEC if options.instances < usable_cores() else 0,
+            spin_usec=SPIN_USEC if options.spin and options.instances < usable_cores() else 0,
             demonstrate=options.demonstrate,
         )
         return Terms(token, welcome, index << ID_BITS, options.timeout, self._warn, launched)
@@ -137,7 +137,8 @@ class Fleet:
         if "render_loop" in self.instances[0].protocol.spec.capabilities:
             self._restart_with_display(Drawing.EVERY_TICK)
         # Frames must match ticks from the command line on, but only the game knows its rate.
-        if (rate := self.instances[0].protocol.spec.tick_rate) != USUAL_TICK_RATE:
+        rate = self.instances[0].protocol.spec.tick_rate
+        if game.is_godot and rate != USUAL_TICK_RATE:
             self._stop(self.instances, self._options.grace)
             self._tick_rate = rate
             self._start(self.instances)
@@ -151,7 +152,8 @@ class Fleet:
         if not screen.has_screen() and "DISPLAY" not in self._game.variables:
             variables = self._resources.enter_context(screen.virtual_screen())
             # Threads cost more than they save on pictures this small.
-            variables = {"LP_NUM_THREADS": os.environ.get("LP_NUM_THREADS", "0"), **variables}
+            threads = {"LP_NUM_THREADS": os.environ.get("LP_NUM_THREADS", "0")}
+            variables = {**threads, **self._game.variables, **variables}
             self._game = dataclasses.replace(self._game, variables=variables)
         self._start(self.instances)
 
@@ -171,7 +173,7 @@ class Fleet:
                 raise waiting[0].never_connected()
             if waited > HINT_SECONDS and not hinted and not waiting[0].door.occupied:
                 hinted = True
-                log.info("%s has not connected yet. Has its scene a Sync node?", waiting[0].label)
+                log.info("%s has not connected yet. %s", waiting[0].label, waiting[0].why_silent)
             glance = GLANCE_SECONDS / len(waiting)
             waiting = [instance for instance in waiting if not instance.try_connect(glance)]
 
@@ -190,8 +192,13 @@ class Fleet:
         }
         game = self._game if instance.index == 0 else dataclasses.replace(self._game, visible=False)
         output = GameLog(self._logs / f"instance-{instance.index}.log")
-        settings = instance.door.port, terms.welcome.seed, terms.welcome.action_repeat
-        command = [*game.command(self._tick_rate), *old_dialect.arguments(*settings)]
+        command = game.command(self._tick_rate)
+        if game.is_godot:
+            settings = instance.door.port, terms.welcome.seed, terms.welcome.action_repeat
+            command += old_dialect.arguments(*settings)
+        else:
+            instance.why_silent = "Does it call serve()?"
+            variables |= {"GDRL_MOVIE": str(game.movie or "")}
         instance.process = GameProcess(command, variables, output, self._reaper)
 
     @staticmethod

@@ -38,6 +38,7 @@ class Instance:
     def __init__(self, index: int, options: PoolOptions) -> None:
         self.index = index
         self.label = "The game" if options.instances == 1 else f"Game instance {index}"
+        self.why_silent = "Is there a Sync node in its scene?"
         self.process: GameProcess | None = None
         #: When the message that it now has to answer was sent.
         self.sent_at = 0.0
@@ -73,7 +74,7 @@ class Instance:
         if self.door.occupied or self.door.met_silence:
             cause = f"connected, but did not finish the handshake {waited}."
         else:
-            cause = f"is running, but did not connect {waited}.\nIs there a Sync node in its scene?"
+            cause = f"is running, but did not connect {waited}.\n{self.why_silent}"
         return LaunchError(f"{self.label} {cause} {self._more_time()}{self._log_ending()}")
 
     def is_replaceable(self) -> bool:

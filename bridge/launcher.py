@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from pathlib import Path
+from typing import Any
 
 from gdrl.bridge import godot, old_dialect
 from gdrl.bridge.errors import LaunchError
@@ -24,6 +25,9 @@ _PLATFORMS = {
     b"\xca\xfe\xba\xbe": ("darwin", "macOS"),
 }
 _ENDINGS = {"linux": (".x86_64", ".arm64"), "win32": (".exe",), "darwin": (".app",)}
+_EMULATORS = ("-P", "-m", "gdrl.engine_plugin.emulators")
+#: What Python runs a file of each ending with.
+_PYTHON_ENGINES = {".py": (), ".yaml": _EMULATORS, ".yml": _EMULATORS, ".bk2": _EMULATORS}
 
 
 class Drawing(Enum):
@@ -43,24 +47,44 @@ class Drawing(Enum):
 
 @dataclass(frozen=True)
 class Game:
-    """How to start a Godot game."""
+    """How to start a game."""
 
     program: tuple[str, ...]
     #: Shows its window.
     visible: bool = False
     drawing: Drawing = Drawing.NONE
-    engine_arguments: tuple[str, ...] = ()
+    #: An .avi file that it films itself to.
+    movie: Path | None = None
     variables: Mapping[str, str] = field(default_factory=dict)
+    #: Other engines get no arguments.
+    is_godot: bool = True
+
+    @classmethod
+    def at(cls, target: str | os.PathLike[str], **more: Any) -> Game:
+        """A build, a project folder, a Python script or an emulator's profile."""
+        path = Path(os.path.expanduser(target)).absolute()
+        if runs_in_godot(path):
+            return cls(_godot_program(path), **more)
+        if not path.is_file():
+            raise LaunchError(f"{path} does not exist.\nCheck the game's path.")
+        program = (sys.executable, "-u", *_PYTHON_ENGINES[path.suffix.lower()], str(path))
+        return cls(program, is_godot=False, **more)
 
     def command(self, tick_rate: int) -> list[str]:
+        if not self.is_godot:
+            return list(self.program)
         display = () if self.visible else self.drawing.value
+        filming = ("--write-movie", str(self.movie)) if self.movie else ()
         pace = ["--fixed-fps", str(tick_rate), "--gdrl-fixed-fps"]
-        return [*self.program, *display, *self.engine_arguments, *pace]
+        return [*self.program, *display, *filming, *pace]
 
 
-def program_for(target: str | os.PathLike[str]) -> tuple[str, ...]:
-    """The command that runs an exported build or a project folder, which is imported if needed."""
-    path = Path(os.path.expanduser(target)).absolute()
+def runs_in_godot(path: Path) -> bool:
+    return path.suffix.lower() not in _PYTHON_ENGINES or path.is_dir()
+
+
+def _godot_program(path: Path) -> tuple[str, ...]:
+    """A project folder is imported if needed."""
     if not path.exists():
         # Explorer and Finder hide these endings, so people leave them out.
         named = (Path(f"{path}{ending}") for ending in _ENDINGS.get(sys.platform, ()))
@@ -86,7 +110,8 @@ def _check_build(path: Path) -> None:
         )
     if path.is_dir():
         raise LaunchError(
-            f"{path} has no project.godot.\nGive a Godot project folder, or an exported game."
+            f"{path} has no project.godot.\n"
+            "Give a Godot project folder, an exported game, a Python script or a game's .yaml."
         )
     with path.open("rb") as file:
         opening = file.read(4)

@@ -41,6 +41,8 @@ class PoolOptions:
     demonstrate: bool = False
     #: Keeps the actions since each reset, for snapshots.
     journal: bool = False
+    #: Lets both sides poll briefly for an answer, where there are cores to spare.
+    spin: bool = True
     log_dir: Path | None = None
     #: Seconds that a game has to quit before it is killed.
     grace: float = 2.0

@@ -16,7 +16,7 @@ from gdrl.bridge.batch import Batch, merge
 from gdrl.bridge.compare import difference
 from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.fleet import ID_BITS, Fleet
-from gdrl.bridge.launcher import Game, program_for
+from gdrl.bridge.launcher import Game
 from gdrl.bridge.options import MAX_SEED, PoolOptions, check_params, check_whole, instance_seed
 from gdrl.bridge.protocol import State
 from gdrl.bridge.recovery import Recovery
@@ -29,11 +29,11 @@ class Pool:
     """Batches and actions come as lists, in the order of `spec.policies`."""
 
     def __init__(self, target: str | os.PathLike[str] | Game | None, options: PoolOptions) -> None:
-        """`target` is a build, a project folder, or None to wait for Play in the editor."""
+        """`target` is what `Game.at` takes, or None to wait for Play in the editor."""
         if target is not None and not isinstance(target, Game):
             if options.watch:
                 require_screen()
-            target = Game(program_for(target), visible=options.watch)
+            target = Game.at(target, visible=options.watch)
         self.options = options
         self._asked: list[list[int]] = []
         self._asked_ids: list[np.ndarray] = []

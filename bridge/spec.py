@@ -155,3 +155,7 @@ class GameSpec:
     action_repeat: int | None
     autoreset: Autoreset
     policies: tuple[PolicySpec, ...]
+
+    @property
+    def is_godot(self) -> bool:
+        return self.engine.startswith("Godot")

@@ -11,9 +11,11 @@ from typer import Option
 from gdrl.bridge.errors import ConfigError
 
 if TYPE_CHECKING:
-    from gdrl.training.config_errors import Source
+    from gdrl.settings.mistakes import Source
 
-EnvPath = Annotated[Path | None, Option(help="An exported build, or a Godot project folder.")]
+EnvPath = Annotated[
+    Path | None, Option(help="A Godot build or project, a Python game, or an emulator's profile.")
+]
 Example = Annotated[str | None, Option(metavar="NAME", help="A game from `gdrl examples`.")]
 Instances = Annotated[str | None, Option(metavar="N", help="Copies of the game to run at once.")]
 Arenas = Annotated[

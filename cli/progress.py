@@ -173,11 +173,12 @@ def summarise(outcome: Outcome) -> None:
     files["policy"] = ", ".join(map(str, outcome.policies))
     terminal.facts(results | files)
     more = [] if outcome.cause else ["--timesteps", str(2 * config.timesteps)]
+    shipping = command("gdrl", "export", run.path, "-o", "YOUR_GAME/policy.onnx")
     terminal.say("Next:", "bold")
     terminal.facts(
         {
             "watch it": command("gdrl", "eval", run.path, "--watch"),
-            "ship it": command("gdrl", "export", run.path, "-o", "YOUR_GAME/policy.onnx"),
+            **({"ship it": shipping} if outcome.is_godot else {}),
             "see the metrics": command("tensorboard", "--logdir", run.tensorboard),
             "train on": command("gdrl", "train", "--run-dir", run.path, "--resume", *more),
         }

@@ -102,9 +102,13 @@ def new(
     from gdrl.engine_plugin.godot import addon
     from gdrl.envs import catalog
 
-    source = catalog.example(example).folder if example else addon.STARTER
-    terminal.say(f"Made {addon.new_project(folder, source)}")
+    chosen = catalog.example(example) if example else None
     train = ("gdrl", "train", "--config", folder / "ppo.yaml")
+    if isinstance(chosen, catalog.EmulatorExample):
+        terminal.say(f"Made {chosen.copy_to(addon.empty_folder(folder))}. To train it:")
+        terminal.say("  " + command(*train, "--env-path", folder / catalog.PROFILE))
+        return
+    terminal.say(f"Made {addon.new_project(folder, chosen.folder if chosen else addon.STARTER)}")
     editor = godot.find_editor() if godot.can_find_editor() else None
     terminal.facts(
         {

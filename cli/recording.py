@@ -15,7 +15,10 @@ from gdrl.cli import options, terminal, verdicts
 def record(
     policy: Annotated[
         Path | None,
-        Argument(metavar="[RUN_OR_ONNX]", help="Without it, the game's get_action() plays."),
+        Argument(
+            metavar="[RUN_OR_ONNX]",
+            help="Or a .bk2 movie. Without it, the game's get_action() plays.",
+        ),
     ] = None,
     output: Annotated[Path, Option("--output", "-o", help="The folder to add to.")] = Path(
         "recordings"
@@ -40,10 +43,13 @@ def record(
     if policy and random:
         raise ConfigError("A policy and --random each name a player.\nKeep one.")
     flags = options.sources(param, sets, env_path=env_path, example=example, seed=seed, port=port)
+    if policy and record.is_movie(policy):
+        policy, flags, episodes = None, [*record.movie_settings(policy), *flags], 1
+        max_steps = record.LONGEST_MOVIE
+    elif not (policy or random or watch):
+        terminal.say("The game's get_action() plays, at full speed. To play yourself, add --watch.")
     files, config = setup(policy, flags) if policy else ([], combine(flags))
     player = policy.name if policy else (record.RANDOM if random else record.GAME_PLAYS)
-    if player == record.GAME_PLAYS and not watch:
-        terminal.say("The game's get_action() plays, at full speed. To play yourself, add --watch.")
     returns: list[float] = []
     takes = record.record(
         config, player, files, output, sample=sample, watch=watch, max_steps=max_steps
@@ -65,7 +71,7 @@ def record(
 
 
 def replay(
-    recording: Annotated[Path, Argument(help="One episode's file, or a folder of them.")],
+    recording: Annotated[Path, Argument(help="One episode's file, a folder of them, or a .bk2.")],
     env_path: options.EnvPath = None,
     example: options.Example = None,
     watch: options.Watch = False,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import logging
 import re
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,12 +14,16 @@ from filelock import FileLock
 from gdrl.bridge import godot
 from gdrl.bridge.errors import ConfigError
 from gdrl.engine_plugin.godot import addon, export
+from gdrl.envs import cartridges
+from gdrl.settings import yaml_file
+
+PROFILE = "game.yaml"
 
 log = logging.getLogger("gdrl")
 
 
 @dataclass(frozen=True)
-class Example:
+class Example(ABC):
     folder: Path
 
     @property
@@ -30,21 +35,42 @@ class Example:
         return self.folder / "ppo.yaml"
 
     @property
+    @abstractmethod
+    def description(self) -> str: ...
+
+    @abstractmethod
+    def copy_to(self, target: Path) -> Path:
+        """Makes a copy that is complete, and returns what --env-path takes."""
+
+    @abstractmethod
+    def runnable(self) -> Path: ...
+
+    def _home(self, tools: str, *more_sources: Path) -> Path:
+        digest = hashlib.sha256(tools.encode())
+        for folder in (self.folder, *more_sources):
+            for file in addon.source_files(folder):
+                digest.update(file.name.encode() + file.read_bytes())
+        home = godot.cache_folder() / "examples" / f"{self.name}-{digest.hexdigest()[:12]}"
+        home.mkdir(parents=True, exist_ok=True)
+        return home
+
+
+class GodotExample(Example):
+    @property
     def description(self) -> str:
         settings = (self.folder / "project.godot").read_text(encoding="utf-8")
         return "".join(re.findall(r'config/description="(.*)"', settings))
 
-    def copy_to(self, project: Path) -> Path:
-        """Makes a project that is complete with the addon."""
-        addon.copy_files(self.folder, project)
-        addon.install(project)
-        return project
+    def copy_to(self, target: Path) -> Path:
+        addon.copy_files(self.folder, target)
+        addon.install(target)
+        return target
 
     def runnable(self) -> Path:
         """An exported build; or the project, which runs slower, if Godot has no templates."""
-        home = godot.cache_folder() / "examples" / f"{self.name}-{self._fingerprint()}"
+        editor = godot.find_editor()
+        home = self._home(f"{editor} {godot.version_of(editor)}", addon.SOURCE)
         build, project = home / f"{self.name}{export.build_suffix()}", home / "project"
-        home.mkdir(parents=True, exist_ok=True)
         with FileLock(home / "lock"):
             if not (home / "built").exists():
                 log.info("Exporting the %s example", self.name)
@@ -56,16 +82,32 @@ class Example:
                 (home / "built").touch()
         return build
 
-    def _fingerprint(self) -> str:
-        editor = godot.find_editor()
-        digest = hashlib.sha256(f"{editor} {godot.version_of(editor)}".encode())
-        for file in (*addon.source_files(self.folder), *addon.source_files(addon.SOURCE)):
-            digest.update(file.name.encode() + file.read_bytes())
-        return digest.hexdigest()[:12]
+
+class EmulatorExample(Example):
+    @property
+    def description(self) -> str:
+        return str(yaml_file.read(self.folder / PROFILE, "profile", "").values["description"])
+
+    def copy_to(self, target: Path) -> Path:
+        addon.copy_files(self.folder, target)
+        cartridges.build_in(target)
+        return target / PROFILE
+
+    def runnable(self) -> Path:
+        home = self._home("")
+        with FileLock(home / "lock"):
+            if not (home / "built").exists():
+                self.copy_to(home / self.name)
+                (home / "built").touch()
+        return home / self.name / PROFILE
 
 
 def examples() -> list[Example]:
-    return [Example(file.parent) for file in sorted(Path(__file__).parent.glob("*/project.godot"))]
+    here = Path(__file__).parent
+    return [
+        *(GodotExample(file.parent) for file in sorted(here.glob("*/project.godot"))),
+        *(EmulatorExample(file.parent) for file in sorted(here.glob(f"*/{PROFILE}"))),
+    ]
 
 
 def example(name: str) -> Example:

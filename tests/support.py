@@ -1,5 +1,6 @@
 """Helpers that the tests share."""
 
+import importlib.util
 import json
 import os
 import shutil
@@ -14,6 +15,10 @@ import psutil
 import pytest
 
 from gdrl.bridge import godot
+from gdrl.bridge.errors import LaunchError
+from gdrl.engine_plugin.emulators import mame
+from gdrl.engine_plugin.emulators.n64 import core
+from gdrl.envs.catalog import example
 from gdrl.training.run_folder import RunFolder
 
 ROOT = Path(__file__).parents[1]
@@ -113,3 +118,16 @@ def says(process, words, times=1):
 
 def games_of(pid, program):
     return [child for child in descendants(pid) if is_alive(child) and child.exe() == str(program)]
+
+
+def emulator_example(name):
+    """The path of its profile."""
+    try:
+        if name in ("retro", "coinrun"):
+            module = {"retro": "stable_retro", "coinrun": "envpool"}[name]
+            importlib.util.find_spec(module) or missing(module)
+        else:
+            (mame.find_program if name == "mame" else core.find_core)()
+        return example(name).runnable()
+    except LaunchError as error:
+        missing(f"{error}\nSo {name}")

@@ -18,8 +18,8 @@ from gdrl.bridge.options import (
     PoolOptions,
 )
 from gdrl.envs import catalog
+from gdrl.settings.fields import AnyCase, Count, Fraction, Positive, Real, Section, Whole
 from gdrl.training.algorithms import ALGORITHMS, Algorithm
-from gdrl.training.fields import AnyCase, Count, Fraction, Positive, Real, Section, Whole
 from gdrl.training.levels import Levels, as_draw
 from gdrl.training.rllib import settings
 
@@ -45,7 +45,7 @@ class EnvConfig(Section):
     def name(self) -> str:
         """For naming runs."""
         path = Path(self.example or self.path or "editor")
-        return path.parent.name if path.name == "project.godot" else path.stem
+        return path.parent.name if path.name in ("project.godot", catalog.PROFILE) else path.stem
 
     @property
     def waits_for_play(self) -> bool:

@@ -11,9 +11,9 @@ from typing import Any
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.pool import Pool
+from gdrl.settings.mistakes import Source
 from gdrl.training import config_sources, level_scores, levels, takes, video
 from gdrl.training.config import Config
-from gdrl.training.config_errors import Source
 from gdrl.training.config_sources import from_flag
 from gdrl.training.exporting import policies_of
 from gdrl.training.players import File, Players, Style

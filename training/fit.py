@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
+from gdrl.settings.mistakes import Source, place_of
 from gdrl.training.config import TRAINERS, Config
-from gdrl.training.config_errors import Source, place_of
 from gdrl.wrappers._slots import only_policy
 
 if TYPE_CHECKING:

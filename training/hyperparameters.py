@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, Tag
 
-from gdrl.training.fields import (
+from gdrl.settings.fields import (
     AnyCase,
     Count,
     Fraction,

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, model_validator
 
 from gdrl.bridge.draws import MAX_INTEGER
-from gdrl.training.fields import Count, Section
+from gdrl.settings.fields import Count, Section
 
 MAX_LISTED = 100_000
 _FORM = "should be a range such as 0-199, or a list of numbers and ranges"

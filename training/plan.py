@@ -10,9 +10,9 @@ from pathlib import Path
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.options import check_params
 from gdrl.envs import catalog
+from gdrl.settings.mistakes import Source
 from gdrl.training import config_sources
 from gdrl.training.config import Config
-from gdrl.training.config_errors import Source
 from gdrl.training.rllib.settings import require_ray
 from gdrl.training.run_folder import HOME, RunFolder
 

@@ -16,13 +16,26 @@ from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.options import instance_seed
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
+from gdrl.settings.mistakes import Source
 from gdrl.training import takes
 from gdrl.training.config import Config
+from gdrl.training.config_sources import from_flag
 from gdrl.training.players import File, Players, Style
 from gdrl.training.recordings import PATTERN, Recording
 from gdrl.training.takes import Take
 
 GAME_PLAYS, RANDOM = "get_action", "random"
+LONGEST_MOVIE = 1_000_000
+_MOVIE_KEYS = ("env.path", "env.params.movie")
+
+
+def is_movie(path: Path) -> bool:
+    return path.suffix.lower() == ".bk2"
+
+
+def movie_settings(movie: Path) -> list[Source]:
+    """A movie names its own game, unless later settings give a profile for it."""
+    return [from_flag(str(movie), key, str(movie.absolute())) for key in _MOVIE_KEYS]
 
 
 def record(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,10 +12,10 @@ from gdrl.bridge.compare import difference
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.launcher import Game
 from gdrl.bridge.pool import Pool
-from gdrl.training import config_sources, takes, video
-from gdrl.training.config_errors import Source
+from gdrl.settings.mistakes import Source
+from gdrl.training import config_sources, record, takes, video
 from gdrl.training.findings import Finding
-from gdrl.training.recordings import Recording
+from gdrl.training.recordings import Recording, files_at
 from gdrl.training.takes import Take
 
 
@@ -23,7 +24,7 @@ class _DivergenceError(Exception):
 
 
 def replay(path: Path, flags: Sequence[Source], watch: bool, film: Path | None) -> Finding:
-    recording = Recording.load(path)
+    recording = _imported(path, flags) if record.is_movie(path) else Recording.load(path)
     config = config_sources.combine([Source(recording.settings, lambda _: str(path)), *flags])
     with contextlib.ExitStack() as stack:
         game: Game | Path | None = config.env.target()
@@ -41,6 +42,17 @@ def replay(path: Path, flags: Sequence[Source], watch: bool, film: Path | None) 
             remedy = "Has the game changed since? If not, gdrl check finds the cause."
             return Finding("fault", path.name, str(divergence), remedy)
     return Finding("ok", path.name, f"{len(recording.take.actions):,} steps replay bit for bit")
+
+
+def _imported(movie: Path, flags: Sequence[Source]) -> Recording:
+    config = config_sources.combine([*record.movie_settings(movie), *flags])
+    how = {"sample": False, "watch": False}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, most = Path(scratch), record.LONGEST_MOVIE
+        kept = record.record(config, record.GAME_PLAYS, [], folder, max_steps=most, **how)
+        with contextlib.closing(kept):
+            next(kept)
+        return Recording.load(files_at(folder)[0])
 
 
 def _follow(pool: Pool, recorded: Take) -> None:

@@ -33,6 +33,7 @@ class Outcome:
     checkpoint: Path | None
     #: What ended the run before its last step.
     cause: BaseException | None
+    is_godot: bool
     policies: Sequence[Path] = ()
 
 

@@ -135,7 +135,8 @@ class Stretch:
         finally:
             self._save()
         lines = self._metrics.lines
-        return Outcome(run, config, learner.step, self._seconds(), lines, self._saved, cause)
+        ending = lines, self._saved, cause, self._pool.spec.is_godot
+        return Outcome(run, config, learner.step, self._seconds(), *ending)
 
     def _after_update(self) -> None:
         every_update = self._config.algorithm in ("ppo", "recurrent_ppo")

@@ -1,4 +1,4 @@
-"""Films a game with Godot's own movie writer, which draws every tick, and converts the result."""
+"""Films a game with its engine's own movie writer, and converts the result."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError, GdrlError
-from gdrl.bridge.launcher import Game, program_for
+from gdrl.bridge.launcher import Game, runs_in_godot
 from gdrl.bridge.screen import any_screen
 from gdrl.training.files import replacing
 
@@ -34,13 +34,8 @@ def filming(target: Path | None, output: Path) -> Iterator[Game]:
         raise ConfigError("A video needs a game that gdrl launches.\nName it with --env-path.")
     with tempfile.TemporaryDirectory() as scratch:
         raw, done = Path(scratch, "raw.avi"), Path(scratch, f"done{output.suffix.lower()}")
-        with any_screen() as variables:
-            yield Game(
-                program_for(target),
-                True,
-                engine_arguments=("--write-movie", str(raw)),
-                variables=variables,
-            )
+        with any_screen() if runs_in_godot(target) else contextlib.nullcontext({}) as variables:
+            yield Game.at(target, visible=True, movie=raw, variables=variables)
         _convert(raw, done)
         with done.open("rb") as converted, replacing(output) as file:
             shutil.copyfileobj(converted, file)

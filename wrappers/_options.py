@@ -10,7 +10,6 @@ from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset
 
-#: An exported build, a Godot project folder, or None to wait for Play in the editor.
 EnvPath = str | os.PathLike[str] | None
 
 

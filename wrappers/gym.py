@@ -23,7 +23,8 @@ class GameEnv(gymnasium.Env[Any, Any]):
     """One agent. In a scene of many it drives the first, and the others get no actions.
 
     Args:
-        env_path: An exported build, a Godot project folder, or None to wait for Play in the editor.
+        env_path: An exported build, a Godot project folder, a Python game's script or an
+            emulator's profile. None waits for Play in the editor.
         seed: The game's seed from its launch on. None draws one.
         action_repeat: Physics ticks in a step. None keeps the scene's value.
         params: What the game reads as `params`.

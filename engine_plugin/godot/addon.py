@@ -41,14 +41,19 @@ def install(path: Path) -> Path:
     return target
 
 
-def new_project(path: Path, source: Path) -> Path:
-    """A small working game, with the addon."""
+def empty_folder(path: Path) -> Path:
     project = path.absolute()
     if project.is_file() or any(not file.name.startswith(".") for file in project.glob("*")):
         raise ConfigError(
             f"{project} is not an empty folder.\n"
             "Choose a new one, or equip a project of your own with gdrl addon install."
         )
+    return project
+
+
+def new_project(path: Path, source: Path) -> Path:
+    """A small working game, with the addon."""
+    project = empty_folder(path)
     copy_files(source, project)
     settings = project / "project.godot"
     name = json.dumps(project.name, ensure_ascii=False)

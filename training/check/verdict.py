@@ -32,6 +32,11 @@ _REMEDIES = {
     "action. For rigid bodies, use Arenas with own_worlds.",
     "snapshot": "save_state() must hold all that the next steps depend on.",
 }
+_OTHER_ENGINES = {
+    "repeat": "All chance must come from the seed of reset(). Look for the clock, and threads.",
+    "speed": "Count steps, instead of reading the clock.",
+    "reset": "reset() must put everything back.",
+}
 
 
 @dataclass
@@ -50,7 +55,9 @@ def check(config: Config, steps: int, frames_folder: Path | None) -> Verdict:
                 text = "Repeatability was not checked, since that needs fresh processes."
                 verdict.findings.append(Finding("warning", "repeat", text, "Give --env-path."))
                 return verdict
-        verdict.findings.extend(probes.repeatability(pool.spec))
+        for found in probes.repeatability(pool.spec):
+            other = found.remedy and not pool.spec.is_godot and _OTHER_ENGINES.get(found.subject)
+            verdict.findings.append(dataclasses.replace(found, remedy=other or found.remedy))
     except (GameError, LaunchError) as error:
         verdict.findings.append(Finding.of("fault", "game", error))
     return verdict

@@ -42,7 +42,7 @@ def build(job: Job, agents: int, device: str, step: int) -> Any:
 
 def _rllib_config(job: Job, agents: int, device: str, step: int) -> Any:
     config, policies = job.config, job.policies
-    runners = (config.env.instances or 1) if job.shipment else 0
+    runners = (config.env.instances or 1) if config.ray_address else 0
     per_runner = max(1, agents // max(1, runners))
     ids = modules.module_ids(policies)
     specs = {at: modules.module_spec(config, p) for at, p in zip(ids, policies, strict=True)}

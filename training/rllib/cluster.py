@@ -21,6 +21,7 @@ from filelock import FileLock
 
 from gdrl.bridge import godot
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.launcher import runs_in_godot
 from gdrl.engine_plugin.godot import export
 from gdrl.training.config import Config
 
@@ -116,9 +117,12 @@ class Shipment:
     archive: Any
 
     @classmethod
-    def of(cls, game: Path) -> Shipment:
+    def of(cls, game: Path) -> Shipment | None:
+        """None for a script or a profile, which each node must have."""
         import ray
 
+        if not runs_in_godot(game):
+            return None
         with tempfile.TemporaryDirectory() as scratch:
             if game.name == "project.godot" or (game / "project.godot").exists():
                 game = export.build(game, Path(scratch, f"game{export.build_suffix()}"))

@@ -106,7 +106,7 @@ class GameRunner(EnvRunner):
             to_trainer = _Forwarding(lambda warning: self._report.warnings.append(warning))
             logging.getLogger("gdrl").addHandler(to_trainer)
         self._job: Job = config.env_config["job"]
-        self._home = None if self._job.shipment else self.home
+        self._home = None if self._job.config.ray_address else self.home
         self._pool: Pool | None = self._home.pool if self._home else None
         settings, policies = self._job.config, self._job.policies
         ids = modules.module_ids(policies)

@@ -8,17 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, Field, model_validator
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.training.algorithms import (
-    CONTINUOUS,
-    ONE_CHOICE,
-    Algorithm,
-    Settings,
-    all_continuous,
-    one_choice,
-    picture_rollout,
-    steps_in_memory,
-)
-from gdrl.training.fields import (
+from gdrl.settings.fields import (
     AnyCase,
     Count,
     Fraction,
@@ -28,6 +18,16 @@ from gdrl.training.fields import (
     Schedule,
     Section,
     Whole,
+)
+from gdrl.training.algorithms import (
+    CONTINUOUS,
+    ONE_CHOICE,
+    Algorithm,
+    Settings,
+    all_continuous,
+    one_choice,
+    picture_rollout,
+    steps_in_memory,
 )
 from gdrl.training.hyperparameters import Hyperparameters
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import difflib
 import typing
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.training.algorithms import ALGORITHMS
-from gdrl.training.config import Config
 
 Keys = tuple[Any, ...]
 
@@ -30,7 +28,14 @@ class Source:
 _Model = typing.TypeVar("_Model", bound=BaseModel)
 
 
-def validated(model: type[_Model], values: Any, under: Keys, sources: Sequence[Source]) -> _Model:
+def validated(
+    model: type[_Model],
+    values: Any,
+    under: Keys,
+    sources: Sequence[Source],
+    homes: Mapping[str, str] | None = None,
+) -> _Model:
+    """`homes` says where keys belong that are often put at the top."""
     try:
         return model.model_validate(values)
     except ValidationError as failure:
@@ -39,9 +44,10 @@ def validated(model: type[_Model], values: Any, under: Keys, sources: Sequence[S
             keys = under + _existing(values, error["loc"])
             name = ".".join(map(str, keys))
             if error["type"] == "extra_forbidden":
-                problem = f"{name} is not a setting. {_suggestion(model, keys[len(under) :])}"
+                meant = _suggestion(model, keys[len(under) :], homes or {})
+                problem = f"{name} is not a setting. {meant}"
             elif error["type"] == "missing":
-                problem = f"{name} also needs {error['loc'][-1]}."
+                problem = f"{name or 'it'} also needs {error['loc'][-1]}."
             elif error["type"] in ("model_type", "dict_type"):
                 problem = f"{name} should hold `key: value` lines, not {error['input']!r}."
             else:
@@ -51,6 +57,7 @@ def validated(model: type[_Model], values: Any, under: Keys, sources: Sequence[S
                     isinstance(given, list) and len(str(given)) > 40
                 )
                 problem = f"{name}: {rule}." if whole else f"{name} is {given!r}, but {rule}."
+            problem = problem.removeprefix(": ")
             problems.setdefault(keys, f"{place_of(keys, sources)}: {problem}")
         raise ConfigError("\n".join(problems.values())) from None
 
@@ -87,21 +94,20 @@ def _existing(values: Any, keys: Keys) -> Keys:
     return tuple(found)
 
 
-def _suggestion(model: type[BaseModel], keys: Keys) -> str:
+def suggestion(given: object, valid: Iterable[str], homes: Mapping[str, str] | None = None) -> str:
+    own = {name: name for name in valid}
+    known = {**(homes or {}), **own}
+    if close := difflib.get_close_matches(str(given).lower(), known, n=1, cutoff=0.7):
+        return f"Did you mean {known[close[0]]}?"
+    return f"Choose from: {', '.join(own)}." if own else "There is none."
+
+
+def _suggestion(model: type[BaseModel], keys: Keys, homes: Mapping[str, str]) -> str:
     for key in keys[:-1]:
         if key in model.model_fields:
             model = next(_models_in(model.model_fields[key].annotation), model)
     valid = [name for name in model.model_fields if name not in ("format", "versions")]
-    # A key at the wrong depth is as common as a misspelt one.
-    homes = {name: f"env.{name}" for name in Config().env.model_dump()} | {
-        name: f"hyperparameters.{name}"
-        for algorithm in ALGORITHMS.values()
-        for name in algorithm.settings.model_fields
-    }
-    homes = (homes if model is Config else {}) | {name: name for name in valid}
-    if close := difflib.get_close_matches(str(keys[-1]).lower(), homes, n=1, cutoff=0.7):
-        return f"Did you mean {homes[close[0]]}?"
-    return f"Choose from: {', '.join(valid)}."
+    return suggestion(keys[-1], valid, homes if len(keys) == 1 else None)
 
 
 def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:

@@ -1,0 +1,1 @@
+"""The Nintendo 64, on mupen64plus."""

@@ -1,0 +1,79 @@
+"""The two ways to a picture: from the console's memory, or from a plugin that draws 3D."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+from ctypes import byref, c_int
+
+import numpy as np
+from PIL import Image
+
+from gdrl.engine_plugin.emulators.n64.core import Core, Parameter, Slot
+
+WIDTH, HEIGHT = 320, 240
+_STATUS, _ORIGIN, _WIDTH, _LINES, _Y_SCALE = 0, 1, 2, 10, 13
+_SHORT_PIXELS = 2
+_GL_READ_BUFFER, _GL_BACK, _GL_RGB, _GL_UNSIGNED_BYTE = 0xC02, 0x405, 0x1907, 0x1401
+_Drawn = ctypes.CFUNCTYPE(None, c_int)
+
+
+def framebuffer(words: np.ndarray, registers: np.ndarray) -> Image.Image:
+    """What the video interface shows. Without a plugin, only the CPU has drawn there."""
+    depth, origin, width, lines, scale = (
+        int(registers[at]) for at in (_STATUS, _ORIGIN, _WIDTH, _LINES, _Y_SCALE)
+    )
+    height = ((lines & 0x3FF) - (lines >> 16 & 0x3FF)) // 2 * (scale & 0xFFF) // 1024
+    is_short, first = depth & 3 == _SHORT_PIXELS, (origin & 0xFFFFFF) // 4
+    count = (width * height + is_short) // (1 + is_short)
+    if depth & 3 < _SHORT_PIXELS or count <= 0 or first + count > len(words):
+        return Image.new("RGB", (WIDTH, HEIGHT))
+    raw = words[first : first + count].astype(">u4")
+    pixels = _colours()[raw.view(">u2")] if is_short else raw
+    return Image.frombytes("RGB", (width, height), pixels.tobytes(), "raw", "RGBX")
+
+
+@functools.cache
+def _colours() -> np.ndarray:
+    """For each pixel of five bits a colour, its bytes."""
+    channels = np.arange(1 << 16)[:, None] >> [11, 6, 1, 0] & 31
+    return np.ascontiguousarray(channels << 3 | channels >> 2, np.uint8).view(np.uint32).ravel()
+
+
+class Rendered:
+    """Keeps the last picture that the video plugin Glide64mk2 has finished."""
+
+    #: The plugin writes its settings over this many pictures at first.
+    CAPTIONED = 91
+
+    def __init__(self, core: Core) -> None:
+        self.count, self._core, self._is_stale = 0, core, False
+        self.pixels = bytearray(3 * WIDTH * HEIGHT)
+        size = {"ScreenWidth": WIDTH, "ScreenHeight": HEIGHT}
+        self._plugin = core.start_plugin(Slot.VIDEO, "video-glide64mk2")
+        core.configure("Video-General", {"Fullscreen": False, "VerticalSync": False, **size})
+        self._gl = ctypes.CDLL("libGL.so.1")
+        self._on_drawn = _Drawn(self._capture)
+
+    def listen(self) -> None:
+        """Once the core runs, since it sets a callback of its own."""
+        self._plugin.SetRenderingCallback(self._on_drawn)
+
+    def restore(self, pixels: bytes) -> None:
+        """Along with a state. The plugin's next picture was begun before that, and is dropped."""
+        self.pixels[:], self._is_stale = pixels, True
+
+    def picture(self) -> Image.Image:
+        return Image.frombytes("RGB", (WIDTH, HEIGHT), self.pixels, "raw", "RGB", 0, -1)
+
+    def _capture(self, _is_new: int) -> None:
+        """Just before the swap. A plugin's own ReadScreen2 may give the picture before."""
+        gl, before, self.count = self._gl, c_int(), self.count + 1
+        if self._is_stale:
+            self._is_stale = Parameter.LOAD_COMPLETE not in self._core.reported
+            return
+        gl.glGetIntegerv(_GL_READ_BUFFER, byref(before))
+        gl.glReadBuffer(_GL_BACK)
+        into = (ctypes.c_char * len(self.pixels)).from_buffer(self.pixels)
+        gl.glReadPixels(0, 0, WIDTH, HEIGHT, _GL_RGB, _GL_UNSIGNED_BYTE, into)
+        gl.glReadBuffer(before)

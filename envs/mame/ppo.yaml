@@ -1,0 +1,3 @@
+timesteps: 30_000
+hyperparameters:
+  gamma: 0.95

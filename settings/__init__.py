@@ -1,0 +1,3 @@
+"""Reads the YAML that users write, and says where their mistakes are."""
+
+__all__: list[str] = []

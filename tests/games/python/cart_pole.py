@@ -1,0 +1,5 @@
+import gymnasium
+
+from gdrl.engine_plugin.python import serve
+
+serve(gymnasium.make("CartPole-v1"))
