@@ -2,22 +2,32 @@
 
 python dev.py demo           exports the chase example, trains it and shows the result
 python dev.py test [ARG...]  runs every check; with arguments, only pytest, which gets them
+python dev.py test -m slow   runs the tests that are too long for every time
 """
 
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 GDSCRIPT = ["engine_plugin", "envs", "benchmarks", "tests"]
+DEBIAN = [
+    *("iproute2", "strace", "xdotool", "xvfb"),
+    *("cc65", "mame"),
+    *("binutils-mips-linux-gnu", "libmupen64plus2", "mupen64plus-input-sdl"),
+    *("mupen64plus-rsp-hle", "mupen64plus-video-glide64mk2"),
+    "libqt5gui5",  # For EnvPool.
+]
 
 
 def run(program: str, *arguments: str | Path) -> None:
@@ -32,19 +42,25 @@ def ask(code: str) -> str | None:
     return None if done.returncode else done.stdout.strip()
 
 
-def set_up(package: str) -> None:
+def install(package: str) -> None:
     if not any(BIN.glob("pip*")):
         print(f"Making {VENV}. The first install takes a few minutes.", flush=True)
         venv.create(VENV, with_pip=True, clear=True)
     # Strict mode lets mypy and editors follow the package's folders into the gdrl namespace.
     editable = ["-e", package, "--config-settings", "editable_mode=strict"]
-    run("python", "-m", "pip", "install", "-q", "-c", "constraints.txt", *editable)
+    # Few of the installed modules are ever imported, so Python compiles those as it meets them.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    run("python", "-m", "pip", "install", "-q", "--no-compile", "-c", "constraints.txt", *editable)
+
+
+def get_godot() -> None:
     if not ask("from gdrl.bridge import godot; print(godot.can_find_editor() or '')"):
         run("gdrl", "godot", "install")
 
 
 def demo() -> None:
-    set_up(".")
+    install(".")
+    get_godot()
     build = ask("from gdrl.envs import catalog; print(catalog.example('chase').runnable())")
     if build is None:
         sys.exit(1)
@@ -58,22 +74,27 @@ def demo() -> None:
 
 
 def install_test_tools() -> None:
-    """Some tests need these on Linux, and are skipped without them."""
-    packages = {"Xvfb": "xvfb", "xdotool": "xdotool", "strace": "strace", "ip": "iproute2"}
-    lacking = [package for program, package in packages.items() if not shutil.which(program)]
-    if sys.platform != "linux" or not lacking:
+    """Some tests need these, and are skipped without them."""
+    if not shutil.which("apt-get"):
         return
-    if os.geteuid() == 0 and shutil.which("apt-get"):
+    known = subprocess.run(["dpkg", "--get-selections", *DEBIAN], capture_output=True, text=True)
+    lacking = set(DEBIAN) - set(re.findall(r"^([^:\s]+)\S*\s+install$", known.stdout, re.M))
+    if lacking and os.geteuid() == 0:
         subprocess.check_call(["apt-get", "-qq", "update"])
         install = ["apt-get", "-qq", "-y", "--no-install-recommends", "install", *lacking]
-        subprocess.check_call(install, env={**os.environ, "DEBIAN_FRONTEND": "noninteractive"})
-    else:
+        variables = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
+        subprocess.check_call(install, env=variables, stdout=subprocess.DEVNULL)
+    elif lacking:
         print(f"Some tests will be skipped. To run them, install: {' '.join(lacking)}", flush=True)
 
 
 def test(pytest_arguments: list[str]) -> None:
-    install_test_tools()
-    set_up(".[dev,minari,rllib]")
+    emulators = ",retro,coinrun" if sys.platform == "linux" else ""
+    with ThreadPoolExecutor() as meanwhile:
+        tools = meanwhile.submit(install_test_tools)
+        install(f".[dev,minari,rllib{emulators}]")
+        tools.result()
+    get_godot()
     if not pytest_arguments:
         run("ruff", "check", ".")
         run("ruff", "format", "--check", ".")
@@ -83,7 +104,7 @@ def test(pytest_arguments: list[str]) -> None:
         for system in ("win32", "darwin"):
             run("mypy", "--platform", system, "-p", "gdrl.bridge", "-p", "gdrl.engine_plugin")
         run("lint-imports")
-    run("pytest", *(pytest_arguments or [f"-n{min(os.cpu_count() or 1, 4)}", "--dist=worksteal"]))
+    run("pytest", f"-n{min(os.cpu_count() or 1, 4)}", "--dist=worksteal", *pytest_arguments)
 
 
 if __name__ == "__main__":

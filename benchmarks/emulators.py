@@ -1,7 +1,7 @@
 """Each emulator's example through the bridge, beside the emulator with no bridge.
 
 "Alone" plays the same frames and takes each step's picture, but has no rules and does not resize.
-For MAME that is a Lua loop. Resets are left out on both sides.
+For MAME that is a Lua loop. Resets and the pauses between rounds are left out on both sides.
 """
 
 from __future__ import annotations
@@ -10,10 +10,12 @@ import argparse
 import contextlib
 import functools
 import os
+import re
+import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import harness
@@ -24,7 +26,7 @@ from gdrl.engine_plugin.emulators.game import ProfiledGame
 from gdrl.envs import catalog
 from gdrl.wrappers.gym import GameEnv
 
-SECONDS = 1.5
+SECONDS = 0.5
 _LOOP = """
 local plugin, frames, began, start = {}, 0
 function plugin.startplugin()
@@ -92,14 +94,22 @@ def mame_alone(rom: Path, frame_skip: int) -> float:
     return float(done.stdout.split()[0])
 
 
+@contextlib.contextmanager
+def without_rounds(profile: Path) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = shutil.copytree(profile.parent, Path(scratch, "game")) / profile.name
+        copy.write_text(re.sub(r"(?s)rounds:.*end: mode == 3", "end: mode > 1", copy.read_text()))
+        yield copy
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("examples", nargs="*", default=["retro", "coinrun", "mame", "n64"])
-    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--rounds", type=int, default=21)
     asked = parser.parse_args()
     for name in asked.examples:
-        profile = catalog.example(name).runnable()
         with (
+            without_rounds(catalog.example(name).runnable()) as profile,
             GameEnv(profile, seed=0) as env,
             contextlib.closing(opening.open_game(profile, None, set())) as game,
         ):

@@ -20,7 +20,7 @@ import stable_retro, numpy
 env = stable_retro.make("Airstriker-Genesis-v0", render_mode=None, record=".")
 env.reset()
 earned = 0
-for frame in range(500):
+for frame in range(1200):
     held = {"B"} if frame % 8 < 4 else {"LEFT"} if frame < 40 else set()
     obs, reward, *_ = env.step(numpy.array([name in held for name in env.buttons]))
     earned += reward
@@ -62,10 +62,10 @@ def test_a_crashed_mame_is_restarted():
     with GameEnv(emulator_example("mame")) as env:
         env.reset()
         (mame,) = (one for one in descendants() if is_alive(one) and one.name() == "mame")
-        spent = sum(mame.cpu_times()[:2])
+        spent = sum(mame.threads()[0][1:])
         with pytest.raises(psutil.TimeoutExpired):
             mame.wait(1)
-        assert sum(mame.cpu_times()[:2]) - spent < 0.5, "it spins while it waits"
+        assert sum(mame.threads()[0][1:]) - spent < 0.5, "it spins while it waits"
         mame.kill()
         *_, truncated, info = env.step(env.action_space.sample())
         assert truncated and info["lost"]
@@ -123,12 +123,12 @@ def test_a_bk2_movie_replays_and_imports_with_its_rewards(tmp_path):
     profile = emulator_example("retro")
     earned = float(subprocess.check_output([sys.executable, "-c", MOVIE], cwd=tmp_path))
     (movie,) = tmp_path.glob("*.bk2")
-    assert "500 steps replay bit for bit" in gdrl("replay", movie)
+    assert "1,200 steps replay bit for bit" in gdrl("replay", movie)
     assert "In frame 2, " in gdrl("record", movie, "--env-path", profile, "-o", tmp_path, code=1)
     (own := tmp_path / "own.yaml").write_text("emulator: retro\ngame: airstriker-genesis")
     gdrl("record", movie, "--env-path", own, "-o", tmp_path)
     ((_, episode),) = Recording.load(tmp_path / "episode-000001.npz").take.episodes(0)
-    assert (len(episode.rewards), sum(episode.rewards)) == (125, earned) and earned > 0
+    assert (len(episode.rewards), sum(episode.rewards)) == (300, earned) and earned > 0
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def game_of(path: str) -> str:
 
 def _title(game: str) -> str:
     """Movies of Gym Retro name games without a version."""
-    return game.removesuffix("-v0")
+    return game.lower().removesuffix("-v0")
 
 
 def _open(path: str) -> Any:

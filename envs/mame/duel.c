@@ -119,7 +119,8 @@ static void fight(void) {
         hit(&rival, 2);
         game.fireball = 0;
     }
-    if (player.health && rival.health && --game.clock) return;
+    --game.clock; /* Within a condition, cc65 would test its low byte alone. */
+    if (player.health && rival.health && game.clock != 0) return;
     if (player.health > rival.health) ++player.wins;
     else ++rival.wins;
     game.mode = player.wins == 2 || rival.wins == 2 ? GAME_OVER : ROUND_OVER;

@@ -2,7 +2,7 @@ description: A NES fighting game in MAME, with rounds and a special move.
 emulator: mame            # retro runs it too.
 system: nes
 rom: duel.nes
-sha1: 94001e93d7206a809b7143fc26a4f2d5286e4162
+sha1: 29ac1ca79e463d0a86c0dd49a7a30c7fb673cd2b
 
 memory:
   mode: 0x300             # 0 title, 1 fight, 2 round over, 3 game over

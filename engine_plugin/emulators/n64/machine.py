@@ -179,6 +179,8 @@ class Nintendo64(Machine):
         self._core.api.DebugStep()
 
     def _on_frame(self) -> None:
+        if self._rendered:
+            self._rendered.end_frame()
         if self._waiting:
             self._pad.hold(self._waiting.popleft())
         else:

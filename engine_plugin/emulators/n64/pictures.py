@@ -9,7 +9,7 @@ from ctypes import byref, c_int
 import numpy as np
 from PIL import Image
 
-from gdrl.engine_plugin.emulators.n64.core import Core, Parameter, Slot
+from gdrl.engine_plugin.emulators.n64.core import Core, Slot
 
 WIDTH, HEIGHT = 320, 240
 _STATUS, _ORIGIN, _WIDTH, _LINES, _Y_SCALE = 0, 1, 2, 10, 13
@@ -47,11 +47,13 @@ class Rendered:
     CAPTIONED = 91
 
     def __init__(self, core: Core) -> None:
-        self.count, self._core, self._is_stale = 0, core, False
+        self.count, self._is_stale = 0, False
         self.pixels = bytearray(3 * WIDTH * HEIGHT)
         size = {"ScreenWidth": WIDTH, "ScreenHeight": HEIGHT}
         self._plugin = core.start_plugin(Slot.VIDEO, "video-glide64mk2")
         core.configure("Video-General", {"Fullscreen": False, "VerticalSync": False, **size})
+        # Otherwise a picture is swapped only once the next is begun.
+        core.configure("Video-Glide64mk2", {"swapmode": 0})
         self._gl = ctypes.CDLL("libGL.so.1")
         self._on_drawn = _Drawn(self._capture)
 
@@ -60,8 +62,11 @@ class Rendered:
         self._plugin.SetRenderingCallback(self._on_drawn)
 
     def restore(self, pixels: bytes) -> None:
-        """Along with a state. The plugin's next picture was begun before that, and is dropped."""
+        """Along with a state. What is drawn in the next frame may be from before that."""
         self.pixels[:], self._is_stale = pixels, True
+
+    def end_frame(self) -> None:
+        self._is_stale = False
 
     def picture(self) -> Image.Image:
         return Image.frombytes("RGB", (WIDTH, HEIGHT), self.pixels, "raw", "RGB", 0, -1)
@@ -70,7 +75,6 @@ class Rendered:
         """Just before the swap. A plugin's own ReadScreen2 may give the picture before."""
         gl, before, self.count = self._gl, c_int(), self.count + 1
         if self._is_stale:
-            self._is_stale = Parameter.LOAD_COMPLETE not in self._core.reported
             return
         gl.glGetIntegerv(_GL_READ_BUFFER, byref(before))
         gl.glReadBuffer(_GL_BACK)

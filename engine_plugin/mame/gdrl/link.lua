@@ -11,8 +11,8 @@ local function make_doze()
   local path = manager.options.entries.state_directory:value() .. "/gdrl-" .. emu.pid() .. ".lock"
   local holder, waiter = sqlite.open(path), sqlite.open(path)
   holder:exec("begin exclusive")
-  waiter:busy_timeout(1)
-  return function()
+  return function(milliseconds)
+    waiter:busy_timeout(milliseconds)
     waiter:exec("begin exclusive")
     return holder
   end
@@ -36,7 +36,7 @@ function link.send(message)
 end
 
 local function read(size)
-  local pieces = {}
+  local pieces, dozes = {}, 0
   local spin_until = emu.osd_ticks() + link.spin_usec * emu.osd_ticks_per_second() // 1000000
   while size > 0 do
     local piece = socket:read(size)
@@ -44,7 +44,8 @@ local function read(size)
       table.insert(pieces, piece)
       size = size - #piece
     elseif emu.osd_ticks() > spin_until then
-      doze()
+      dozes = dozes + 1
+      doze(dozes < 30 and 1 or 20)
     end
   end
   return table.concat(pieces)
