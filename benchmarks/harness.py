@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from gdrl.bridge.launcher import Game
 from gdrl.engine_plugin.godot import addon, export
@@ -37,24 +40,34 @@ def build(project: Path) -> Path:
     return export.build(project, project.with_name(project.name + export.build_suffix()))
 
 
-def without_bridge(project: Path) -> Path:
-    """Swaps the Sync node's script for one that plays at random."""
-    shutil.copyfile(GAMES / "alone.gd", project / "alone.gd")
-    scene = project / "main.tscn"
-    scene.write_text(scene.read_text().replace("addons/gdrl/sync.gd", "alone.gd"))
-    return project
-
-
 def output_of(program: Path, seconds: float, **variables: str) -> str:
     command = [word for word in Game((str(program),)).command(60) if word != "--gdrl-fixed-fps"]
     variables = {**os.environ, **variables, "BENCHMARK_SECONDS": str(seconds)}
     return subprocess.check_output(command, env=variables, text=True, timeout=seconds * 20 + 60)
 
 
-def self_reported(program: Path, seconds: float, **variables: str) -> dict[str, float]:
-    """Runs a game that prints lines of a name and a number."""
-    pairs = re.findall(r"^(\w+) ([-+.\de]+)$", output_of(program, seconds, **variables), re.M)
+def numbers_in(output: str) -> dict[str, float]:
+    """From lines of a name and a number."""
+    pairs = re.findall(r"^(\w+) ([-+.\de]+) *$", output, re.M)
     return {name: float(number) for name, number in pairs}
+
+
+def self_reported(program: Path, seconds: float, **variables: str) -> dict[str, float]:
+    return numbers_in(output_of(program, seconds, **variables))
+
+
+def alone(build: Path, seconds: float, **variables: str) -> float:
+    return self_reported(build, seconds, **variables)["agent_steps_per_second"]
+
+
+def stepping(env: Any, seconds: float) -> float:
+    """Agent steps per second of a GameVecEnv that has been reset, under random actions."""
+    actions = np.random.default_rng(0).uniform(-1, 1, (20, env.num_envs, *env.action_space.shape))
+    steps, began = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - began) < seconds:
+        env.step(actions[steps % 20])
+        steps += 1
+    return float(steps * env.num_envs / elapsed)
 
 
 def in_turns(measures: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:

@@ -42,6 +42,8 @@ class Instance:
         self.process: GameProcess | None = None
         #: When the message that it now has to answer was sent.
         self.sent_at = 0.0
+        #: Seconds spent waiting for its answers.
+        self.waited = 0.0
         self._timeout = options.timeout
         self._log_due = 0.0
         self._usual_wait = 0.0
@@ -121,9 +123,11 @@ class Instance:
                 data = b""
             if not data:
                 raise self._exited()
+            wait = time.perf_counter() - since
             self.protocol.feed(data)
             if (event := self.protocol.next_event()) is not None:
-                self._usual_wait += (min(time.perf_counter() - since, 0.02) - self._usual_wait) / 8
+                self._usual_wait += (min(wait, 0.02) - self._usual_wait) / 8
+                self.waited += wait
                 return event
 
     def hang_up(self) -> bool:

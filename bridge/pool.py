@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import itertools
 import os
+import time
 import weakref
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
@@ -38,6 +39,7 @@ class Pool:
         self._asked: list[list[int]] = []
         self._asked_ids: list[np.ndarray] = []
         self._journal = Journal()
+        self._stepping_seconds = 0.0
         #: The last answers, if a snapshot gave them.
         self._restored: Snapshot | None = None
         self._failure: BaseException | None = None
@@ -90,6 +92,7 @@ class Pool:
 
         With one instance, `rows` may choose among those. The others then get no action.
         """
+        began = time.perf_counter()
         self._check_ready()
         counts = map(sum, self._asked) if rows is None else map(len, rows)
         packed = [
@@ -97,6 +100,7 @@ class Pool:
             for packer, own, count in zip(self._packers, actions, counts, strict=True)
         ]
         self._play((packed, rows))
+        self._stepping_seconds += time.perf_counter() - began
 
     def send_some(self, actions: Mapping[int, Mapping[str, Any]]) -> None:
         """Starts a step of one instance, in which only these agents act."""
@@ -117,8 +121,15 @@ class Pool:
         self._check_open()
         if self._instances[0].protocol.state is not State.AWAITING_STEP:
             raise ConfigError("No step is under way: send actions first.")
-        self._restored = None
-        return self._join(self._each(Recovery.receive, [()] * len(self._links)))
+        self._restored, began = None, time.perf_counter()
+        batches = self._join(self._each(Recovery.receive, [()] * len(self._links)))
+        self._stepping_seconds += time.perf_counter() - began
+        return batches
+
+    def seconds(self) -> dict[str, float]:
+        """Of all steps so far. The game's include its plugin's work, and the wire."""
+        waited = sum(game.waited for game in self._instances)
+        return {"game": waited, "bridge": max(0, self._stepping_seconds - waited)}
 
     def get_state(self) -> Snapshot:
         self._check_ready()

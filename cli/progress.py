@@ -164,6 +164,8 @@ def summarise(outcome: Outcome) -> None:
         results |= _evaluation(last)
     if lost := outcome.lines and outcome.lines[-1].get("episodes_lost"):
         results["episodes lost"] = f"{lost:,}, with games that crashed or froze"
+    if outcome.timing:
+        results |= terminal.timing(outcome.timing.shares, outcome.timing.advice)
     files: dict[str, object] = {
         "run folder": run.path,
         "checkpoint": outcome.checkpoint,

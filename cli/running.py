@@ -100,5 +100,6 @@ def bench(
             "action repeat": result["action_repeat"] or "the scene's",
             **({"game time": f"{pace:,g} times real time"} if pace else {}),
             "first observation": f"{result['first_observation_seconds']:.2f} s after launch",
+            **terminal.timing(result["time_shares"], result["advice"]),
         }
     )

@@ -70,3 +70,8 @@ class LogHandler(logging.Handler):
             complain(record.getMessage(), "Warning", "yellow")
         else:
             err.print(Text(printable(record.getMessage())))
+
+
+def timing(shares: dict[str, float], advice: str) -> dict[str, object]:
+    parts = ", ".join(f"{part} {share:.0%}" for part, share in shares.items())
+    return {"time spent": parts, "to go faster": advice}

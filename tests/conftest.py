@@ -1,5 +1,6 @@
 import contextlib
 import json
+import os
 import shutil
 import subprocess
 
@@ -14,6 +15,8 @@ from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
 from gdrl.engine_plugin.godot import addon, export
 
+# As the command does it, for the tests that load torch themselves.
+os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -11,6 +11,7 @@ from gdrl.bridge.batch import Arrays, Decisions
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config import Config
+from gdrl.training.timing import Timing
 
 
 def random_actions(policy: PolicySpec, asked: Decisions, rng: np.random.Generator) -> Arrays:
@@ -31,7 +32,7 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
     with Pool(target, config.pool_options()) as pool:
         spec, batches = pool.spec, pool.reset()
         agents = sum(len(pool.agents(index)) for index in range(len(spec.policies)))
-        began = time.perf_counter()
+        began, before = time.perf_counter(), pool.seconds()
         steps = decisions = 0
         while (elapsed := time.perf_counter() - began) < seconds or not steps:
             asked = [batch.decisions for batch in batches]
@@ -40,6 +41,8 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
             )
             batches = pool.receive()
             steps, decisions = steps + 1, decisions + sum(map(len, asked))
+        spent = {part: own - before[part] for part, own in pool.seconds().items()}
+        timing = Timing.of(spent, config, pool)
     return {
         "game": spec.game,
         "instances": pool.options.instances,
@@ -50,4 +53,6 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
         "times_real_time": spec.action_repeat
         and round(steps * spec.action_repeat / spec.tick_rate / elapsed, 1),
         "first_observation_seconds": round(began - launched, 3),
+        "time_shares": {part: round(share, 3) for part, share in timing.shares.items()},
+        "advice": timing.advice,
     }

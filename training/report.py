@@ -11,6 +11,7 @@ from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.spec import GameSpec
 from gdrl.training.config import Config
 from gdrl.training.run_folder import RunFolder
+from gdrl.training.timing import Timing
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Outcome:
     #: What ended the run before its last step.
     cause: BaseException | None
     is_godot: bool
+    #: None on a cluster, whose runners work side by side.
+    timing: Timing | None
     policies: Sequence[Path] = ()
 
 

@@ -21,6 +21,7 @@ from gdrl.training.learner import Hooks, Learner
 from gdrl.training.metrics import Metrics
 from gdrl.training.report import Display, Outcome, Start
 from gdrl.training.run_folder import RunFolder
+from gdrl.training.timing import Stopwatch, Timing
 from gdrl.wrappers._slots import Slots
 
 #: Algorithms that update every few steps get one line of metrics for this many.
@@ -117,25 +118,34 @@ class Stretch:
         )
         self._began = self._saved_at = self._line_at = time.perf_counter()
 
+        watch = Stopwatch(self._pool)
+
+        def before_update() -> None:
+            interrupts.hold()
+            watch.turn_to("update")
+
         def after_update() -> None:
+            watch.turn_to("saving")
             self._after_update()
+            watch.turn_to("policy")
             interrupts.release()
 
         cause: BaseException | None = None
         try:
             interrupts.release()
-            learner.learn(Hooks(self._display.stepped, interrupts.hold, after_update))
+            learner.learn(Hooks(self._display.stepped, before_update, after_update))
         except (KeyboardInterrupt, GdrlError) as error:
             cause = error
         finally:
             interrupts.hold()
             self._display.stopped()
+        timing = None if config.ray_address else Timing.of(watch.seconds(), config, self._pool)
         try:
             self._write_line()
         finally:
             self._save()
         lines = self._metrics.lines
-        ending = lines, self._saved, cause, self._pool.spec.is_godot
+        ending = lines, self._saved, cause, self._pool.spec.is_godot, timing
         return Outcome(run, config, learner.step, self._seconds(), *ending)
 
     def _after_update(self) -> None:

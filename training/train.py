@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import importlib
 import logging
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import psutil
@@ -30,9 +32,17 @@ def train(plan: Plan, display: Display) -> Outcome | None:
         if plan.run.steps_done() >= plan.config.timesteps:
             _tidy_up(plan)
             return None
+        _begin_loading_torch()
         if plan.config.env.waits_for_play:
             return _train_on_each_play(plan, display, interrupts)
         return _train_once(plan, display, interrupts)
+
+
+def _begin_loading_torch() -> None:
+    """Games start meanwhile, or a person presses Play, and their faults show at once."""
+    loader = ThreadPoolExecutor(1)
+    loader.submit(importlib.import_module, "torch")
+    loader.shutdown(wait=False)
 
 
 def _train_on_each_play(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
@@ -68,7 +78,7 @@ def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome
     )
     with Pool(config.env.target(), options) as pool:
         fit.check(config, pool, plan.sources)
-        from gdrl.training.stretch import Stretch  # A game's faults show before torch loads.
+        from gdrl.training.stretch import Stretch  # It waits for torch.
 
         outcome = Stretch(pool, config, run, display).run(interrupts)
     if outcome.checkpoint:

@@ -52,5 +52,8 @@ func _random_action() -> Dictionary:
 		if _space[key].action_type == "discrete":
 			action[key] = randi() % _space[key].size
 		else:
-			action[key] = [randf_range(-1, 1), randf_range(-1, 1)]
+			var values := []
+			for index: int in _space[key].size:
+				values.append(randf_range(-1, 1))
+			action[key] = values
 	return action

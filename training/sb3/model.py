@@ -23,6 +23,7 @@ from gdrl.bridge.spec import PolicySpec
 from gdrl.training import devices
 from gdrl.training.config import Config
 from gdrl.training.flat import Layout
+from gdrl.training.sb3.lean_ppo import LeanPPO
 from gdrl.training.vision import Vision
 from gdrl.wrappers.sb3 import HybridPolicy
 
@@ -57,7 +58,7 @@ def build(config: Config, env: VecEnv, spec: PolicySpec) -> BaseAlgorithm:
     settings = {name: _schedule(value) for name, value in config.hyperparameters.items()}
     network = settings["policy_kwargs"] = dict(settings["policy_kwargs"])
     network["activation_fn"] = _ACTIVATIONS[network["activation_fn"]]
-    if settings.get("use_sde") and type(env.action_space) is not Box:
+    if (noisy := settings.get("use_sde")) and type(env.action_space) is not Box:
         raise ConfigError("use_sde needs actions that are all continuous.")
     if "action_noise" in settings:
         zeros = np.zeros(env.action_space.shape or ())
@@ -83,6 +84,8 @@ def build(config: Config, env: VecEnv, spec: PolicySpec) -> BaseAlgorithm:
             for unused in ("use_sde", "sde_sample_freq"):
                 settings.pop(unused, None)
             network.pop("log_std_init", None)
+        elif learner is sb3.PPO and device == "cpu" and not (layout.pictures or noisy):
+            learner = LeanPPO
         model: BaseAlgorithm = learner(policy, env, device=device, **settings)
     model.set_logger(Logger(None, []))
     return model
