@@ -21,6 +21,7 @@ from gdrl.bridge.game_log import GameLog
 from gdrl.bridge.instance import GLANCE_SECONDS, Instance
 from gdrl.bridge.launcher import Drawing, Game, GameProcess
 from gdrl.bridge.options import LOOPBACK, PoolOptions, instance_seed
+from gdrl.bridge.pinning import Pinning
 from gdrl.bridge.protocol import NeedsDisplayError, SilenceError, Welcome
 from gdrl.bridge.reaper import Reaper
 from gdrl.bridge.server import Server, Terms
@@ -57,6 +58,7 @@ class Fleet:
         self._owner = os.getpid()
         self._resources = contextlib.ExitStack()
         self.instances = [Instance(index, options) for index in range(options.instances)]
+        self.pinning = Pinning(self._unwatched_pids)
         try:
             self._server = self._resources.enter_context(contextlib.closing(Server()))
             if game is None:
@@ -84,6 +86,10 @@ class Fleet:
         if os.getpid() == self._owner:
             with self._resources:
                 self._stop(self.instances, self._options.grace)
+
+    def _unwatched_pids(self) -> list[int]:
+        games = [] if self._options.watch else self.instances
+        return [game.process.pid for game in games if game.process and not game.process.fate()]
 
     def _terms(self, index: int, token: str, launched: bool) -> Terms:
         options = self._options

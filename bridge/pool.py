@@ -124,6 +124,7 @@ class Pool:
         self._restored, began = None, time.perf_counter()
         batches = self._join(self._each(Recovery.receive, [()] * len(self._links)))
         self._stepping_seconds += time.perf_counter() - began
+        self._fleet.pinning.note(time.monotonic() - self._instances[0].sent_at)
         return batches
 
     def seconds(self) -> dict[str, float]:

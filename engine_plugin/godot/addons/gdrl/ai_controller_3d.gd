@@ -44,32 +44,37 @@ var params := {}
 ## [code]"human"[/code] while a person plays this agent, [code]"model"[/code] while a policy does.
 var heuristic := "human"
 ## True from the end of an episode until the next begins. Setting it ends the episode.
-var done: bool:
-	get:
-		return _gdrl.is_done()
+var done := false:
 	set(value):
 		if value and not _gdrl.old_ways.is_behind(_Agent.tick):
 			_gdrl.end(_gdrl.old_ways.is_time_up(_Agent.tick))
+		done = _gdrl.is_done()
 ## Physics ticks since the episode began.
-var n_steps: int:
+var n_steps := 0:
 	get:
-		return _gdrl.old_ways.steps if _gdrl.old_ways.apply else _gdrl.ticks()
+		return n_steps if _gdrl_counts else _gdrl.ticks()
 	set(value):
-		_gdrl.old_ways.notice(_gdrl.ticks())
-		_gdrl.old_ways.count(value, reset_after, _Agent.tick)
+		if not _gdrl_counts:
+			_gdrl.notice_old_ways()
+		if value >= reset_after and n_steps < reset_after:
+			_gdrl.old_ways.reach_limit(_Agent.tick)
+		n_steps = value
 ## For games that reset themselves, as Godot RL Agents has it: asks the game to do so now.
-var needs_reset: bool:
+var needs_reset := false:
 	get:
 		# The game is about to put things back, so this is the moment of the final observation.
-		if _gdrl.old_ways.needs_reset and _gdrl.old_ways.is_time_up(_Agent.tick):
+		if needs_reset and _gdrl.old_ways.is_time_up(_Agent.tick):
 			_gdrl.end(true)
-		return _gdrl.old_ways.needs_reset
+		return needs_reset
 	set(value):
-		_gdrl.old_ways.notice(_gdrl.ticks())
+		_gdrl.notice_old_ways()
+		needs_reset = value
 		_gdrl.old_ways.needs_reset = value
 
 var _player: Node3D
 var _gdrl := _Agent.new(self)
+## A copy of _gdrl.old_ways.apply, since such games ask for it several times in each tick.
+var _gdrl_counts := false
 
 
 func _notification(what: int) -> void:
@@ -87,7 +92,7 @@ func _ready() -> void:
 
 
 func _physics_process(_delta: float) -> void:
-	if _gdrl.old_ways.apply:
+	if _gdrl_counts:
 		n_steps += 1
 		if n_steps > reset_after and reset_after > 0:
 			needs_reset = true
@@ -174,7 +179,7 @@ func record_stat(stat_name: String, value: float) -> void:
 ## For Godot RL Agents scripts: keeps the node that this controls as [code]_player[/code].
 func init(player: Node3D) -> void:
 	_player = player
-	_gdrl.old_ways.notice(_gdrl.ticks())
+	_gdrl.notice_old_ways()
 
 
 ## For Godot RL Agents scripts: the game calls it when it has reset itself.

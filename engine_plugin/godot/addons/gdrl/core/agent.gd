@@ -32,6 +32,8 @@ var state := State.NEW:
 	set(value):
 		state = value
 		_update_in_play()
+		if is_instance_valid(node) and node.done != is_done():
+			node.done = false  # Its setter then copies the truth.
 ## Whether the controller is in the tree, and so safe to call.
 var present := false:
 	set(value):
@@ -81,8 +83,17 @@ func inspect() -> void:
 	has_own_done = overrides("get_done")
 	old_ways.possible = not overrides("on_episode_begin")
 	old_ways.apply = old_ways.apply and old_ways.possible
+	node._gdrl_counts = old_ways.apply
 	if ProjectSettings.get_setting(OldWays.SETTING, false):
-		old_ways.notice(0)
+		notice_old_ways()
+
+
+## Call when the game uses something that only those written for Godot RL Agents use.
+func notice_old_ways() -> void:
+	if old_ways.possible and not old_ways.apply:
+		old_ways.apply = true
+		node._gdrl_counts = true
+		node.n_steps = ticks()
 
 
 func is_done() -> bool:
@@ -95,9 +106,10 @@ func ticks() -> int:
 
 ## Another controller takes over, before it enters the tree.
 func move_to(heir: Node) -> void:
-	for property: String in ["rng", "params", "heuristic", "control_mode"]:
+	for property: String in ["rng", "params", "heuristic", "control_mode", "_gdrl_counts"]:
 		heir.set(property, node.get(property))
 	heir._gdrl = self
+	heir.done = false
 	node = heir
 	_sensors = {}
 

@@ -52,21 +52,25 @@ func begin(beginning: Array[Agent]) -> void:
 	if beginning.is_empty():
 		return
 	var worlds := {}
+	var places_things := false
 	# One agent's on_episode_begin() must not be able to end what is left of another's episode.
 	for agent in beginning:
 		agent.state = Agent.State.RESTING
 		if agent.present:
 			agent.episode += 1
+			places_things = places_things or not agent.old_ways.apply or agent.world != null
 			prepare(agent)
 			if agent.world != null:
 				worlds[agent.world.get_ref()] = true
 	for world: RefCounted in worlds:
 		world.rebuild_for(beginning)
-	teleports.before_reset()
+	if places_things:
+		teleports.before_reset()
 	for agent in beginning:
 		if agent.present:
 			agent.begin()
-	teleports.after_reset()
+	if places_things:
+		teleports.after_reset()
 
 
 ## Its rng and its drawn params depend on nothing but the run's seed, its place and the episode.

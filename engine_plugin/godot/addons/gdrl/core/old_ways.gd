@@ -10,24 +10,14 @@ const SLACK := 2
 var apply := false
 ## False for a controller with on_episode_begin(), whatever else it uses.
 var possible := true
-var steps := 0
 var needs_reset := false
 
 var _limit_reached_at := -SLACK - 1
 var _behind_until := -1
 
 
-## Call when the game uses something that only such games use.
-func notice(ticks_so_far: int) -> void:
-	if possible and not apply:
-		apply = true
-		steps = ticks_so_far
-
-
-func count(new_steps: int, limit: int, tick: int) -> void:
-	if steps < limit and new_steps >= limit:
-		_limit_reached_at = tick
-	steps = new_steps
+func reach_limit(tick: int) -> void:
+	_limit_reached_at = tick
 
 
 ## Long after the limit, an ending is the game's own: it never looked at the limit.

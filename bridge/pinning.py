@@ -1,0 +1,77 @@
+"""Keeps each game's threads on one core, for as long as that proves faster. Linux alone.
+
+Godot's physics hands work to other threads at every tick, however little there is. Waking another
+core for that can cost as much as the tick. Yet heavy physics gains from its threads, and another
+program may want the same core, so both ways are tried again and again.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import statistics
+import sys
+from collections import Counter
+from collections.abc import Callable, Generator, Iterable
+from pathlib import Path
+
+TRIAL_SECONDS = 0.05
+TRIAL_STEPS = 7
+#: The winner stays for this many times the length of a trial.
+HOLD = 30
+
+
+class Pinning:
+    def __init__(self, pids: Callable[[], Iterable[int]]) -> None:
+        self._pids = pids
+        self._cores: set[int] = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+        self._plan = self._alternate()
+        next(self._plan)
+
+    def note(self, step_seconds: float) -> None:
+        if len(self._cores) > 1:
+            self._plan.send(step_seconds)
+
+    def _alternate(self) -> Generator[None, float, None]:
+        while True:
+            free = yield from _trial()
+            self._pin()
+            pinned = yield from _trial()
+            if free < pinned:
+                self._release()
+            remaining = HOLD * max(TRIAL_SECONDS, TRIAL_STEPS * max(free, pinned))
+            while remaining > 0:
+                remaining -= yield
+            self._release()
+
+    def _pin(self) -> None:
+        """Each to the core that the system last chose for it, unless that has more of them."""
+        taken: Counter[int] = Counter()
+        for pid in self._pids():
+            with contextlib.suppress(OSError):
+                last = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[36])
+                core = min(self._cores, key=lambda core: (taken[core], core != last))
+                taken[core] += 1
+                _confine(pid, {core})
+
+    def _release(self) -> None:
+        for pid in self._pids():
+            with contextlib.suppress(OSError):
+                _confine(pid, self._cores)
+
+
+def _trial() -> Generator[None, float, float]:
+    """Gives the usual length of a step."""
+    steps: list[float] = []
+    remaining = TRIAL_SECONDS
+    while len(steps) < TRIAL_STEPS or remaining > 0:
+        steps.append((yield))
+        remaining -= steps[-1]
+    return statistics.median(steps)
+
+
+def _confine(pid: int, cores: set[int]) -> None:
+    if sys.platform == "linux":
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with contextlib.suppress(OSError):  # It may have ended since.
+                os.sched_setaffinity(int(thread), cores)
