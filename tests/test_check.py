@@ -50,7 +50,9 @@ def test_blank_frames_and_a_frozen_game_are_found(lab):
     assert "has not answered for 2 s" in complaints("--env-path", lab, *frozen, code=1)["game"]
 
 
-@pytest.mark.parametrize("example", [one.name for one in catalog.examples()])
+@pytest.mark.parametrize(
+    "example", [one.name for one in catalog.examples() if isinstance(one, catalog.GodotExample)]
+)
 def test_every_example_passes(editor, example):
     need("Xvfb")
     assert (

@@ -31,6 +31,7 @@ def test_bench_prints_json_alone(lab):
     flags = ["--seconds", 0.2, "--instances", 2, "--json", *param_flags(case="values", agents=3)]
     result = json.loads(gdrl("bench", "--env-path", lab, *flags))
     assert result["agent_steps_per_second"] > 0 and result["agents"] == 6
+    assert sum(result["time_shares"].values()) == pytest.approx(1, abs=0.01) and result["advice"]
 
 
 @pytest.mark.parametrize(

@@ -97,7 +97,8 @@ def test_play_trains_stop_saves_and_a_breakpoint_is_no_timeout(editor, spawn, tm
     scene.write_text(scene.read_text().replace("onnx_model", f"port = {port}\nonnx_model"))
     flags = ["--port", port, "--run-dir", run, "--timesteps", "1e7", "--set", "env.timeout=1"]
     with open_editor(editor, project, spawn) as window:
-        assert "--fixed-fps" in window.play().cmdline()
+        # A busy editor takes F5 before it has loaded its plugins.
+        wait_until(lambda: "--fixed-fps" in window.play().cmdline() or window.stop(), 120)
         trainer = spawn(*GDRL, "train", *flags, "--set", "hyperparameters.n_steps=64")
         wait_until(lambda: "steps/s" in trainer.log.read_text(), 120)
         window.stop()

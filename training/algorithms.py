@@ -66,16 +66,16 @@ class Algorithm:
 
 
 def _ppo(agents: int, given: Settings) -> Settings:
-    steps = given.get("n_steps", max(32, 8 * round(4096 / agents / 8)))
+    steps = given.get("n_steps", max(32, 8 * round(1024 / agents / 8)))
     rollout = steps * agents
-    # Equal minibatches of about 512, or larger where there would be very many.
-    parts = min(max(1, round(rollout / 512)), 32)
+    # Equal minibatches of about 256, or larger where there would be many.
+    parts = min(max(1, round(rollout / (256 if rollout < 2048 else 512))), 32)
     return {
         "learning_rate": 1e-3,
         "gamma": 0.99,
         "n_steps": steps,
         "batch_size": math.ceil(rollout / parts),
-        "n_epochs": 6,
+        "n_epochs": 4,
         "gae_lambda": 0.95,
         "clip_range": 0.2,
         "ent_coef": 0.003,
@@ -88,7 +88,7 @@ def _recurrent_ppo(agents: int, given: Settings) -> Settings:
     steps = given.get("n_steps", max(64, 8 * round(2048 / agents / 8)))
     settings = _ppo(agents, {"n_steps": steps})
     network = {**settings["policy_kwargs"], "net_arch": [64], "lstm_hidden_size": 32}
-    return {**settings, "learning_rate": 3e-3, "policy_kwargs": network}
+    return {**settings, "learning_rate": 3e-3, "n_epochs": 6, "policy_kwargs": network}
 
 
 def _a2c(agents: int, _: Settings) -> Settings:

@@ -34,7 +34,6 @@ class Command(IntEnum):
 class Parameter(IntEnum):
     SPEED_LIMITER = 5
     LOAD_COMPLETE = 10
-    SAVE_COMPLETE = 11
 
 
 class Slot(IntEnum):

@@ -95,7 +95,7 @@ func require_display(sensor: Node) -> bool:
 	var problem := "The camera %s cannot draw without a display.\n" % sensor.get_path()
 	problem += "Leave out --headless. gdrl does that for a camera that observes at the start."
 	if _cast.training != null:
-		_cast.training.fail(problem, "display")
+		_cast.training.outbox.fail(problem, "display")
 	else:
 		push_error("gdrl: " + problem)
 	return false
@@ -198,7 +198,7 @@ func _on_tick() -> void:
 	if training != null and training.connection.error:
 		print("gdrl: " + training.connection.error)
 		_ticked.disconnect(_on_tick)
-		_tree.quit(1 if training.failed else 0)
+		_tree.quit(1 if training.outbox.failed else 0)
 
 
 ## One paused tick lets deferred nodes and shapes reach the physics server before anyone looks.
@@ -260,7 +260,7 @@ func _report_waiting() -> void:
 
 func _on_policy_failed(message: String) -> void:
 	if _cast.training != null:
-		_cast.training.fail(message)
+		_cast.training.outbox.fail(message)
 	else:
 		push_error("gdrl: " + message)
 		_draw_status(message)
@@ -281,5 +281,5 @@ func _draw_status(text: String) -> void:
 
 func _on_quit() -> void:
 	if _cast.training != null:
-		_cast.training.stop()
+		_cast.training.outbox.close()
 	_current = null

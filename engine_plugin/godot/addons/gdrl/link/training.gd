@@ -5,8 +5,8 @@ const Agent := preload("../core/agent.gd")
 const Connection := preload("connection.gd")
 const Episodes := preload("../core/episodes.gd")
 const Layout := preload("layout.gd")
+const Outbox := preload("outbox.gd")
 const Pace := preload("../core/pace.gd")
-const ScriptErrors := preload("script_errors.gd")
 const Snapshots := preload("../core/snapshots.gd")
 const Spaces := preload("../core/spaces.gd")
 const Team := preload("team.gd")
@@ -17,18 +17,14 @@ const SELF_RESET_TICKS := 2
 var connection: Connection
 ## The scene's value, unless the trainer overrides it.
 var action_repeat := 1
-## Whether training ended through a fault in the game.
-var failed := false
+var outbox: Outbox
 
 var _welcome: Dictionary
 var _same_step: bool
 var _episodes: Episodes
 var _pace: Pace
-var _errors := ScriptErrors.new()
 var _teams: Array[Team] = []
 var _arrivals: Array[Agent] = []
-var _joined := []
-var _left := []
 var _started := false
 var _next_decision := 0
 var _step := 0
@@ -37,11 +33,7 @@ var _untouched := true
 ## A reset message that waits for games which reset themselves.
 var _postponed := {}
 var _options := {}
-## Where the last reset began from, until that has been sent.
-var _origin := []
 var _act_layout: Layout
-## The size of each batch's ids in the message that the connection keeps.
-var _kept_sizes := PackedInt32Array()
 
 
 func _init(link: Connection, welcome: Dictionary, episodes: Episodes, pace: Pace) -> void:
@@ -51,7 +43,7 @@ func _init(link: Connection, welcome: Dictionary, episodes: Episodes, pace: Pace
 	_same_step = welcome.autoreset == "same_step"
 	_episodes = episodes
 	_pace = pace
-	OS.add_logger(_errors)
+	outbox = Outbox.new(link)
 
 
 func add(agent: Agent) -> void:
@@ -64,7 +56,7 @@ func remove(agent: Agent) -> void:
 	for team in _teams:
 		if agent in team.members:
 			team.remove(agent)
-			_left.append(agent.id)
+			outbox.left.append(agent.id)
 
 
 ## Call as each tick begins. At a decision, game time stands still in here.
@@ -85,32 +77,18 @@ func advance() -> void:
 	_next_decision = Agent.tick + (SELF_RESET_TICKS if _postponed else action_repeat)
 
 
-func stop() -> void:
-	connection.close("the game ended")
-	OS.remove_logger(_errors)
-
-
-## [param needs] names what a trainer could give the game to mend this.
-func fail(message: String, needs: String = "") -> void:
-	# A script error is the cause of whatever else looks wrong.
-	_forward_script_errors()
-	if connection.is_open():
-		failed = true
-		printerr("gdrl: ", message)
-		connection.send({"type": "error", "message": message, "needs": needs})
-		connection.close(message)
-
-
 ## Spaces are read in the first episode, since get_obs() may need what on_episode_begin() sets up.
 func _start() -> void:
 	if _welcome.get("action_repeat") != null:
 		action_repeat = _welcome.action_repeat
 	if _arrivals.is_empty():
-		fail("The scene has a Sync node but no agents.\nAdd an AIController2D or AIController3D.")
+		outbox.fail(
+			"The scene has a Sync node but no agents.\nAdd an AIController2D or AIController3D."
+		)
 		return
 	_episodes.reseed(_welcome.seed)
 	_episodes.seed_globals()
-	_origin = _episodes.origin()
+	outbox.origin = _episodes.origin()
 	_admit([])
 	_started = true
 	var policies := []
@@ -126,7 +104,7 @@ func _start() -> void:
 		"autoreset": _welcome.autoreset,
 		"policies": policies,
 	}
-	_send(spec)
+	outbox.send_spec(spec)
 
 
 ## Returns true once time is to move on.
@@ -156,7 +134,7 @@ func _obey(body: PackedByteArray) -> bool:
 			return not _postponed.is_empty()
 		"save":
 			var asked := _teams.map(func(team: Team) -> Array: return team.asked())
-			_answer(Snapshots.save(_episodes, [asked, _step, _options]))
+			outbox.send_state(Snapshots.save(_episodes, [asked, _step, _options]))
 		"load":
 			_load(message.state)
 		"close":
@@ -164,7 +142,9 @@ func _obey(body: PackedByteArray) -> bool:
 		"error":
 			connection.close(message.message)
 		var type:
-			fail('This addon does not know the message "%s".\nRun: gdrl addon install' % [type])
+			outbox.fail(
+				'This addon does not know the message "%s".\nRun: gdrl addon install' % [type]
+			)
 	return false
 
 
@@ -176,7 +156,7 @@ func _act(fields: Array[PackedByteArray], only: Variant) -> void:
 		var own := fields.slice(at, at + _teams[index].spaces.actions.size())
 		at += own.size()
 		if not _teams[index].act(own, only[index] if only else null):
-			fail("The trainer sent actions of the wrong size.")
+			outbox.fail("The trainer sent actions of the wrong size.")
 
 
 func _reset(message: Dictionary) -> void:
@@ -192,7 +172,7 @@ func _reset(message: Dictionary) -> void:
 		elif new_seed != null:
 			_episodes.reseed(new_seed)
 		_episodes.seed_globals()
-		_origin = _episodes.origin()
+		outbox.origin = _episodes.origin()
 	for agent: Agent in by_themselves:
 		agent.state = Agent.State.NEW
 		agent.node.params = _episodes.params
@@ -214,12 +194,7 @@ func _load(state: PackedByteArray) -> void:
 		_step = extra[1]
 		_options = extra[2]
 		_untouched = false
-	_answer(null if extra == null else PackedByteArray())
-
-
-func _answer(state: Variant) -> void:
-	_forward_script_errors()
-	connection.send({"type": "state", "state": state})
+	outbox.send_state(null if extra == null else PackedByteArray())
 
 
 func _resets_itself(agent: Agent) -> bool:
@@ -270,7 +245,7 @@ func _admit(beginning: Array[Agent]) -> void:
 		var team := _team_for(agent) if agent.present else null
 		if team != null:
 			team.add(agent)
-			_joined.append([agent.id, _teams.find(team), agent.path, agent.node.team])
+			outbox.joined.append([agent.id, _teams.find(team), agent.path, agent.node.team])
 
 
 func _team_for(agent: Agent) -> Team:
@@ -301,49 +276,11 @@ func _team_for(agent: Agent) -> Team:
 
 
 func _send_batches(batches: Array) -> void:
-	var plain := _joined.is_empty() and _left.is_empty() and _origin.is_empty()
-	var fields: Array[PackedByteArray] = []
-	var sizes := PackedInt32Array()
 	for index in _teams.size():
-		var batch: Dictionary = batches[index]
-		if not _teams[index].observe(batch):
+		if not _teams[index].observe(batches[index]):
 			return
-		plain = plain and batch.size() == Team.PLAIN_FIELDS
-		sizes.append(batch.ids.size())
-		fields.append(batch.ids)
-		fields.append_array(batch.obs)
-		fields.append(batch.rewards)
-	if plain and sizes == _kept_sizes and not _errors.has_news:
-		connection.send_again(fields)
-		return
-	if plain:
-		_kept_sizes = sizes
-	_send({"type": "step", "batches": batches}, plain)
-
-
-func _send(message: Dictionary, keep: bool = false) -> void:
-	_forward_script_errors()
-	if _joined:
-		message["agents"] = _joined
-		_joined = []
-	if _origin and message.type == "step":
-		message["origin"] = _origin
-		_origin = []
-	if _left:
-		message["left"] = _left
-		_left = []
-	var problem := connection.send(message, keep)
-	if problem:
-		fail("What get_info() returned at step %d cannot be sent: %s." % [_step, problem])
-
-
-func _forward_script_errors() -> void:
-	for error in _errors.take():
-		if error.fatal:
-			fail(error.text)
-		else:
-			connection.send({"type": "warning", "message": error.text})
+	outbox.send_step(batches, _step)
 
 
 func _blame(agent: Agent, problem: String) -> void:
-	fail("Agent %s %s" % [agent.path, problem.format({"step": _step})])
+	outbox.fail("Agent %s %s" % [agent.path, problem.format({"step": _step})])

@@ -1,0 +1,91 @@
+extends RefCounted
+## All that the game sends its trainer, with the news and the script errors since the last message.
+
+const Connection := preload("connection.gd")
+const ScriptErrors := preload("script_errors.gd")
+const Team := preload("team.gd")
+
+## Whether training ended through a fault in the game.
+var failed := false
+var joined := []
+var left := []
+## Where the last reset began from, until that has been sent.
+var origin := []
+
+var _connection: Connection
+var _errors := ScriptErrors.new()
+## The size of each batch's ids in the message that the connection keeps.
+var _kept_sizes := PackedInt32Array()
+
+
+func _init(connection: Connection) -> void:
+	_connection = connection
+	OS.add_logger(_errors)
+
+
+func close() -> void:
+	_connection.close("the game ended")
+	OS.remove_logger(_errors)
+
+
+## [param needs] names what a trainer could give the game to mend this.
+func fail(message: String, needs: String = "") -> void:
+	# A script error is the cause of whatever else looks wrong.
+	_forward_script_errors()
+	if _connection.is_open():
+		failed = true
+		printerr("gdrl: ", message)
+		_connection.send({"type": "error", "message": message, "needs": needs})
+		_connection.close(message)
+
+
+func send_spec(spec: Dictionary) -> void:
+	_send(spec, 0, false)
+
+
+func send_state(state: Variant) -> void:
+	_forward_script_errors()
+	_connection.send({"type": "state", "state": state})
+
+
+func send_step(batches: Array, step: int) -> void:
+	var plain := joined.is_empty() and left.is_empty() and origin.is_empty()
+	var fields: Array[PackedByteArray] = []
+	var sizes := PackedInt32Array()
+	for batch: Dictionary in batches:
+		plain = plain and batch.size() == Team.PLAIN_FIELDS
+		sizes.append(batch.ids.size())
+		fields.append(batch.ids)
+		fields.append_array(batch.obs)
+		fields.append(batch.rewards)
+	if plain and sizes == _kept_sizes and not _errors.has_news:
+		_connection.send_again(fields)
+		return
+	var message := {"type": "step", "batches": batches}
+	if plain:
+		_kept_sizes = sizes
+	elif origin:
+		message["origin"] = origin
+		origin = []
+	_send(message, step, plain)
+
+
+func _send(message: Dictionary, step: int, keep: bool) -> void:
+	_forward_script_errors()
+	if joined:
+		message["agents"] = joined
+		joined = []
+	if left:
+		message["left"] = left
+		left = []
+	var problem := _connection.send(message, keep)
+	if problem:
+		fail("What get_info() returned at step %d cannot be sent: %s." % [step, problem])
+
+
+func _forward_script_errors() -> void:
+	for error in _errors.take():
+		if error.fatal:
+			fail(error.text)
+		else:
+			_connection.send({"type": "warning", "message": error.text})
