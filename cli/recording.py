@@ -44,8 +44,8 @@ def record(
         raise ConfigError("A policy and --random each name a player.\nKeep one.")
     flags = options.sources(param, sets, env_path=env_path, example=example, seed=seed, port=port)
     if policy and record.is_movie(policy):
-        policy, flags, episodes = None, [*record.movie_settings(policy), *flags], 1
-        max_steps = record.LONGEST_MOVIE
+        flags = [*record.movie_settings(policy), *flags]
+        policy, episodes, max_steps = None, 1, record.LONGEST_MOVIE
     elif not (policy or random or watch):
         terminal.say("The game's get_action() plays, at full speed. To play yourself, add --watch.")
     files, config = setup(policy, flags) if policy else ([], combine(flags))

@@ -34,7 +34,8 @@ def filming(target: Path | None, output: Path) -> Iterator[Game]:
         raise ConfigError("A video needs a game that gdrl launches.\nName it with --env-path.")
     with tempfile.TemporaryDirectory() as scratch:
         raw, done = Path(scratch, "raw.avi"), Path(scratch, f"done{output.suffix.lower()}")
-        with any_screen() if runs_in_godot(target) else contextlib.nullcontext({}) as variables:
+        with contextlib.ExitStack() as screen:
+            variables = screen.enter_context(any_screen()) if runs_in_godot(target) else {}
             yield Game.at(target, visible=True, movie=raw, variables=variables)
         _convert(raw, done)
         with done.open("rb") as converted, replacing(output) as file:

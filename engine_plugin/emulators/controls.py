@@ -28,7 +28,9 @@ class Controls:
             key: [_choice(parts) for parts in group.values()]
             for key, group in profile.actions.items()
         }
-        choices = [(key, spaces.Discrete(len(group))) for key, group in self._groups.items()]
+        choices: list[Any] = [
+            (key, spaces.Discrete(len(group))) for key, group in self._groups.items()
+        ]
         self.space = spaces.Dict(
             [*choices, *((key, spaces.Box(-1, 1, (1,))) for key in self._axes)]
         )

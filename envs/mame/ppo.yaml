@@ -1,3 +1,7 @@
 timesteps: 30_000
 hyperparameters:
   gamma: 0.95
+  learning_rate: 1e-3
+  n_steps: 128
+  batch_size: 64
+  n_epochs: 4

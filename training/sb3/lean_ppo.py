@@ -90,7 +90,7 @@ class LeanPPO(PPO):
         obs = torch.from_numpy(buffer.observations).flatten(0, 1)
         actions = torch.from_numpy(buffer.actions).reshape(-1, *self.action_space.shape or ())
         values, likelihoods, _ = self.policy.evaluate_actions(obs, actions)
-        buffer.values.flat, buffer.log_probs.flat = values.numpy(), likelihoods.numpy()
+        buffer.values.flat[:], buffer.log_probs.flat[:] = values.numpy(), likelihoods.numpy()
         if cut_short:
             rest = self._values_of(np.array(list(cut_short.values()))).numpy().ravel()
             buffer.rewards[tuple(zip(*cut_short, strict=True))] += self.gamma * rest

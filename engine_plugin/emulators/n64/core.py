@@ -99,8 +99,8 @@ class Core:
     def attach_plugins(self) -> None:
         """After the ROM is open. The core fills an empty slot with a plugin that does nothing."""
         for slot in (Slot.VIDEO, Slot.AUDIO, Slot.INPUT, Slot.RSP):
-            plugin = self._plugins.get(slot)
-            self._check(self.api.CoreAttachPlugin(slot, c_void_p(plugin and plugin._handle)))
+            handle = self._plugins[slot]._handle if slot in self._plugins else None
+            self._check(self.api.CoreAttachPlugin(slot, c_void_p(handle)))
 
     def do(self, command: Command, number: int = 0, pointer: Any = None) -> None:
         self._check(self.api.CoreDoCommand(command, number, pointer))

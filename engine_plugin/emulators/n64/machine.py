@@ -50,6 +50,8 @@ class Nintendo64(Machine):
         self._places = np.array(addresses, np.int64) % MEMORY_BYTES ^ swap
         self._scratch = tempfile.TemporaryDirectory(prefix="gdrl-n64-")
         self._state_file = Path(self._scratch.name, "state")
+        #: A state that the core loads when it next runs.
+        self._loading: bytes | None = None
         self._core = core = Core(Path(self._scratch.name))
         self._configure()
         self._rendered = pictures.Rendered(core) if video else None
@@ -81,7 +83,7 @@ class Nintendo64(Machine):
             raise GameError(f"mupen64plus could not load a state. {self._core.last_error}")
 
     def peek(self) -> bytes:
-        return self._words.view(np.uint8)[self._places].tobytes()
+        return bytes(self._words.view(np.uint8)[self._places])
 
     def screen(self) -> Image.Image:
         if self._rendered:
@@ -157,7 +159,7 @@ class Nintendo64(Machine):
         self._thread.start()
         self._await_core()
         self._words, self._registers = (
-            np.frombuffer((ctypes.c_uint32 * size).from_address(api.DebugMemGetPointer(at)), "u4")
+            np.ctypeslib.as_array((ctypes.c_uint32 * size).from_address(api.DebugMemGetPointer(at)))
             for at, size in ((_RDRAM, MEMORY_BYTES // 4), (_VIDEO_REGISTERS, 14))
         )
 
@@ -188,8 +190,7 @@ class Nintendo64(Machine):
             self._go.get()
 
     def _await_core(self) -> None:
-        #: A state that the core loads when it next runs.
-        self._loading: bytes | None = None
+        self._loading = None
         if not self._halts.get():
             raise GameExitedError(f"mupen64plus has stopped. {self._core.last_error}")
 
