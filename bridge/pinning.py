@@ -24,7 +24,9 @@ HOLD = 30
 class Pinning:
     def __init__(self, pids: Callable[[], Iterable[int]]) -> None:
         self._pids = pids
-        self._cores: set[int] = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+        self._cores: set[int] = set()
+        if sys.platform == "linux":
+            self._cores = os.sched_getaffinity(0)
         self._plan = self._alternate()
         next(self._plan)
 

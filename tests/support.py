@@ -26,6 +26,10 @@ GAMES = ROOT / "tests" / "games"
 GDRL = [sys.executable, "-m", "gdrl.cli"]
 
 
+def slow(*values):
+    return pytest.param(*values, marks=pytest.mark.slow)
+
+
 def missing(what):
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is missing")
 

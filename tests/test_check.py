@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import gdrl, need, param_flags
+from support import gdrl, need, param_flags, slow
 
 from gdrl.envs import catalog
 
@@ -53,6 +53,7 @@ def test_blank_frames_and_a_frozen_game_are_found(lab):
 @pytest.mark.parametrize(
     "example", [one.name for one in catalog.examples() if isinstance(one, catalog.GodotExample)]
 )
+@pytest.mark.slow
 def test_every_example_passes(editor, example):
     need("Xvfb")
     assert (
@@ -60,7 +61,7 @@ def test_every_example_passes(editor, example):
     )
 
 
-@pytest.mark.parametrize("engine", ["GodotPhysics3D", "Jolt Physics"])
+@pytest.mark.parametrize("engine", [slow("GodotPhysics3D"), "Jolt Physics"])
 def test_own_worlds_make_rigid_bodies_repeat_with_no_reset_code(configure, engine):
     game = ["--env-path", configure(f'[physics]\n3d/physics_engine="{engine}"')]
     assert not complaints(*game, *param_flags(case="crates", own_worlds=True))

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from support import gdrl, metrics, newest
+from support import gdrl, metrics, newest, slow
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.cli.options import sources
@@ -71,7 +71,7 @@ def test_evaluation_reports_both_sets_and_changes_nothing_that_is_learned(editor
     assert score["mean_return"] == pytest.approx(lines[-1]["eval/test/episode_return"])
 
 
-@pytest.mark.parametrize("trainer", ["sb3", "rllib"])
+@pytest.mark.parametrize("trainer", ["sb3", slow("rllib")])
 def test_lessons_advance_at_their_threshold_and_survive_resuming(lab, tmp_path, trainer):
     (config := tmp_path / "ppo.yaml").write_text(f"""
 trainer: {trainer}

@@ -84,6 +84,7 @@ def test_it_connects_from_play(old_build, spawn, caplog):
     assert "its Sync node's own Speed Up" in caplog.text
 
 
+@pytest.mark.slow
 def test_the_old_command_line_trains_it_and_the_policy_plays_after_migrating(
     old_build, migrated, set_up_old, tmp_path
 ):

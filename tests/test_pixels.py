@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
-from support import descendants, free_port, gdrl, need, newest, param_flags
+from support import descendants, free_port, gdrl, need, newest, param_flags, slow
 
 from gdrl.bridge.errors import GameError, LaunchError
 from gdrl.training.graph.verify import typical_observations
@@ -128,8 +128,8 @@ def test_a_picture_of_any_size_gets_a_small_network(shape):
         ("sb3", "ppo", ["pick", "aim"], 12_000),
         ("sb3", "dqn", ["pick"], 3500),
         ("rllib", "ppo", ["pick"], 6000),
-        ("rllib", "dqn", ["pick"], 3000),
-        ("rllib", "sac", ["aim"], 2200),
+        slow("rllib", "dqn", ["pick"], 3000),
+        slow("rllib", "sac", ["aim"], 2200),
     ],
 )
 def test_pictures_beside_numbers_are_learned_and_play_the_same_in_the_game(

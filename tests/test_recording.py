@@ -6,7 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from support import GDRL, gdrl, metrics, need, param_flags, says, wait_until
+from support import GDRL, gdrl, metrics, need, param_flags, says, slow, wait_until
 
 from gdrl.bridge.screen import virtual_screen
 from gdrl.training.recordings import Recording
@@ -89,13 +89,14 @@ def test_recordings_become_a_minari_dataset(demos, tmp_path, monkeypatch):
     assert "Minari refuses" in gdrl("export", demos, "--minari", "maze/expert-v0", code=1)
 
 
-@pytest.mark.parametrize("trainer", ["sb3", "rllib"])
+@pytest.mark.parametrize("trainer", ["sb3", slow("rllib")])
 def test_training_starts_from_cloned_demos(demos, tmp_path, trainer):
     job = ["--example", "maze", "--timesteps", 1, "--set", "levels.evaluate_levels=20"]
     gdrl("train", *job, "--set", f"trainer={trainer}", "--demos", demos, "--run-dir", tmp_path)
     assert metrics(tmp_path)[0]["stats/success"] > 0.7  # Untrained, it is under 0.2.
 
 
+@pytest.mark.slow
 def test_a_policys_mixed_actions_are_recorded_and_cloned(lab, demos, tmp_path):
     job = ["--env-path", lab, *param_flags(case="guess", agents=16)]
     gdrl("train", *job, "--run-dir", tmp_path / "teacher", "--timesteps", 30_000)

@@ -8,7 +8,18 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from support import GAMES, GDRL, ROOT, gdrl, loopback_only, metrics, need, param_flags, run_script
+from support import (
+    GAMES,
+    GDRL,
+    ROOT,
+    gdrl,
+    loopback_only,
+    metrics,
+    need,
+    param_flags,
+    run_script,
+    slow,
+)
 
 from gdrl.bridge import godot
 from gdrl.training.checkpoints import Checkpoint
@@ -32,9 +43,9 @@ def run(*command, **options):
     ("algorithm", "case", "keys", "steps"),
     [
         ("ppo", "masked", ["pick", "aim"], 28_000),
-        ("appo", "guess", ["pick", "flip"], 20_000),
-        ("impala", "masked", ["pick"], 20_000),
-        ("sac", "guess", ["aim"], 6000),
+        slow("appo", "guess", ["pick", "flip"], 20_000),
+        slow("impala", "masked", ["pick"], 20_000),
+        slow("sac", "guess", ["aim"], 6000),
         ("dqn", "guess", ["pick"], 5000),
     ],
 )
@@ -59,7 +70,7 @@ def test_each_algorithm_learns_resumes_and_plays_the_same_in_the_game(
 
 
 @pytest.mark.parametrize(
-    ("route", "policies"), [("gdrl", True), ("vector", False), ("multi", True)]
+    ("route", "policies"), [("gdrl", True), slow("vector", False), slow("multi", True)]
 )
 def test_the_episodes_that_rllib_stores_are_the_games_own(lab, tmp_path, route, policies):
     (ledger := tmp_path / "ledger").touch()
@@ -102,6 +113,7 @@ def test_a_local_run_talks_to_nothing_but_loopback(lab, tmp_path):
 
 
 @pytest.mark.timeout(700)
+@pytest.mark.slow
 def test_a_cluster_gets_the_build_and_outlives_a_node(lab, tmp_path):
     game = ["--env-path", lab, *param_flags(case="guess", agents=8, keys=["pick"])]
     output = run(*loopback_only(), sys.executable, PROGRAMS / "two_nodes.py", tmp_path, *game)

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 from statistics import fmean
 
+import pytest
 from support import GAMES, ROOT, gdrl, metrics
 
 from gdrl.bridge.screen import any_screen
@@ -40,6 +41,7 @@ def returns_of(build, episodes, frames, variables, flags=("--headless",)):
     return [float(value) for episode, value in rows if int(episode) < episodes]
 
 
+@pytest.mark.slow
 def test_shipped_chase_scores_within_the_interval_of_gdrl_eval(editor, tmp_path):
     project, run = catalog.example("chase").copy_to(tmp_path / "chase"), tmp_path / "run"
     gdrl("train", "--example", "chase", "--run-dir", run, "--timesteps", 60_000)
@@ -53,6 +55,7 @@ def test_shipped_chase_scores_within_the_interval_of_gdrl_eval(editor, tmp_path)
     assert len(returns) == 96 and -2 < low < fmean(returns) < high
 
 
+@pytest.mark.slow
 def test_lookout_is_learned_from_its_camera_and_plays_in_the_shipped_game(editor, tmp_path):
     project, run = catalog.example("lookout").copy_to(tmp_path / "lookout"), tmp_path / "run"
     gdrl("train", "--example", "lookout", "--run-dir", run, "--timesteps", 16_000)

@@ -19,6 +19,7 @@ from support import (
     metrics,
     newest,
     param_flags,
+    slow,
     unshared,
     wait_until,
 )
@@ -97,7 +98,7 @@ def test_a_full_disk_costs_no_earlier_checkpoint(lab, tmp_path):
     gdrl("train", "--run-dir", run.path, "--resume", "--timesteps", run.steps_done() + 100)
 
 
-@pytest.mark.parametrize("trainer", ["sb3", "rllib"])
+@pytest.mark.parametrize("trainer", ["sb3", slow("rllib")])
 def test_an_off_policy_run_resumes_with_its_replay_buffer(lab, tmp_path, trainer):
     sets = ["--set", "algorithm=dqn", "--set", f"trainer={trainer}"]
     gdrl(*guess(lab, tmp_path, "pick"), *sets, "--timesteps", 1500)

@@ -15,6 +15,7 @@ from support import (
     metrics,
     newest,
     param_flags,
+    slow,
     wait_until,
 )
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -48,7 +49,7 @@ def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_pat
         ("ppo", ["pick", "aim", "flip"], 60_000),
         ("a2c", ["pick", "flip"], 30_000),
         ("sac", ["aim"], 6000),
-        ("td3", ["aim"], 6000),
+        slow("td3", ["aim"], 6000),
         ("dqn", ["pick"], 8000),
     ],
 )
@@ -86,7 +87,7 @@ def test_the_same_seed_gives_the_same_weights(lab, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("stop", ["SIGINT", slow("SIGTERM")])
 def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, spawn, stop):
     run = tmp_path / "run"
     schedule = ["--timesteps", "1e7", "--set", "hyperparameters.learning_rate=lin_1e-3"]

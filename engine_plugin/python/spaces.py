@@ -83,8 +83,8 @@ def _leaves(space: spaces.Space[Any], path: _Path, noun: str, is_action: bool) -
         counts = np.broadcast_to(getattr(space, "nvec", 2), space.shape)
         starts = np.broadcast_to(getattr(space, "start", 0), space.shape)
         for at in np.ndindex(space.shape):
-            part: Any = spaces.Discrete(int(counts[at]), start=int(starts[at]))
-            yield from _leaves(part, (*path, *at), noun, is_action)
+            one: Any = spaces.Discrete(int(counts[at]), start=int(starts[at]))
+            yield from _leaves(one, (*path, *at), noun, is_action)
     elif isinstance(space, spaces.Box):
         yield _Leaf(path, _box(space, key, is_action))
     else:
