@@ -63,7 +63,8 @@ def test_evaluation_reports_both_sets_and_changes_nothing_that_is_learned(editor
     torch.testing.assert_close(often["moments"], once["moments"], rtol=0, atol=0)
     torch.testing.assert_close(often["parameters"]["policy"], once["parameters"]["policy"])
     lines = metrics(tmp_path / "often")
-    assert all("eval/train/stats/success" in line for line in lines)
+    examined = [line["step"] // 4000 for line in lines if "eval/train/stats/success" in line]
+    assert examined == [1, 2, 3]
     score = json.loads(
         gdrl("eval", tmp_path / "often", "--levels", "test", "--episodes", 5, "--json")
     )

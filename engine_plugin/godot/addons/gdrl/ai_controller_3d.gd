@@ -81,7 +81,7 @@ func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE and not Engine.is_editor_hint():
 		add_to_group("AGENT")
 		_Session.of(self).enter(_gdrl)
-	elif what == NOTIFICATION_READY and not _gdrl.old_ways.possible:
+	elif what == NOTIFICATION_READY and not _gdrl_counts:
 		set_physics_process(is_physics_processing() and _gdrl.overrides("_physics_process"))
 	elif what == NOTIFICATION_EXIT_TREE and not Engine.is_editor_hint():
 		_Session.of(self).exit(_gdrl)

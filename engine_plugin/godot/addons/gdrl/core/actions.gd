@@ -7,6 +7,9 @@ const Space := preload("space.gd")
 
 ## [param columns] has a flat Array for each space, with a row for each agent.
 static func apply(agents: Array[Agent], spaces: Array[Space], columns: Array[Array]) -> void:
+	if spaces.size() == 1:
+		_apply_lone(agents, spaces[0], columns[0])
+		return
 	var actions: Array[Dictionary] = []
 	actions.resize(agents.size())
 	for index in spaces.size():
@@ -27,3 +30,14 @@ static func apply(agents: Array[Agent], spaces: Array[Space], columns: Array[Arr
 		if agent.present:
 			agent.node.set_action(actions[row])
 		row += 1
+
+
+static func _apply_lone(agents: Array[Agent], space: Space, column: Array) -> void:
+	var key := space.key
+	var width := space.width
+	var is_choice := space.choices > 0
+	var at := 0
+	for agent in agents:
+		if agent.present:
+			agent.node.set_action({key: column[at] if is_choice else column.slice(at, at + width)})
+		at += width

@@ -94,6 +94,8 @@ func notice_old_ways() -> void:
 		old_ways.apply = true
 		node._gdrl_counts = true
 		node.n_steps = ticks()
+		if not overrides("_physics_process"):
+			node.set_physics_process(true)
 
 
 func is_done() -> bool:

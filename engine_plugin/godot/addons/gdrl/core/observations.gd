@@ -17,6 +17,10 @@ var _declared: bool
 var _frames := 1
 ## Where frames are stacked: takes the newest one.
 var _single: RefCounted
+## Where there is one key, and it has numbers: its name, its width and its column.
+var _lone_key := ""
+var _lone_width := 0
+var _lone_column: PackedFloat32Array
 
 
 func _init(spaces: Spaces, stacking: bool = true) -> void:
@@ -25,6 +29,9 @@ func _init(spaces: Spaces, stacking: bool = true) -> void:
 	if stacking and spaces.frames > 1:
 		_frames = spaces.frames
 		_single = new(spaces, false)
+	elif _spaces.size() == 1 and not _spaces[0].is_picture and _spaces[0].choices == 0:
+		_lone_key = _spaces[0].key
+		_lone_width = _spaces[0].width
 	clear()
 
 
@@ -35,12 +42,45 @@ func clear() -> void:
 		if space.is_picture:
 			columns.append(PackedByteArray())
 		else:
-			columns.append(PackedFloat32Array())
+			_lone_column = PackedFloat32Array()
+			columns.append(_lone_column)
 
 
 ## Copies what get_obs() returned. False if it does not fit the spaces.
 ## [param past] is the agent's own, for its stacked frames. It is empty when an episode begins.
-func add(given: Variant, past: Array = []) -> bool:
+func add(given: Variant, past: Array) -> bool:
+	if _lone_width and given is Dictionary and len(given) == 1:
+		var value: Variant = given.get(_lone_key)
+		if value is PackedFloat32Array or (value is Array and value.max() is float):
+			if len(value) == _lone_width:
+				_lone_column.append_array(value)
+				rows += 1
+				return true
+	return _add_each_key(given, past)
+
+
+## Repeats one row of earlier [member columns].
+func add_row(earlier: Array, row: int) -> void:
+	rows += 1
+	for index in _spaces.size():
+		var width := _spaces[index].width
+		columns[index].append_array(earlier[index].slice(row * width, (row + 1) * width))
+
+
+func to_bytes() -> Array[PackedByteArray]:
+	var packed: Array[PackedByteArray] = []
+	for space in _spaces:
+		var column: Variant = columns[packed.size()]
+		if space.is_picture:
+			packed.append(column)
+		elif space.choices > 0:
+			packed.append(PackedInt32Array(Array(column)).to_byte_array())
+		else:
+			packed.append(column.to_byte_array())
+	return packed
+
+
+func _add_each_key(given: Variant, past: Array) -> bool:
 	if _single != null:
 		return _add_stacked(given, past)
 	if given is not Dictionary:
@@ -72,30 +112,9 @@ func add(given: Variant, past: Array = []) -> bool:
 	return _declared or observation.size() == index or _reject_new_key(observation)
 
 
-## Repeats one row of earlier [member columns].
-func add_row(earlier: Array, row: int) -> void:
-	rows += 1
-	for index in _spaces.size():
-		var width := _spaces[index].width
-		columns[index].append_array(earlier[index].slice(row * width, (row + 1) * width))
-
-
-func to_bytes() -> Array[PackedByteArray]:
-	var packed: Array[PackedByteArray] = []
-	for space in _spaces:
-		var column: Variant = columns[packed.size()]
-		if space.is_picture:
-			packed.append(column)
-		elif space.choices > 0:
-			packed.append(PackedInt32Array(Array(column)).to_byte_array())
-		else:
-			packed.append(column.to_byte_array())
-	return packed
-
-
 func _add_stacked(given: Variant, past: Array) -> bool:
 	_single.clear()
-	if not _single.add(given):
+	if not _single.add(given, past):
 		error = _single.error
 		return false
 	past.append(_single.columns)
