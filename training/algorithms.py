@@ -66,12 +66,12 @@ class Algorithm:
 
 
 def _ppo(agents: int, given: Settings) -> Settings:
-    steps = given.get("n_steps", max(32, 8 * round(1024 / agents / 8)))
+    steps = given.get("n_steps", max(32, 8 * round(2048 / agents / 8)))
     rollout = steps * agents
-    # Equal minibatches of about 256, or larger where there would be many.
-    parts = min(max(1, round(rollout / (256 if rollout < 2048 else 512))), 32)
+    # Equal minibatches of about 512, or larger where there would be very many.
+    parts = min(max(1, round(rollout / 512)), 32)
     return {
-        "learning_rate": 1e-3,
+        "learning_rate": 2e-3,
         "gamma": 0.99,
         "n_steps": steps,
         "batch_size": math.ceil(rollout / parts),
