@@ -14,7 +14,7 @@ GOAL = 0.9
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--episodes", type=int, default=300)
+    parser.add_argument("--episodes", type=int, default=100)
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         demos = Path(scratch, "demos")
@@ -25,7 +25,9 @@ def main() -> None:
                 run = Path(scratch, f"{name}{seed}")
                 job = ["--run-dir", run, "--seed", seed, "--timesteps", "6e4" if flags else "2e5"]
                 gdrl("train", "--example", "maze", "--set=levels.evaluate_steps=1e9", *job, *flags)
-                good = (line for line in metrics(run) if line.get("stats/success", 0) >= GOAL)
+                # The first episodes to end are the successes, since failures run out of time.
+                settled = (line for line in metrics(run) if line["episodes"] >= 200)
+                good = (line for line in settled if line.get("stats/success", 0) >= GOAL)
                 line = next(good, None)
                 result = (
                     f"{line['step']:,} steps, {line['seconds']:.0f} s" if line else "not reached"

@@ -116,7 +116,7 @@ static void fight(void) {
     move_player();
     move_rival();
     if (game.fireball && (game.fireball += 3) + 8 >= rival.x) {
-        hit(&rival, 2);
+        hit(&rival, 3);
         game.fireball = 0;
     }
     --game.clock; /* Within a condition, cc65 would test its low byte alone. */

@@ -2,7 +2,7 @@ description: A NES fighting game in MAME, with rounds and a special move.
 emulator: mame            # retro runs it too.
 system: nes
 rom: duel.nes
-sha1: 29ac1ca79e463d0a86c0dd49a7a30c7fb673cd2b
+sha1: e65e0a3f8985fcf76c6ce6b11751fdab5c1ff6a9
 
 memory:
   mode: 0x300             # 0 title, 1 fight, 2 round over, 3 game over
