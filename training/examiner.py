@@ -31,7 +31,7 @@ def examine(now: Checkpoint, params: Mapping[str, Any]) -> dict[str, float]:
     options = takes.pool_options(config, params=params)
     try:
         with Pool(config.env.target(), options) as pool:
-            players = Players(pool, _copies(now), Style(), config.seed)
+            players = Players(pool, _copies(now), Style(sample=config.levels.sample), config.seed)
             for name, levels in config.levels.sets.items():
                 chosen = levels[: config.levels.evaluate_levels]
                 scores = level_scores.play(pool, players, chosen, config.seed, MAX_STEPS)

@@ -59,6 +59,8 @@ class Levels(Section):
     #: Steps between evaluations, and how many levels of each set one plays.
     evaluate_steps: Count = 50_000
     evaluate_levels: Count = 100
+    #: A best action can leave a young policy standing still for good.
+    sample: bool = False
 
     @property
     def sets(self) -> dict[str, Sequence[int]]:

@@ -4,3 +4,4 @@ levels:
   test: 1000-1099
   evaluate_steps: 100_000
   evaluate_levels: 50
+  sample: true

@@ -1,4 +1,4 @@
-timesteps: 12_000
+timesteps: 24_000
 hyperparameters:
   gamma: 0.95
   learning_rate: 1e-3
