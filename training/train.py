@@ -78,7 +78,8 @@ def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome
     )
     with Pool(config.env.target(), options) as pool:
         fit.check(config, pool, plan.sources)
-        from gdrl.training.stretch import Stretch  # It waits for torch.
+        importlib.import_module("torch")  # Importing a part of it would not wait for the rest.
+        from gdrl.training.stretch import Stretch
 
         outcome = Stretch(pool, config, run, display).run(interrupts)
     if outcome.checkpoint:
