@@ -48,7 +48,7 @@ func clear() -> void:
 
 ## Copies what get_obs() returned. False if it does not fit the spaces.
 ## [param past] is the agent's own, for its stacked frames. It is empty when an episode begins.
-func add(given: Variant, past: Array) -> bool:
+func add(given: Variant, past: Array = []) -> bool:
 	if _lone_width and given is Dictionary and len(given) == 1:
 		var value: Variant = given.get(_lone_key)
 		if value is PackedFloat32Array or (value is Array and value.max() is float):
