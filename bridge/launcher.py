@@ -79,6 +79,10 @@ class Game:
         return [*self.program, *display, *filming, *pace]
 
 
+def is_movie(path: Path) -> bool:
+    return path.suffix.lower() == ".bk2"
+
+
 def runs_in_godot(path: Path) -> bool:
     return path.suffix.lower() not in _PYTHON_ENGINES or path.is_dir()
 

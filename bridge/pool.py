@@ -57,6 +57,10 @@ class Pool:
         rosters = (game.protocol.roster for game in self._instances)
         return [agent for roster in rosters for agent in roster.of_policy(policy)]
 
+    def agent_count(self) -> int:
+        """Of all policies."""
+        return sum(len(self.agents(policy)) for policy in range(len(self.spec.policies)))
+
     def member(self, agent: int) -> Member:
         members = self._instances[agent >> ID_BITS].protocol.roster.members
         return members.get(agent) or Member(0, str(agent))

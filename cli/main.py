@@ -65,7 +65,7 @@ def main() -> None:
     # Torch's idle threads would spin for milliseconds, on cores that the games need.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     os.environ.setdefault("KMP_BLOCKTIME", "1")
-    gc.set_threshold(50_000)  # By default, a fifth of torch's loading goes to collecting garbage.
+    gc.set_threshold(50_000)  # Loading torch would otherwise set off many full collections.
     log = logging.getLogger("gdrl")
     log.addHandler(terminal.LogHandler())
     log.setLevel(logging.INFO)

@@ -36,6 +36,7 @@ def record(
     watch: options.Watch = False,
 ) -> None:
     """Keep episodes that a policy plays, or with --watch, that you play."""
+    from gdrl.bridge.launcher import is_movie
     from gdrl.training import record
     from gdrl.training.config_sources import combine
     from gdrl.training.evaluate import setup
@@ -43,7 +44,7 @@ def record(
     if policy and random:
         raise ConfigError("A policy and --random each name a player.\nKeep one.")
     flags = options.sources(param, sets, env_path=env_path, example=example, seed=seed, port=port)
-    if policy and record.is_movie(policy):
+    if policy and is_movie(policy):
         flags = [*record.movie_settings(policy), *flags]
         policy, episodes, max_steps = None, 1, record.LONGEST_MOVIE
     elif not (policy or random or watch):

@@ -29,10 +29,6 @@ LONGEST_MOVIE = 1_000_000
 _MOVIE_KEYS = ("env.path", "env.params.movie")
 
 
-def is_movie(path: Path) -> bool:
-    return path.suffix.lower() == ".bk2"
-
-
 def movie_settings(movie: Path) -> list[Source]:
     """A movie names its own game, unless later settings give a profile for it."""
     return [from_flag(str(movie), key, str(movie.absolute())) for key in _MOVIE_KEYS]

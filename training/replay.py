@@ -10,7 +10,7 @@ from pathlib import Path
 from gdrl.bridge.batch import Arrays, Batch
 from gdrl.bridge.compare import difference
 from gdrl.bridge.errors import ConfigError
-from gdrl.bridge.launcher import Game
+from gdrl.bridge.launcher import Game, is_movie
 from gdrl.bridge.pool import Pool
 from gdrl.settings.mistakes import Source
 from gdrl.training import config_sources, record, takes, video
@@ -24,7 +24,7 @@ class _DivergenceError(Exception):
 
 
 def replay(path: Path, flags: Sequence[Source], watch: bool, film: Path | None) -> Finding:
-    recording = _imported(path, flags) if record.is_movie(path) else Recording.load(path)
+    recording = _imported(path, flags) if is_movie(path) else Recording.load(path)
     config = config_sources.combine([Source(recording.settings, lambda _: str(path)), *flags])
     with contextlib.ExitStack() as stack:
         game: Game | Path | None = config.env.target()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.launcher import is_movie
 from gdrl.engine_plugin.emulators import movie
 from gdrl.engine_plugin.emulators.coinrun import CoinRun
 from gdrl.engine_plugin.emulators.conditions import Condition
@@ -29,7 +30,7 @@ _MACHINES: dict[str, Callable[[ProfileFile, Sequence[int]], Machine]] = {
 
 
 def read(path: Path) -> ProfileFile:
-    if path.suffix.lower() == ".bk2":
+    if is_movie(path):
         values = {"emulator": "retro", "game": movie.game_of(str(path)), "frame_skip": 1}
         source = Source(values, lambda _: str(path))
     else:
@@ -47,7 +48,7 @@ def open_game(path: Path, frame_skip: int | None, keys: set[str]) -> ProfiledGam
     machine = _MACHINES[file.profile.emulator](file, Memory(file.profile.memory).addresses)
     try:
         given = {key: value for key, value in file.source.values.items() if value is not None}
-        if path.suffix.lower() == ".bk2":
+        if is_movie(path):
             given["actions"] = {name: {"up": [], "down": name} for name in machine.buttons if name}
         profile = Profile.model_validate({**machine.defaults, **given})
         file = dataclasses.replace(file, profile=profile)

@@ -39,7 +39,7 @@ class Job:
     config: Config
     policies: tuple[PolicySpec, ...]
     options: PoolOptions
-    #: The build for a cluster's nodes. Without one, the trainer's own process runs the games.
+    #: The build for a cluster's nodes. None on one machine, and for a script or a profile.
     shipment: Shipment | None
 
 

@@ -114,7 +114,7 @@ func _add_each_key(given: Variant, past: Array) -> bool:
 
 func _add_stacked(given: Variant, past: Array) -> bool:
 	_single.clear()
-	if not _single.add(given, past):
+	if not _single.add(given):
 		error = _single.error
 		return false
 	past.append(_single.columns)
