@@ -54,7 +54,7 @@ def install(package: str) -> None:
 
 
 def get_godot() -> None:
-    if not ask("from gdrl.bridge import godot; print(godot.can_find_editor() or '')"):
+    if not ask("from gdrl.bridge.process import godot; print(godot.can_find_editor() or '')"):
         run("gdrl", "godot", "install")
 
 
@@ -68,7 +68,7 @@ def demo() -> None:
     config = Path("envs", "chase", "ppo.yaml")
     run("gdrl", "train", "--env-path", build, "--config", config, "--run-dir", folder)
     run("gdrl", "eval", folder)
-    if ask("from gdrl.bridge import screen; print(screen.has_screen() or '')"):
+    if ask("from gdrl.bridge.process import screen; print(screen.has_screen() or '')"):
         run("gdrl", "eval", folder, "--watch", "--episodes", "4", "--arenas", "4")
     print(f"\nThe gdrl and tensorboard commands are in {BIN}")
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from gdrl.bridge.launcher import Game
+from gdrl.bridge.process.launcher import Game
 from gdrl.engine_plugin.godot import addon, export
 from gdrl.training.metrics import read
 

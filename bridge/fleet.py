@@ -15,16 +15,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gdrl.bridge import old_dialect, screen
 from gdrl.bridge.errors import ConfigError, GameError, GameExitedError
-from gdrl.bridge.game_log import GameLog
 from gdrl.bridge.instance import GLANCE_SECONDS, Instance
-from gdrl.bridge.launcher import Drawing, Game, GameProcess
 from gdrl.bridge.options import LOOPBACK, PoolOptions, instance_seed
-from gdrl.bridge.pinning import Pinning
-from gdrl.bridge.protocol import NeedsDisplayError, SilenceError, Welcome
-from gdrl.bridge.reaper import Reaper
+from gdrl.bridge.process import screen
+from gdrl.bridge.process.game_log import GameLog
+from gdrl.bridge.process.launcher import Drawing, Game, GameProcess
+from gdrl.bridge.process.pinning import Pinning
+from gdrl.bridge.process.reaper import Reaper
 from gdrl.bridge.server import Server, Terms
+from gdrl.bridge.wire import old_dialect
+from gdrl.bridge.wire.protocol import NeedsDisplayError, SilenceError, Welcome
 
 USUAL_TICK_RATE = 60
 #: An agent's id has its instance's index above this many bits.

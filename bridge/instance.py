@@ -15,10 +15,10 @@ import time
 from typing import Any
 
 from gdrl.bridge.errors import GameExitedError, GameFrozenError, LaunchError
-from gdrl.bridge.launcher import GameProcess
 from gdrl.bridge.options import PoolOptions
-from gdrl.bridge.protocol import Protocol, SilenceError
+from gdrl.bridge.process.launcher import GameProcess
 from gdrl.bridge.server import Arrival, Door
+from gdrl.bridge.wire.protocol import Protocol, SilenceError
 
 #: How often a wait looks at the process and the clock, and lets Ctrl+C through on Windows.
 GLANCE_SECONDS = 0.25

@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from gdrl.bridge import draws, protocol
+from gdrl.bridge import draws
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import Autoreset
+from gdrl.bridge.wire import protocol
 
 LOOPBACK = "127.0.0.1"
 EDITOR_PORT = 11008

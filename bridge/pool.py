@@ -17,17 +17,21 @@ from gdrl.bridge.batch import Batch, merge
 from gdrl.bridge.compare import difference
 from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.fleet import ID_BITS, Fleet
-from gdrl.bridge.launcher import Game
 from gdrl.bridge.options import MAX_SEED, PoolOptions, check_params, check_whole, instance_seed
-from gdrl.bridge.protocol import State
+from gdrl.bridge.process.launcher import Game
+from gdrl.bridge.process.screen import require_screen
 from gdrl.bridge.recovery import Recovery
 from gdrl.bridge.roster import Member
-from gdrl.bridge.screen import require_screen
 from gdrl.bridge.snapshots import MAX_REPLAYED_STEPS, Journal, Move, Snapshot
+from gdrl.bridge.wire.protocol import State
 
 
 class Pool:
-    """Batches and actions come as lists, in the order of `spec.policies`."""
+    """The running instances of a game, which can be stepped all together or in groups.
+
+    Batches and actions come as lists, in the order of `spec.policies`. A `group` is a range of
+    instances. Each group may have a step of its own under way, and the default is all instances.
+    """
 
     def __init__(self, target: str | os.PathLike[str] | Game | None, options: PoolOptions) -> None:
         """`target` is what `Game.at` takes, or None to wait for Play in the editor."""
@@ -36,8 +40,9 @@ class Pool:
                 require_screen()
             target = Game.at(target, visible=options.watch)
         self.options = options
-        self._asked: list[list[int]] = []
-        self._asked_ids: list[np.ndarray] = []
+        self._everyone = range(options.instances)
+        #: By instance: for each policy, the ids of the agents that wait for an action.
+        self._asked: dict[int, list[np.ndarray]] = {}
         self._journal = Journal()
         self._stepping_seconds = 0.0
         #: The last answers, if a snapshot gave them.
@@ -57,27 +62,37 @@ class Pool:
         rosters = (game.protocol.roster for game in self._instances)
         return [agent for roster in rosters for agent in roster.of_policy(policy)]
 
-    def agent_count(self) -> int:
-        """Of all policies."""
-        return sum(len(self.agents(policy)) for policy in range(len(self.spec.policies)))
+    def all_agents(self) -> list[int]:
+        """The ids of those who are in the game now, of every policy."""
+        return [agent for game in self._instances for agent in game.protocol.roster.members]
 
     def member(self, agent: int) -> Member:
         members = self._instances[agent >> ID_BITS].protocol.roster.members
         return members.get(agent) or Member(0, str(agent))
 
+    def groups(self, count: int) -> list[range]:
+        """Divides the instances as evenly as it can, into at most `count` groups."""
+        count = min(count, total := len(self._everyone))
+        return [range(at * total // count, (at + 1) * total // count) for at in range(count)]
+
     def reset(
         self, seed: int | None = None, options: Mapping[str, Any] | None = None
     ) -> list[Batch]:
-        """Begins a new episode for every agent."""
+        """Begins a new episode for every agent, and returns their first decisions."""
+        self.send_reset(seed, options)
+        return self.receive()
+
+    def send_reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Starts a reset of all instances, for `receive` to finish. Drops any step under way."""
         if seed is not None:
             check_whole("seed", seed, 0, MAX_SEED)
         self._check_open()
-        if self._instances[0].protocol.state is State.AWAITING_STEP:
-            self.receive()
+        for index, game in enumerate(self._instances):
+            if game.protocol.state is State.AWAITING_STEP:
+                self.receive(range(index, index + 1))
         check_params(options or {})
-        count = len(self._links)
-        seeds = [None if seed is None else instance_seed(seed, index) for index in range(count)]
-        return self._reset([(own, options or {}) for own in seeds])
+        seeds = [None if seed is None else instance_seed(seed, index) for index in self._everyone]
+        self._send_reset([(own, options or {}) for own in seeds])
 
     @property
     def params(self) -> Mapping[str, Any]:
@@ -90,45 +105,51 @@ class Pool:
             self._fleet.set_params(params)
 
     def send(
-        self, actions: Sequence[Mapping[str, Any]], rows: Sequence[np.ndarray] | None = None
+        self,
+        actions: Sequence[Mapping[str, Any]],
+        rows: Sequence[np.ndarray] | None = None,
+        group: range | None = None,
     ) -> None:
-        """Starts a step. Each policy's actions have a row for each of its last decisions.
+        """Starts a step. Each policy's actions have a row for each of the group's last decisions.
 
         With one instance, `rows` may choose among those. The others then get no action.
         """
-        began = time.perf_counter()
-        self._check_ready()
-        counts = map(sum, self._asked) if rows is None else map(len, rows)
+        began, group = time.perf_counter(), group or self._everyone
+        self._check_ready(group)
+        counts = self._waiting(group) if rows is None else map(len, rows)
         packed = [
             packer.pack(own, count)
             for packer, own, count in zip(self._packers, actions, counts, strict=True)
         ]
-        self._play((packed, rows))
+        self._play((packed, rows), group)
         self._stepping_seconds += time.perf_counter() - began
 
     def send_some(self, actions: Mapping[int, Mapping[str, Any]]) -> None:
         """Starts a step of one instance, in which only these agents act."""
-        self._check_ready()
+        self._check_ready(self._everyone)
         packed, rows = [], []
         for policy, packer, ids in zip(
-            self.spec.policies, self._packers, self._asked_ids, strict=True
+            self.spec.policies, self._packers, self._asked[0], strict=True
         ):
             acting = {row: agent for row, agent in enumerate(ids.tolist()) if agent in actions}
             own = [packer.pack(actions[agent], 1) for agent in acting.values()]
             nothing = [np.empty(0)] * len(policy.actions)
             packed.append([np.concatenate(key) for key in zip(*own, strict=True)] or nothing)
             rows.append(np.array(list(acting), int))
-        self._play((packed, rows))
+        self._play((packed, rows), self._everyone)
 
-    def receive(self) -> list[Batch]:
-        """Finishes a step."""
+    def receive(self, group: range | None = None) -> list[Batch]:
+        """Waits for the group's step or reset to finish, and returns what it gave."""
+        group = group or self._everyone
         self._check_open()
-        if self._instances[0].protocol.state is not State.AWAITING_STEP:
-            raise ConfigError("No step is under way: send actions first.")
+        for index in group:
+            if self._instances[index].protocol.state is not State.AWAITING_STEP:
+                raise ConfigError("No step is under way: send actions first.")
         self._restored, began = None, time.perf_counter()
-        batches = self._join(self._each(Recovery.receive, [()] * len(self._links)))
+        batches = self._join(self._each(Recovery.receive, [()] * len(group), group), group)
         self._stepping_seconds += time.perf_counter() - began
-        self._fleet.pinning.note(time.monotonic() - self._instances[0].sent_at)
+        if group.start == 0:
+            self._fleet.pinning.note(time.monotonic() - self._instances[0].sent_at)
         return batches
 
     def seconds(self) -> dict[str, float]:
@@ -137,16 +158,15 @@ class Pool:
         return {"game": waited, "bridge": max(0, self._stepping_seconds - waited)}
 
     def get_state(self) -> Snapshot:
-        self._check_ready()
+        self._check_ready(self._everyone)
         if "snapshots" not in self.spec.capabilities:
             raise ConfigError(
                 "This game's addon has no snapshots.\nRun: gdrl addon install PROJECT"
             )
         if self._restored:
             return self._restored
-        saved = [
-            own for own in self._each(Recovery.save, [()] * len(self._links)) if own is not None
-        ]
+        states = self._each(Recovery.save, [()] * len(self._links), self._everyone)
+        saved = [own for own in states if own is not None]
         if not saved and self._journal.moves is None:
             raise ConfigError(
                 f"A state is restored by replay, and over {MAX_REPLAYED_STEPS:,} steps have passed "
@@ -161,18 +181,18 @@ class Pool:
 
     def set_state(self, state: Snapshot) -> list[Batch]:
         """Gives again what the step before `get_state` gave."""
-        self._check_idle()
+        self._check_idle(self._everyone)
         if (state.spec, len(state.answers)) != (self.spec, len(self._links)):
             raise ConfigError("This state is from another game, or from other settings of it.")
         answers = copy.deepcopy(state.answers)
         if not state.saved:
-            return self._replay(state, self._join(answers))
+            return self._replay(state, self._join(answers, self._everyone))
         loads = zip(state.saved, itertools.repeat(state.step), answers, strict=False)
-        if not all(self._each(Recovery.load, list(loads))):
-            self._asked = []
+        if not all(self._each(Recovery.load, list(loads), self._everyone)):
+            self._asked.clear()
             raise GameError("Agents have come or gone since this state was saved.\nCall reset().")
         self._restored = state
-        return self._join(answers)
+        return self._join(answers, self._everyone)
 
     def close(self) -> None:
         self._closer()
@@ -183,58 +203,56 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _reset(self, arguments: Sequence[tuple[Any, ...]]) -> list[Batch]:
+    def _send_reset(self, arguments: Sequence[tuple[Any, ...]]) -> None:
         self._journal = Journal(dict(arguments[0][1]), [] if self.options.journal else None)
-        self._each(Recovery.reset, arguments)
-        return self.receive()
+        self._each(Recovery.reset, arguments, self._everyone)
 
-    def _play(self, move: Move) -> None:
+    def _waiting(self, group: range) -> list[int]:
+        """For each policy, how many of the group's agents wait for an action."""
+        by_policy = zip(*map(self._asked.__getitem__, group), strict=True)
+        return [sum(map(len, ids)) for ids in by_policy]
+
+    def _play(self, move: Move, group: range) -> None:
+        assert group == self._everyone or not self.options.journal, "a journal holds whole steps"
         self._journal.note(move)
         packed, rows = move
         if rows is not None:
-            ids = [asked[own] for asked, own in zip(self._asked_ids, rows, strict=True)]
-            self._each(Recovery.act, [(packed, ids)])
-        elif len(self._links) == 1:
-            self._each(Recovery.act, [(packed,)])
+            ids = [asked[own] for asked, own in zip(self._asked[group.start], rows, strict=True)]
+            self._each(Recovery.act, [(packed, ids)], group)
+        elif len(group) == 1:
+            self._each(Recovery.act, [(packed,)], group)
         else:
-            shares = zip(*map(_split, packed, self._asked), strict=True)
-            self._each(Recovery.act, [(share,) for share in shares])
+            by_policy = zip(*map(self._asked.__getitem__, group), strict=True)
+            shares = zip(*map(_split, packed, by_policy), strict=True)
+            self._each(Recovery.act, [(share,) for share in shares], group)
 
     def _replay(self, state: Snapshot, expected: list[Batch]) -> list[Batch]:
-        batches = self._reset([(None, state.journal.options, own) for own in state.origins])
-        problem = None
-        for packed, rows in state.journal.moves or ():
-            asked = list(map(sum, self._asked))
-            acting = [len(keys[0]) for keys in packed]
-            if (
-                acting != asked
-                if rows is None
-                else any(map(np.any, map(np.greater_equal, rows, asked)))
-            ):
+        self._send_reset([(None, state.journal.options, own) for own in state.origins])
+        batches, problem = self.receive(), None
+        for move in state.journal.moves or ():
+            if not _fits(move, self._waiting(self._everyone)):
                 problem = "other agents were asked to decide"
                 break
-            self._play((packed, rows))
+            self._play(move, self._everyone)
             batches = self.receive()
         if problem := problem or difference(batches, expected, lambda at: self.member(at).name):
-            self._asked = []
+            self._asked.clear()
             raise GameError(
                 f"Replaying this state gave another: {problem}.\n"
                 "See why with gdrl check, or give the game save_state() and load_state()."
             )
         return batches
 
-    def _join(self, answers: Sequence[list[Batch]]) -> list[Batch]:
-        if len(answers) == 1:
-            self._asked = [[len(batch.decisions.ids)] for batch in answers[0]]
-            self._asked_ids = [batch.decisions.ids for batch in answers[0]]
-            return answers[0]
-        by_policy = list(zip(*answers, strict=True))
-        self._asked = [[len(batch.decisions.ids) for batch in parts] for parts in by_policy]
-        return [merge(parts) for parts in by_policy]
+    def _join(self, answers: Sequence[list[Batch]], group: range) -> list[Batch]:
+        for index, batches in zip(group, answers, strict=True):
+            self._asked[index] = [batch.decisions.ids for batch in batches]
+        return answers[0] if len(answers) == 1 else list(map(merge, zip(*answers, strict=True)))
 
-    def _each(self, call: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> list[Any]:
+    def _each(
+        self, call: Callable[..., Any], arguments: Sequence[tuple[Any, ...]], group: range
+    ) -> list[Any]:
         try:
-            return [call(link, *own) for link, own in zip(self._links, arguments, strict=True)]
+            return [call(self._links[at], *own) for at, own in zip(group, arguments, strict=True)]
         except BaseException as error:
             self._break_down(error)
             raise
@@ -249,19 +267,29 @@ class Pool:
             after = f" after this: {self._failure!r}" if self._failure else "."
             raise GameError(f"The game was closed{after}\nCreate a new environment.")
 
-    def _check_idle(self) -> None:
+    def _check_idle(self, group: range) -> None:
         self._check_open()
-        if self._instances[0].protocol.state is not State.IDLE:
-            raise ConfigError("A step is already under way: wait for it first.")
+        for index in group:
+            if self._instances[index].protocol.state is not State.IDLE:
+                raise ConfigError("A step is already under way: wait for it first.")
 
-    def _check_ready(self) -> None:
-        self._check_idle()
+    def _check_ready(self, group: range) -> None:
+        self._check_idle(group)
         if not self._asked:
             raise ConfigError("Call reset() before the first step.")
 
 
-def _split(keys: Sequence[np.ndarray], counts: list[int]) -> Iterator[list[np.ndarray]]:
+def _fits(move: Move, waiting: list[int]) -> bool:
+    """Whether a journal's step can be played when this many agents of each policy wait."""
+    packed, rows = move
+    if rows is None:
+        return [len(keys[0]) for keys in packed] == waiting
+    return all((own < count).all() for own, count in zip(rows, waiting, strict=True))
+
+
+def _split(keys: Sequence[np.ndarray], asked: Sequence[np.ndarray]) -> Iterator[list[np.ndarray]]:
+    """Cuts one policy's actions into each instance's share."""
     start = 0
-    for count in counts:
-        yield [values[start : start + count] for values in keys]
-        start += count
+    for ids in asked:
+        yield [values[start : start + len(ids)] for values in keys]
+        start += len(ids)

@@ -7,7 +7,7 @@ from operator import index
 from typing import Any
 
 from gdrl.bridge.errors import GameError
-from gdrl.bridge.limits import MAX_AGENTS
+from gdrl.bridge.wire.limits import MAX_AGENTS
 
 
 @dataclass(frozen=True, slots=True)

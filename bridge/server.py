@@ -14,9 +14,9 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gdrl.bridge import old_dialect, protocol
 from gdrl.bridge.errors import GameError, GameExitedError, LaunchError
-from gdrl.bridge.protocol import Protocol, RefusedError, Welcome
+from gdrl.bridge.wire import old_dialect, protocol
+from gdrl.bridge.wire.protocol import Protocol, RefusedError, Welcome
 
 HELLO_SECONDS = 10.0
 #: Peers that have not said hello yet. One more takes the place of the oldest.

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gdrl.bridge.limits import MAX_WIDTH
+from gdrl.bridge.wire.limits import MAX_WIDTH
 
 
 class Autoreset(StrEnum):

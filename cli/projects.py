@@ -74,7 +74,7 @@ def install_godot(
     ] = None,
 ) -> None:
     """Put Godot and its export templates into gdrl's cache."""
-    from gdrl.bridge import godot
+    from gdrl.bridge.process import godot
     from gdrl.engine_plugin.godot.install import install
 
     editor = install(mirror)
@@ -98,7 +98,7 @@ def new(
     example: options.Example = None,
 ) -> None:
     """Make a small working Godot project to start from, or a copy of an example."""
-    from gdrl.bridge import godot
+    from gdrl.bridge.process import godot
     from gdrl.engine_plugin.godot import addon
     from gdrl.envs import catalog
 

@@ -36,7 +36,7 @@ def record(
     watch: options.Watch = False,
 ) -> None:
     """Keep episodes that a policy plays, or with --watch, that you play."""
-    from gdrl.bridge.launcher import is_movie
+    from gdrl.bridge.process.launcher import is_movie
     from gdrl.training import record
     from gdrl.training.config_sources import combine
     from gdrl.training.evaluate import setup

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from gdrl.bridge import godot
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon, export
 from gdrl.envs import cartridges
 from gdrl.settings import yaml_file

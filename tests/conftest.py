@@ -11,8 +11,8 @@ from filelock import FileLock
 from hypothesis import settings
 from support import GAMES, gdrl, missing, run_script
 
-from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon, export
 
 # As the command does it, for the tests that load torch themselves.

@@ -14,8 +14,8 @@ import forking
 import psutil
 import pytest
 
-from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import godot
 from gdrl.engine_plugin.emulators import mame
 from gdrl.engine_plugin.emulators.n64 import core
 from gdrl.envs.catalog import example

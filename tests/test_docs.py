@@ -12,7 +12,7 @@ import pytest
 import typer
 from support import GAMES, ROOT, emulator_example, gdrl, need
 
-from gdrl.bridge import godot
+from gdrl.bridge.process import godot
 from gdrl.cli.main import app
 from gdrl.engine_plugin.emulators import opening
 from gdrl.envs import catalog

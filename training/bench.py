@@ -31,7 +31,7 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
     launched = time.perf_counter()
     with Pool(target, config.pool_options()) as pool:
         spec, batches = pool.spec, pool.reset()
-        agents = pool.agent_count()
+        agents = len(pool.all_agents())
         began, before = time.perf_counter(), pool.seconds()
         steps = decisions = 0
         while (elapsed := time.perf_counter() - began) < seconds or not steps:

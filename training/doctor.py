@@ -10,9 +10,9 @@ import sys
 from collections.abc import Iterator
 from importlib import metadata
 
-from gdrl.bridge import godot, screen
 from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.options import LOOPBACK
+from gdrl.bridge.process import godot, screen
 from gdrl.bridge.server import listen
 from gdrl.engine_plugin.godot import export
 from gdrl.training.findings import Finding

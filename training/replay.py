@@ -10,8 +10,8 @@ from pathlib import Path
 from gdrl.bridge.batch import Arrays, Batch
 from gdrl.bridge.compare import difference
 from gdrl.bridge.errors import ConfigError
-from gdrl.bridge.launcher import Game, is_movie
 from gdrl.bridge.pool import Pool
+from gdrl.bridge.process.launcher import Game, is_movie
 from gdrl.settings.mistakes import Source
 from gdrl.training import config_sources, record, takes, video
 from gdrl.training.findings import Finding

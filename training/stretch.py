@@ -79,7 +79,7 @@ class Stretch:
     def _resolve(self, config: Config, instances: int) -> None:
         """Fills in all that depends on the game, or on this version's defaults."""
         pool = self._pool
-        self._agents = pool.agent_count() * instances // pool.options.instances
+        self._agents = len(pool.all_agents()) * instances // pool.options.instances
         pixels = max(layout.width - layout.numbers for layout in map(Layout.of, self._policies))
         given = config.method.resized(
             config.hyperparameters, self._agents_before, self._agents, pixels

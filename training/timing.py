@@ -64,6 +64,6 @@ def _advice(largest: str, config: Config, pool: Pool) -> str:
         return f"--instances {cores}, since this machine has that many cores."
     if largest == "game":
         return "More cores, or a game that does less in each tick. Its profiler shows where."
-    if pool.spec.is_godot and pool.agent_count() < FEW_AGENTS * instances:
+    if pool.spec.is_godot and len(pool.all_agents()) < FEW_AGENTS * instances:
         return "More agents in each instance (--arenas), which share the cost of a step."
     return "A higher env.action_repeat, or smaller observations."

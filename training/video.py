@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError, GdrlError
-from gdrl.bridge.launcher import Game, runs_in_godot
-from gdrl.bridge.screen import any_screen
+from gdrl.bridge.process.launcher import Game, runs_in_godot
+from gdrl.bridge.process.screen import any_screen
 from gdrl.training.files import replacing
 
 _GIF = "fps=20,scale='min(640,iw)':-1:flags=lanczos,split[a][b];[a]palettegen[p];[b][p]paletteuse"

@@ -18,9 +18,9 @@ from PIL import Image
 
 from gdrl.bridge.batch import Batch
 from gdrl.bridge.errors import LaunchError
-from gdrl.bridge.launcher import Game
 from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.pool import Pool
+from gdrl.bridge.process.launcher import Game
 from gdrl.engine_plugin.emulators import roms
 from gdrl.engine_plugin.emulators.machine import Machine, Pad, ProfileFile
 

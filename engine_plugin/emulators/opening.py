@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.bridge.launcher import is_movie
+from gdrl.bridge.process.launcher import is_movie
 from gdrl.engine_plugin.emulators import movie
 from gdrl.engine_plugin.emulators.coinrun import CoinRun
 from gdrl.engine_plugin.emulators.conditions import Condition

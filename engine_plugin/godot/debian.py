@@ -16,8 +16,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot.export import architecture
 
 SUITE = "forky"

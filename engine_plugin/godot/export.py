@@ -16,8 +16,8 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from gdrl.bridge import godot
 from gdrl.bridge.errors import ConfigError, LaunchError
+from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot.addon import project_folder
 
 _PRESET = "gdrl build"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import debian, official
 
 

@@ -12,8 +12,8 @@ import urllib.request
 import zipfile
 from pathlib import Path
 
-from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot.export import architecture
 
 VERSION = "4.6.3-stable"

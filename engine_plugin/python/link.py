@@ -13,8 +13,8 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from gdrl.bridge.framing import FrameReader, frame
 from gdrl.bridge.options import EDITOR_PORT, LOOPBACK
+from gdrl.bridge.wire.framing import FrameReader, frame
 
 REDIAL_SECONDS = 0.5
 _IDLE_SECONDS = 0.05

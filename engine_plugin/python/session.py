@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gdrl.bridge.errors import GameExitedError, GameFrozenError, GdrlError
-from gdrl.bridge.protocol import VERSION, NeedsDisplayError
+from gdrl.bridge.wire.protocol import VERSION, NeedsDisplayError
 from gdrl.engine_plugin.python.agent import Agent, Message
 from gdrl.engine_plugin.python.link import Link
 from gdrl.engine_plugin.python.viewer import Viewer

@@ -19,9 +19,9 @@ from typing import Any, Self
 
 from filelock import FileLock
 
-from gdrl.bridge import godot
 from gdrl.bridge.errors import ConfigError
-from gdrl.bridge.launcher import runs_in_godot
+from gdrl.bridge.process import godot
+from gdrl.bridge.process.launcher import runs_in_godot
 from gdrl.engine_plugin.godot import export
 from gdrl.training.config import Config
 

@@ -19,9 +19,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from gdrl.bridge import screen
 from gdrl.bridge.errors import GameError, GameExitedError, LaunchError
-from gdrl.bridge.protocol import NeedsDisplayError
+from gdrl.bridge.process import screen
+from gdrl.bridge.wire.protocol import NeedsDisplayError
 from gdrl.engine_plugin.emulators import roms
 from gdrl.engine_plugin.emulators.machine import Machine, Pad, ProfileFile
 from gdrl.engine_plugin.emulators.n64 import pad, pictures

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon
 from gdrl.engine_plugin.godot.migration import references
 from gdrl.engine_plugin.godot.migration.draft import Draft, Note, back_up

@@ -6,7 +6,7 @@ import socket
 
 from support import gdrl
 
-from gdrl.bridge import godot
+from gdrl.bridge.process import godot
 
 
 def findings(*flags, code=0, **variables):

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator
 
 from gdrl.bridge.errors import LaunchError
-from gdrl.bridge.reaper import OWN_GROUP, Reaper
+from gdrl.bridge.process.reaper import OWN_GROUP, Reaper
 
 XVFB_SECONDS = 30
 

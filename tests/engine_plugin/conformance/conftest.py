@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import pytest
 from support import GAMES, emulator_example
 
-from gdrl.bridge.launcher import Game
+from gdrl.bridge.process.launcher import Game
 from gdrl.engine_plugin.emulators import mame
 
 

@@ -13,10 +13,11 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from gdrl.bridge import godot, old_dialect
 from gdrl.bridge.errors import LaunchError
-from gdrl.bridge.game_log import GameLog
-from gdrl.bridge.reaper import OWN_GROUP, Reaper, kill_group
+from gdrl.bridge.process import godot
+from gdrl.bridge.process.game_log import GameLog
+from gdrl.bridge.process.reaper import OWN_GROUP, Reaper, kill_group
+from gdrl.bridge.wire import old_dialect
 
 _PLATFORMS = {
     b"\x7fELF": ("linux", "Linux"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gdrl.bridge.errors import GameError
-from gdrl.bridge.limits import MAX_FRAME
+from gdrl.bridge.wire.limits import MAX_FRAME
 
 
 def frame(body: bytes) -> bytes:

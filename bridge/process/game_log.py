@@ -5,8 +5,8 @@ from __future__ import annotations
 import contextlib
 from pathlib import Path
 
-from gdrl.bridge import godot
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import godot
 
 #: An error in every tick prints megabytes a second, which would fill any disk overnight.
 MAX_BYTES = 16 << 20

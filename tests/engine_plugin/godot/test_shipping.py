@@ -11,7 +11,7 @@ from statistics import fmean
 import pytest
 from support import GAMES, ROOT, gdrl, metrics
 
-from gdrl.bridge.screen import any_screen
+from gdrl.bridge.process.screen import any_screen
 from gdrl.envs import catalog
 
 

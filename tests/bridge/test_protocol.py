@@ -13,12 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import run_script
 
-from gdrl.bridge import limits, old_dialect
 from gdrl.bridge.errors import GameError
-from gdrl.bridge.framing import FrameReader, frame
-from gdrl.bridge.protocol import Protocol, Welcome, encode
 from gdrl.bridge.server import MAX_STRANGERS, Arrival, Server, Terms
 from gdrl.bridge.spec import Autoreset
+from gdrl.bridge.wire import limits, old_dialect
+from gdrl.bridge.wire.framing import FrameReader, frame
+from gdrl.bridge.wire.protocol import Protocol, Welcome, encode
 
 WELCOME = Welcome(0, Autoreset.SAME_STEP)
 HELLO = {"type": "hello", "protocol": 1, "token": "secret", "engine": "test", "game": "test"}

@@ -7,12 +7,12 @@ import socket
 import msgpack
 import pytest
 
-from gdrl.bridge import old_dialect
 from gdrl.bridge.compare import difference
-from gdrl.bridge.framing import frame
 from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset
+from gdrl.bridge.wire import old_dialect
+from gdrl.bridge.wire.framing import frame
 from gdrl.training.check.trial import Trial, divergence
 
 STEPS = 24

@@ -13,7 +13,7 @@ import time
 import pytest
 from support import GDRL, ROOT, free_port, gdrl, loopback_only, metrics, need, says, wait_until
 
-from gdrl.bridge.screen import virtual_screen
+from gdrl.bridge.process.screen import virtual_screen
 from gdrl.wrappers.gym import GameEnv
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from support import GDRL, gdrl, metrics, need, param_flags, says, slow, wait_until
 
-from gdrl.bridge.screen import virtual_screen
+from gdrl.bridge.process.screen import virtual_screen
 from gdrl.training.recordings import Recording
 
 

@@ -21,7 +21,7 @@ from support import (
     slow,
 )
 
-from gdrl.bridge import godot
+from gdrl.bridge.process import godot
 from gdrl.training.checkpoints import Checkpoint
 from gdrl.training.config import SelfPlay
 from gdrl.training.graph.verify import typical_observations

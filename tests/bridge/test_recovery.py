@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from support import GDRL, games_of, gdrl, metrics, newest, param_flags
 
-from gdrl.bridge import game_log
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import game_log
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
 from gdrl.wrappers.pettingzoo import GameParallelEnv
 from gdrl.wrappers.sb3 import GameVecEnv

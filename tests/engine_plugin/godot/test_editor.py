@@ -19,8 +19,8 @@ from support import (
     wait_until,
 )
 
-from gdrl.bridge import godot
-from gdrl.bridge.screen import virtual_screen
+from gdrl.bridge.process import godot
+from gdrl.bridge.process.screen import virtual_screen
 
 
 class Editor:

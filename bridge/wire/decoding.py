@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from gdrl.bridge import limits
 from gdrl.bridge.batch import Arrays, Batch, Decisions, Endings, Reason, Stats
 from gdrl.bridge.errors import GameError
 from gdrl.bridge.roster import Roster
 from gdrl.bridge.spec import PolicySpec, Space
+from gdrl.bridge.wire import limits
 
 # Learners hold rewards as float32, where a larger one would become infinite.
 _LARGEST_REWARD = 3e38

@@ -11,8 +11,8 @@ from stable_baselines3 import PPO
 from support import gdrl, guess
 
 from gdrl.bridge.options import PoolOptions
-from gdrl.bridge.pinning import Pinning
 from gdrl.bridge.pool import Pool
+from gdrl.bridge.process.pinning import Pinning
 from gdrl.training.sb3.lean_ppo import Actor, LeanPPO
 from gdrl.training.sb3.view import LearnerEnv
 from gdrl.wrappers._slots import Slots

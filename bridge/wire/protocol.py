@@ -12,13 +12,13 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from gdrl.bridge import limits, old_dialect
 from gdrl.bridge.batch import Batch
-from gdrl.bridge.decoding import BatchDecoder
 from gdrl.bridge.errors import ConfigError, GameError
-from gdrl.bridge.framing import FrameReader, frame
 from gdrl.bridge.roster import Roster
 from gdrl.bridge.spec import Autoreset, GameSpec, PolicySpec
+from gdrl.bridge.wire import limits, old_dialect
+from gdrl.bridge.wire.decoding import BatchDecoder
+from gdrl.bridge.wire.framing import FrameReader, frame
 
 VERSION = 1
 #: Of an error or a warning. The rest is not shown.

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from gdrl.bridge.errors import GameError
-from gdrl.bridge.framing import frame
 from gdrl.bridge.spec import Autoreset, PolicySpec, Space
+from gdrl.bridge.wire.framing import frame
 
 Message = dict[str, Any]
 

@@ -1,0 +1,1 @@
+"""Game processes: finding Godot, launching, logs, screens, cores, and cleaning up after them."""
