@@ -16,7 +16,7 @@ import numpy as np
 
 from gdrl.bridge.process.launcher import Game
 from gdrl.engine_plugin.godot import addon, export
-from gdrl.training.metrics import read
+from gdrl.training.run.metrics import read
 
 GAMES = Path(__file__).parent / "games"
 

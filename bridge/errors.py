@@ -9,8 +9,6 @@ __all__ = [
     "LaunchError",
 ]
 
-USE_RLLIB = "RLlib can train it: add the line `trainer: rllib` to the config."
-
 
 class GdrlError(Exception):
     """The base of every error here."""

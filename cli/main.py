@@ -62,9 +62,6 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A pipe on Windows may have a code page that lacks the letters of a name.
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Torch's idle threads would spin for milliseconds, on cores that the games need.
-    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
-    os.environ.setdefault("KMP_BLOCKTIME", "1")
     gc.set_threshold(50_000)  # Loading torch would otherwise set off many full collections.
     log = logging.getLogger("gdrl")
     log.addHandler(terminal.LogHandler())

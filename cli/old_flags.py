@@ -63,7 +63,7 @@ def _parse(words: list[str]) -> tuple[dict[str, str], list[str]]:
 
 def _run_folder(given: dict[str, str]) -> list[str]:
     if earlier := given.get("restore") or given.get("resume_model_path"):
-        from gdrl.training.run_folder import RunFolder
+        from gdrl.training.run.folder import RunFolder
 
         if run := RunFolder.around(Path(earlier)):
             return [f"--run-dir={run.path}", "--resume"]

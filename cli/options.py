@@ -58,7 +58,7 @@ _KEYS = {
 
 
 def sources(params: list[str] | None, sets: list[str] | None, **flags: object) -> list[Source]:
-    from gdrl.training.config_sources import from_assignment, from_flag
+    from gdrl.training.config.sources import from_assignment, from_flag
 
     if flags.get("env_path") and flags.get("example"):
         raise ConfigError("--env-path and --example each name a game.\nKeep one.")

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from gdrl import training
 from gdrl.cli import options, terminal
 
 
@@ -22,14 +23,12 @@ def export(
 ) -> None:
     """Export a policy to ONNX, to play inside the game. Or export recordings to Minari."""
     if minari:
-        from gdrl.training.datasets import to_minari
+        from gdrl.training.demos.datasets import to_minari
 
         for name in to_minari(run, minari):
             terminal.say(f'Wrote the dataset. Open it with minari.load_dataset("{name}")')
         return
-    from gdrl.training.exporting import export
-
-    for file in export(run, output):
+    for file in training.export_policy(run, output):
         terminal.say(f"Wrote {file}, which matches the trained policy.")
     terminal.say(
         "To use it, set Sync's Onnx Model Path to it, and its Control Mode to Onnx Inference."
@@ -70,27 +69,29 @@ def evaluate(
     """Score a policy. A run is scored in the game that it trained in."""
     from rich.progress import Progress
 
-    from gdrl.training.evaluate import Evaluation
-    from gdrl.training.players import Style
-
     game = {"env_path": env_path, "example": example, "instances": instances, "arenas": arenas}
-    door = {"host": host, "port": port, "token": token}
-    style = Style(sample, frozenset(random or ()), random_team)
-    evaluation = Evaluation(source, options.sources(param, sets, seed=seed, **game, **door), style)
-    if video:
-        evaluation.film(video, video_seconds)
-    with Progress(
-        console=terminal.err, transient=True, disable=not terminal.err.is_terminal
-    ) as bar:
-        chosen = evaluation.levels(levels, episodes) if levels else None
-        task = bar.add_task("Episodes", total=len(chosen) if chosen else episodes)
-        rest = max_steps, watch, lambda done: bar.update(task, completed=done)
-        result = (
-            evaluation.score_levels(chosen, *rest) if chosen else evaluation.score(episodes, *rest)
+    address = {"host": host, "port": port, "token": token}
+    flags = options.sources(param, sets, seed=seed, **game, **address)
+    bar = Progress(console=terminal.err, transient=True, disable=not terminal.err.is_terminal)
+    with bar:
+        task = bar.add_task("Episodes", total=None)
+        result = training.evaluate(
+            source,
+            episodes=episodes,
+            sample=sample,
+            random=random or (),
+            random_team=random_team,
+            levels=levels,
+            max_steps=max_steps,
+            watch=watch,
+            video=video,
+            video_seconds=video_seconds,
+            _flags=flags,
+            _on_progress=lambda done, total: bar.update(task, completed=done, total=total),
         )
     if as_json:
         print(json.dumps(result))
-    elif chosen:
+    elif levels:
         _show_levels(result)
     else:
         for name, own in result.get("policies", {"": result}).items():

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import dataclasses
 import time
 from collections import deque
+from pathlib import Path
 
 from rich.console import Group, RenderableType
 from rich.live import Live
@@ -14,8 +16,10 @@ from rich.text import Text
 from gdrl.bridge.errors import GameExitedError, GdrlError
 from gdrl.cli import terminal
 from gdrl.cli.terminal import command, duration, printable
-from gdrl.training.report import Outcome, Start
-from gdrl.training.run_folder import RunFolder
+from gdrl.training import export_policy
+from gdrl.training.learners.registry import TRAINERS
+from gdrl.training.report import Display, Outcome, Start
+from gdrl.training.run.folder import RunFolder
 
 LINE_SECONDS = 5.0
 #: Steps of each agent after which it is odd that no episode has ended.
@@ -24,8 +28,9 @@ NO_ENDING = "No episode has ended yet"
 NO_ENDING_HINT = "Does the game call end_episode(), or set reset_after on its controllers?"
 
 
-class Progress:
-    def __init__(self) -> None:
+class Progress(Display):
+    def __init__(self, also_export_to: Path | None = None) -> None:
+        self._also_export_to = also_export_to
         self._live: Live | None = None
         self._line: dict[str, float] = {}
         self._returns: list[float] = []
@@ -52,8 +57,8 @@ class Progress:
         elif not self._hinted and line["step"] >= PATIENCE * self._start.agents:
             self._hinted = True
             terminal.complain(f"{NO_ENDING}. {NO_ENDING_HINT}", "Warning", "yellow")
-        if examined := _evaluation(line):
-            terminal.say(f"step {line['step']:,} | " + " | ".join(map(" ".join, examined.items())))
+        if evaluated := _evaluation(line):
+            terminal.say(f"step {line['step']:,} | " + " | ".join(map(" ".join, evaluated.items())))
         last = line["step"] >= self._start.config.timesteps
         if not terminal.out.is_interactive and (last or now - self._printed_at >= LINE_SECONDS):
             self._printed_at = now
@@ -72,6 +77,12 @@ class Progress:
         if done := run.steps_done():
             terminal.say(f"Step {done:,} is saved and exported in {run.path}")
             terminal.say("Play again continues this run, and Ctrl+C ends it.")
+
+    def finished(self, outcome: Outcome) -> None:
+        if self._also_export_to and outcome.checkpoint:
+            files = export_policy(outcome.run.path, self._also_export_to.with_suffix(".onnx"))
+            outcome = dataclasses.replace(outcome, policies=files)
+        _summarise(outcome)
 
     def _count(self) -> str:
         return f"step {self._step:,} of {self._start.config.timesteps:,}"
@@ -134,14 +145,10 @@ def _evaluation(line: dict[str, float]) -> dict[str, str]:
 
 
 def _introduce(start: Start) -> None:
-    config, policies = start.config, start.spec.policies
+    config = start.config
     verb = f"Resuming at step {start.step:,}:" if start.step else "Training"
     game = start.spec.game or config.env.name
-    method = config.algorithm.upper()
-    if config.trainer == "rllib":
-        method = f"RLlib's {method}"
-    elif policies[0].masked:
-        method = "MaskablePPO"
+    method = f"{TRAINERS[config.trainer].title}'s {config.algorithm.upper()}"
     terminal.say(f"{verb} {game} with {method} on {start.device}", "bold")
     instances = f"{config.env.instances} instance{'s' if config.env.instances != 1 else ''}"
     repeat = f", action repeat {start.spec.action_repeat}" if start.spec.action_repeat else ""
@@ -149,7 +156,7 @@ def _introduce(start: Start) -> None:
     terminal.facts(facts | terminal.spaces_of(start.spec) | {"run folder": start.run.path})
 
 
-def summarise(outcome: Outcome) -> None:
+def _summarise(outcome: Outcome) -> None:
     run, config = outcome.run, outcome.config
     if outcome.checkpoint is None:
         return

@@ -37,9 +37,9 @@ def record(
 ) -> None:
     """Keep episodes that a policy plays, or with --watch, that you play."""
     from gdrl.bridge.process.launcher import is_movie
-    from gdrl.training import record
-    from gdrl.training.config_sources import combine
-    from gdrl.training.evaluate import setup
+    from gdrl.training.config.sources import combine
+    from gdrl.training.demos import record
+    from gdrl.training.evaluation.evaluate import setup
 
     if policy and random:
         raise ConfigError("A policy and --random each name a player.\nKeep one.")
@@ -52,13 +52,13 @@ def record(
     files, config = setup(policy, flags) if policy else ([], combine(flags))
     player = policy.name if policy else (record.RANDOM if random else record.GAME_PLAYS)
     returns: list[float] = []
-    takes = record.record(
+    recordings = record.record(
         config, player, files, output, sample=sample, watch=watch, max_steps=max_steps
     )
     try:
-        with contextlib.closing(takes):
-            for take in takes:
-                returns += take
+        with contextlib.closing(recordings):
+            for more in recordings:
+                returns += more
                 if watch:
                     terminal.say(f"Kept {len(returns)} of {episodes}")
                 if len(returns) >= episodes:
@@ -80,8 +80,8 @@ def replay(
     as_json: options.Json = False,
 ) -> None:
     """Play recorded episodes again, each in a fresh process. Exits with 1 if one differs."""
-    from gdrl.training.recordings import files_at
-    from gdrl.training.replay import replay
+    from gdrl.training.demos.recordings import files_at
+    from gdrl.training.demos.replay import replay
 
     files, flags = (
         files_at(recording),

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import dataclasses
 import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
+from gdrl import training
 from gdrl.cli import options, terminal
 
 
@@ -41,13 +41,10 @@ def train(
     onnx_path: Annotated[Path | None, Option("--onnx_export_path", hidden=True)] = None,
 ) -> None:
     """Train a policy. With no game named, it waits for Play in the Godot editor."""
-    from gdrl.cli.progress import Progress, summarise
-    from gdrl.training import plan
-    from gdrl.training.exporting import export
-    from gdrl.training.train import train
+    from gdrl.cli.progress import Progress
 
     game = {"env_path": env_path, "example": example, "instances": instances, "arenas": arenas}
-    door = {"host": host, "port": port, "token": token}
+    address = {"host": host, "port": port, "token": token}
     flags = options.sources(
         param,
         sets,
@@ -56,15 +53,16 @@ def train(
         ray_address=ray_address,
         demos=demos,
         **game,
-        **door,
+        **address,
     )
-    if outcome := train(plan.make(config, flags, run_dir, resume, watch), Progress()):
-        if onnx_path and outcome.checkpoint:
-            files = export(outcome.run.path, onnx_path.with_suffix(".onnx"))
-            outcome = dataclasses.replace(outcome, policies=files)
-        summarise(outcome)
-        if outcome.cause:
-            raise outcome.cause
+    training.train(
+        config=config,
+        run_dir=run_dir,
+        resume=resume,
+        watch=watch,
+        _flags=flags,
+        _display=Progress(onnx_path),
+    )
 
 
 def bench(
@@ -78,8 +76,8 @@ def bench(
     as_json: options.Json = False,
 ) -> None:
     """Measure a game's speed under random actions."""
-    from gdrl.training.bench import bench
-    from gdrl.training.config_sources import combine
+    from gdrl.training.config.sources import combine
+    from gdrl.training.diagnostics.bench import bench
 
     flags = options.sources(
         param, sets, env_path=env_path, example=example, instances=instances, arenas=arenas

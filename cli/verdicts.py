@@ -11,17 +11,17 @@ from rich.text import Text
 from typer import Exit, Option
 
 from gdrl.cli import options, terminal
-from gdrl.training.findings import Finding
+from gdrl.training.diagnostics.findings import Finding
 
 _STYLES = {"ok": "green", "warning": "bold yellow", "fault": "bold red"}
 
 
 def doctor(port: options.Port = None, as_json: options.Json = False) -> None:
     """Check this machine's setup. Each problem comes with its remedy."""
-    from gdrl.training.config_sources import combine
-    from gdrl.training.doctor import examine
+    from gdrl.training.config.sources import combine
+    from gdrl.training.diagnostics.doctor import diagnose
 
-    conclude(examine(combine(options.sources(None, None, port=port)).env.port), as_json)
+    conclude(diagnose(combine(options.sources(None, None, port=port)).env.port), as_json)
 
 
 def check(
@@ -39,8 +39,8 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Find a game's faults by playing it at random."""
-    from gdrl.training.check.verdict import check
-    from gdrl.training.config_sources import combine
+    from gdrl.training.config.sources import combine
+    from gdrl.training.diagnostics.check.verdict import check
 
     flags = options.sources(
         param, sets, env_path=env_path, example=example, arenas=arenas, seed=seed, port=port

@@ -10,11 +10,11 @@ from pathlib import Path
 from unittest import mock
 
 PRELOADED = [
-    "gdrl.training.curve",
-    "gdrl.training.graph.verify",
-    "gdrl.training.rllib.export",
-    "gdrl.training.sb3.export",
-    "gdrl.training.stretch",
+    "gdrl.training.run.curve",
+    "gdrl.training.export.verify",
+    "gdrl.training.learners.rllib.network",
+    "gdrl.training.learners.sb3.network",
+    "gdrl.training.loop",
     "torch._dynamo",
 ]
 

@@ -7,12 +7,12 @@ import torch
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from gdrl.bridge.spec import PolicySpec, Space
-from gdrl.training.algorithms import ALGORITHMS
-from gdrl.training.checkpoints import Checkpoint
-from gdrl.training.config import Config, EnvConfig
-from gdrl.training.exporting import graphs_of
-from gdrl.training.sb3.export import SpacesAlone
-from gdrl.training.sb3.learner import Sb3Learner
+from gdrl.training.config.algorithms import ALGORITHMS
+from gdrl.training.run.checkpoints import Checkpoint
+from gdrl.training.config.schema import Config, EnvConfig
+from gdrl.training.export.runs import graphs_of
+from gdrl.training.learners.sb3.network import SpacesAlone
+from gdrl.training.learners.sb3.learner import Sb3Learner
 
 TOOL = Space.parse({"key": "tool", "kind": "discrete", "choices": 3})
 STICK = Space("stick", (2,), low=(-1.0,), high=(1.0,))

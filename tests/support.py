@@ -19,7 +19,7 @@ from gdrl.bridge.process import godot
 from gdrl.engine_plugin.emulators import mame
 from gdrl.engine_plugin.emulators.n64 import core
 from gdrl.envs.catalog import example
-from gdrl.training.run_folder import RunFolder
+from gdrl.training.run.folder import RunFolder
 
 ROOT = Path(__file__).parents[1]
 GAMES = ROOT / "tests" / "games"
@@ -111,7 +111,7 @@ def guess(lab, run, *keys):
 
 
 def newest(run):
-    from gdrl.training.checkpoints import Checkpoint
+    from gdrl.training.run.checkpoints import Checkpoint
 
     return Checkpoint.load(RunFolder(run).newest_checkpoint())
 

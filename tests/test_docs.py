@@ -16,7 +16,7 @@ from gdrl.bridge.process import godot
 from gdrl.cli.main import app
 from gdrl.engine_plugin.emulators import opening
 from gdrl.envs import catalog
-from gdrl.training import config_sources
+from gdrl.training.config import sources as config_sources
 from gdrl.wrappers.gym import GameEnv
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}

@@ -1,3 +1,5 @@
-"""What `gdrl train` does. Nothing here is public."""
+"""Trains, scores and exports policies, as the `gdrl` command does. The rest here is private."""
 
-__all__: list[str] = []
+from gdrl.training.api import evaluate, export_policy, train
+
+__all__ = ["evaluate", "export_policy", "train"]

@@ -6,8 +6,8 @@ import logging
 from collections.abc import Mapping
 
 from gdrl.bridge.pool import Pool
-from gdrl.training.config import Config
-from gdrl.training.episodes import WINDOW
+from gdrl.training.config.schema import Config
+from gdrl.training.run.metrics import WINDOW
 
 log = logging.getLogger("gdrl")
 
@@ -20,7 +20,7 @@ class Curriculum:
         self._begin(min(lesson, max(0, len(self._lessons) - 1)), episodes)
 
     def follow(self, averages: Mapping[str, float]) -> dict[str, float]:
-        """Returns what the metrics say of the lesson that these averages are from."""
+        """Moves on if these averages meet the lesson's goals. Returns their lesson as a metric."""
         line: dict[str, float] = {"lesson": self.lesson + 1} if self._lessons else {}
         episodes = int(averages["episodes"])
         if self.lesson + 1 < len(self._lessons) and episodes >= self._judged_from:

@@ -10,11 +10,11 @@ from pathlib import Path
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.options import check_params
 from gdrl.envs import catalog
-from gdrl.settings.mistakes import Source
-from gdrl.training import config_sources
-from gdrl.training.config import Config
-from gdrl.training.rllib.settings import require_ray
-from gdrl.training.run_folder import HOME, RunFolder
+from gdrl.settings.mistakes import Source, place_of
+from gdrl.training.config import sources as config_sources
+from gdrl.training.config.schema import Config
+from gdrl.training.learners.registry import TRAINERS
+from gdrl.training.run.folder import HOME, RunFolder
 
 log = logging.getLogger("gdrl")
 
@@ -29,13 +29,14 @@ class Plan:
 
 
 def make(
-    config_file: Path | None,
+    given: Source | None,
     flags: Sequence[Source],
     run_dir: Path | None,
     resume: bool = False,
     watch: bool = False,
 ) -> Plan:
-    sources = [*([config_sources.from_file(config_file)] if config_file else []), *flags]
+    """Merges a resumed run's or an example's config, the `given` one and then the flags."""
+    sources = [*([given] if given else []), *flags]
     env = config_sources.env_of(sources)
     run = RunFolder(run_dir) if run_dir else None
     if resume:
@@ -46,18 +47,21 @@ def make(
         if resume:
             _start_instead(run.path if run else HOME.absolute(), env.waits_for_play)
         resume = False
-        if env.example and not config_file:
+        if env.example and not given:
             sources.insert(0, config_sources.from_file(catalog.example(env.example).config))
     config = config_sources.combine(sources)
-    _check_course(config)
-    if config.trainer == "rllib":
-        require_ray()
+    _check_levels_and_demos(config)
+    if config.ray_address and not TRAINERS[config.trainer].uses_clusters:
+        able = next(name for name, trainer in TRAINERS.items() if trainer.uses_clusters)
+        place = place_of(("ray_address",), sources)
+        raise ConfigError(f"{place}: ray_address needs the line `trainer: {able}`.")
+    TRAINERS[config.trainer].require()
     if config.ray_address and config.env.waits_for_play:
         raise ConfigError("A cluster cannot use the editor.\nName a game with --env-path.")
     return Plan(config, sources, run or RunFolder.new(config.env.name), resume, watch)
 
 
-def _check_course(config: Config) -> None:
+def _check_levels_and_demos(config: Config) -> None:
     changing = {name for lesson in config.curriculum or () for name in lesson.params}
     for name in (changing | ({"level"} if config.levels else set())) & config.env.params.keys():
         raise ConfigError(
@@ -70,7 +74,7 @@ def _check_course(config: Config) -> None:
 
 
 def _start_instead(folder: Path, no_game_named: bool) -> None:
-    """A job that a scheduler may kill and requeue can then carry --resume from the start."""
+    """Starts a run where there is none, so that a job that may be requeued can carry --resume."""
     if no_game_named:
         raise ConfigError(
             f"{folder} holds no run to resume.\n"

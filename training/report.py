@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.spec import GameSpec
-from gdrl.training.config import Config
-from gdrl.training.run_folder import RunFolder
-from gdrl.training.timing import Timing
+from gdrl.training.config.schema import Config
+from gdrl.training.diagnostics.timing import Timing
+from gdrl.training.run.folder import RunFolder
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,9 @@ class Outcome:
     policies: Sequence[Path] = ()
 
 
-class Display(Protocol):
+class Display:
+    """Is told how a run goes. This one shows nothing."""
+
     def started(self, start: Start) -> None: ...
 
     def stepped(self, step: int) -> None: ...
@@ -51,3 +52,5 @@ class Display(Protocol):
 
     def paused(self, ending: GdrlError, run: RunFolder) -> None:
         """One Play in the editor is over, and the run waits for the next."""
+
+    def finished(self, outcome: Outcome) -> None: ...

@@ -1,4 +1,7 @@
-"""A policy for actions that mix continuous values and choices."""
+"""A policy for actions that mix continuous values and choices.
+
+Users' saved SB3 models refer to `HybridPolicy` by this module's name.
+"""
 
 from __future__ import annotations
 

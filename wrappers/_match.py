@@ -16,6 +16,8 @@ from gdrl.wrappers._slots import Info
 
 @dataclass
 class Turn:
+    """What one step gave, by the agent's name."""
+
     obs: dict[str, Arrays] = field(default_factory=dict)
     rewards: dict[str, float] = field(default_factory=dict)
     terminated: dict[str, bool] = field(default_factory=dict)
@@ -24,7 +26,7 @@ class Turn:
 
 
 class Match:
-    """An agent whose episode has ended gets no more actions until the next reset."""
+    """Steps agents by name. One whose episode has ended gets no actions until the next reset."""
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -10,15 +10,19 @@ from typing import Any
 import numpy as np
 
 from gdrl.bridge.batch import Arrays, Batch, Decisions, Reason, Rows
-from gdrl.bridge.errors import USE_RLLIB, ConfigError, GameError
+from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset, PolicySpec
 
 Info = dict[str, Any]
 
+_USE_TRAIN = "gdrl train can train it, and so can gdrl.training.train()."
+
 
 @dataclass(slots=True)
 class Step:
+    """What one step gave, with a row for each agent."""
+
     obs: Arrays
     rewards: np.ndarray
     terminated: np.ndarray
@@ -29,14 +33,13 @@ class Step:
 
 
 class Slots:
-    """Owns its pool. `on_batch` sees every batch before it is rearranged."""
+    """Gives each agent of a pool a row that it keeps. It owns the pool."""
 
-    def __init__(self, pool: Pool, on_batch: Callable[[Batch], None] | None = None) -> None:
+    def __init__(self, pool: Pool) -> None:
         self.pool = pool
         self.policy = only_policy(pool)
         #: Of the last decisions.
         self.masks: Arrays = {}
-        self._on_batch = on_batch
         self._same_step = pool.spec.autoreset is Autoreset.SAME_STEP
         ids = pool.agents(0)
         self._row_of = {agent: row for row, agent in enumerate(ids)}
@@ -65,8 +68,6 @@ class Slots:
         return self._arrange(self.pool.set_state(state)[0])
 
     def _arrange(self, batch: Batch) -> Step:
-        if self._on_batch:
-            self._on_batch(batch)
         decisions, endings, size = batch.decisions, batch.endings, len(self)
         self.masks = decisions.masks
         flags = np.zeros(size, bool), np.zeros(size, bool)
@@ -110,13 +111,13 @@ class Slots:
 
 
 def only_policy(pool: Pool) -> PolicySpec:
-    """Closes the pool if a vector environment cannot express its game."""
+    """The game's one policy. Closes the pool if a vector environment cannot express the game."""
     policies = pool.spec.policies
     if len(policies) > 1:
         pool.close()
         raise ConfigError(
             f"This game has several policies ({', '.join(policy.name for policy in policies)}), "
-            f"and SB3 and vector environments serve one.\n{USE_RLLIB} Or use GameParallelEnv."
+            f"and vector environments serve one.\n{_USE_TRAIN} Or use GameParallelEnv."
         )
     require_steady(pool, policies[0])
     return policies[0]
@@ -127,14 +128,14 @@ def require_steady(pool: Pool, policy: PolicySpec) -> None:
         pool.close()
         raise ConfigError(
             "This game's agents decide on request, and SB3, Gymnasium and PettingZoo's parallel "
-            f"API need a decision at every step.\n{USE_RLLIB}"
+            f"API need a decision at every step.\n{_USE_TRAIN}"
         )
 
 
 def agents_changed(name: str, verb: str) -> GameError:
     return GameError(
         f"Agent {name} {verb} the game, and SB3 and Gymnasium need the same "
-        f"agents throughout.\n{USE_RLLIB} Or keep the agents, and put things back in "
+        f"agents throughout.\n{_USE_TRAIN} Or keep the agents, and put things back in "
         "on_episode_begin()."
     )
 

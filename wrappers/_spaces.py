@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,19 +40,31 @@ def by_key(keys: Sequence[Space], action: Any) -> Mapping[str, Any]:
 
 
 class MixedBox(spaces.Box):
-    """Continuous values and choices side by side. `choices` has 0 for each continuous column."""
+    """Continuous values and choices side by side. `choices` has 0 for each continuous column.
+
+    Users' saved SB3 models refer to this class by its module and name.
+    """
 
     def __init__(self, low: np.ndarray, high: np.ndarray, choices: Sequence[int]) -> None:
         super().__init__(low, high, dtype=np.float32)
         self.choices = tuple(choices)
 
 
-class FlatActions:
-    """All keys in one array, in declared order, since SB3 takes no Dict of actions."""
+class ActionLayout:
+    """Where each action lies in a flat row, and in a network's outputs.
 
-    def __init__(self, keys: Sequence[Space]) -> None:
-        self._keys = keys
-        self.choices = [space.choices for space in keys for _ in range(space.width)]
+    A row has every key in declared order, since SB3 takes no Dict of actions. A network gives the
+    means of all continuous keys, and then a score for each choice of each discrete key.
+    With `unit`, a row's continuous values run from -1 to 1, whatever the game's bounds are.
+    """
+
+    def __init__(self, keys: Sequence[Space], unit: bool = False) -> None:
+        self.keys, self._unit = keys, unit
+        #: For each column of a row, its number of choices. A continuous one has 0.
+        self.choices = [key.choices for key in keys for _ in range(key.width)]
+        self.columns = slices(keys, lambda key: key.width)
+        continuous_first = sorted(keys, key=lambda key: key.choices > 0)
+        self.outputs = slices(continuous_first, lambda key: key.choices or key.width)
         self.space = self._flat_space()
 
     def _flat_space(self) -> spaces.Space[Any]:
@@ -60,8 +73,7 @@ class FlatActions:
             return spaces.Discrete(self.choices[0]) if lone else spaces.MultiDiscrete(self.choices)
         # Half a unit of margin gives each choice an equal share of the box.
         bounds = [
-            ([-0.5], [space.choices - 0.5]) if space.choices else space.bounds()
-            for space in self._keys
+            ([-0.5], [key.choices - 0.5]) if key.choices else self._bounds(key) for key in self.keys
         ]
         low, high = (
             np.concatenate([np.ravel(part) for part in side], dtype=np.float32)
@@ -69,23 +81,39 @@ class FlatActions:
         )
         return MixedBox(low, high, self.choices) if any(self.choices) else spaces.Box(low, high)
 
+    def _bounds(self, key: Space) -> tuple[np.ndarray, np.ndarray]:
+        return (-np.ones(key.shape), np.ones(key.shape)) if self._unit else key.bounds()
+
     def join_masks(self, masks: Arrays, rows: int) -> np.ndarray:
-        discrete = [space for space in self._keys if space.choices]
-        parts = [masks.get(space.key, np.ones((rows, space.choices), bool)) for space in discrete]
+        """Every discrete key's mask side by side. A key that has none allows everything."""
+        discrete = [key for key in self.keys if key.choices]
+        parts = [masks.get(key.key, np.ones((rows, key.choices), bool)) for key in discrete]
         return np.concatenate([np.ones((rows, 0), bool), *parts], axis=1)
 
+    def join(self, actions: Arrays) -> np.ndarray:
+        """From the game's actions by key to rows."""
+        parts = [
+            (key.to_unit if self._unit else np.asarray)(actions[key.key]).reshape(-1, key.width)
+            for key in self.keys
+        ]
+        return np.concatenate(parts, 1, dtype=np.float32)
+
     def split(self, actions: Any, rows: int) -> Arrays:
+        """From rows to the game's actions by key."""
         flat = np.asarray(actions)
         if flat.shape[:1] != (rows,) or flat.size != rows * len(self.choices):
             shape = (rows, *(self.space.shape or ()))
             raise ConfigError(f"Actions need the shape {shape}, not {flat.shape}.")
-        if len(self._keys) == 1:
-            return {self._keys[0].key: flat.reshape(rows, *self._keys[0].shape)}
-        flat, start, parts = flat.reshape(rows, len(self.choices)), 0, {}
-        for space in self._keys:
-            part = flat[:, start : start + space.width].reshape(rows, *space.shape)
-            if space.choices and isinstance(self.space, MixedBox):
-                part = np.clip(np.rint(part), 0, space.choices - 1)
-            parts[space.key] = part
-            start += space.width
+        flat, parts = flat.reshape(rows, len(self.choices)), {}
+        for key in self.keys:
+            part = flat[:, self.columns[key.key]].reshape(rows, *key.shape)
+            if key.choices and isinstance(self.space, MixedBox):
+                part = np.clip(np.rint(part), 0, key.choices - 1)
+            parts[key.key] = key.from_unit(part) if self._unit else part
         return parts
+
+
+def slices(keys: Sequence[Space], width: Callable[[Space], int]) -> dict[str, slice]:
+    """The columns of each key, when they lie side by side."""
+    ends = itertools.accumulate(map(width, keys))
+    return {key.key: slice(end - width(key), end) for key, end in zip(keys, ends, strict=True)}

@@ -40,6 +40,7 @@ class GameEnv(gymnasium.Env[Any, Any]):
         # Under next-step autoreset, the episode after an ending begins only with `reset`.
         params = {"arenas": 1, **(options.get("params") or {})}
         self._pool = open_pool(env_path, options | {"params": params}, Autoreset.NEXT_STEP)
+        self._game_spec = self._pool.spec
         self._policy = self._pool.spec.policies[0]
         _slots.require_steady(self._pool, self._policy)
         self._agent = self._pool.agents(0)[0]
@@ -112,6 +113,7 @@ class GameVectorEnv(VectorEnv[Arrays, Any, np.ndarray]):
     ) -> None:
         mode = _gymnasium_mode(autoreset_mode)
         self._slots = Slots(open_pool(env_path, options, Autoreset[mode.name], instances))
+        self._game_spec = self._slots.pool.spec
         self.metadata = {"autoreset_mode": mode, "render_modes": []}
         self.num_envs = len(self._slots)
         self.single_observation_space = _spaces.dict_space(self._slots.policy.observations)

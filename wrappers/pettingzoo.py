@@ -27,7 +27,8 @@ class GameParallelEnv(ParallelEnv[str, Arrays, Any]):
 
     def __init__(self, env_path: EnvPath = None, **options: Unpack[GameOptions]) -> None:
         self._match = Match(open_pool(env_path, options, Autoreset.NEXT_STEP))
-        for policy in self._match.pool.spec.policies:
+        self._game_spec = self._match.pool.spec
+        for policy in self._game_spec.policies:
             require_steady(self._match.pool, policy)
         self._update_names()
 

@@ -80,11 +80,11 @@ class GameMultiAgentEnv(MultiAgentEnv):
         return self._match.action_spaces[Match.policy_of(agent_id)]
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, Any]:
-        turn = self._until_news(self._match.reset(seed, options))
+        turn = self._until_observed(self._match.reset(seed, options))
         return turn.obs, turn.infos
 
     def step(self, action_dict: dict[Any, Any]) -> tuple[Any, Any, Any, Any, Any]:
-        turn = self._until_news(self._match.step(action_dict))
+        turn = self._until_observed(self._match.step(action_dict))
         over, cut_short = not self._match.live, any(turn.truncated.values())
         turn.terminated["__all__"] = over and not cut_short
         turn.truncated["__all__"] = over and cut_short
@@ -93,7 +93,7 @@ class GameMultiAgentEnv(MultiAgentEnv):
     def close(self) -> None:
         self._match.pool.close()
 
-    def _until_news(self, turn: Turn) -> Turn:
+    def _until_observed(self, turn: Turn) -> Turn:
         while not turn.obs:
             turn = self._match.step({})
         for name, obs in turn.obs.items():

@@ -1,8 +1,7 @@
-trainer: rllib
 algorithm: ppo
-timesteps: 600_000
+timesteps: 400_000
 hyperparameters:
   gamma: 0.95
 policies:
   runner:
-    hyperparameters: {entropy_coeff: 0.01}
+    hyperparameters: {ent_coef: 0.01}

@@ -1,11 +1,10 @@
-trainer: rllib
 algorithm: ppo
-timesteps: 700_000
+timesteps: 500_000
 normalize: false
 self_play:
   pool_size: 8
   snapshot_steps: 40_000
 hyperparameters:
-  lr: 2e-3
-  entropy_coeff: 0.05
-  model: {fcnet_hiddens: [128, 128], fcnet_activation: relu}
+  n_steps: 16
+  ent_coef: 0.05
+  policy_kwargs: {net_arch: [128, 128], activation_fn: relu}

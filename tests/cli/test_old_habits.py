@@ -7,7 +7,7 @@ import pytest
 from gdrl.bridge.errors import ConfigError
 from gdrl.cli.old_flags import translate
 from gdrl.cli.options import sources
-from gdrl.training.config_sources import combine, from_file
+from gdrl.training.config.sources import combine, from_file
 
 RLLIB = """
 algorithm: PPO

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from gdrl.training import plan
-from gdrl.training.config import Config
+from gdrl.training.config.schema import Config
 from gdrl.training.rllib import cluster
 
 game, params, route = sys.argv[1], json.loads(sys.argv[2]), sys.argv[3]
@@ -19,7 +19,7 @@ from ray.rllib.core.learner.learner_group import LearnerGroup  # noqa: E402
 
 from gdrl.cli.options import sources  # noqa: E402
 from gdrl.cli.progress import Progress  # noqa: E402
-from gdrl.training.train import train  # noqa: E402
+from gdrl.training.job import train  # noqa: E402
 from gdrl.wrappers.rllib import GameMultiAgentEnv, use_game  # noqa: E402
 
 update = LearnerGroup.update

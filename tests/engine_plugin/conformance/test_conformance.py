@@ -13,7 +13,7 @@ from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset
 from gdrl.bridge.wire import old_dialect
 from gdrl.bridge.wire.framing import frame
-from gdrl.training.check.trial import Trial, divergence
+from gdrl.training.diagnostics.check.trial import Trial, divergence
 
 STEPS = 24
 WELCOME = {

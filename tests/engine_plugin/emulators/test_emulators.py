@@ -12,7 +12,7 @@ from support import GAMES, descendants, emulator_example, gdrl, is_alive, metric
 
 from gdrl.bridge.errors import GameError
 from gdrl.envs.cartridges import RECIPES
-from gdrl.training.recordings import Recording
+from gdrl.training.demos.recordings import Recording
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
 
 MOVIE = """

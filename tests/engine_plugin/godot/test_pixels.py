@@ -13,8 +13,8 @@ from PIL import Image
 from support import descendants, free_port, gdrl, need, newest, param_flags, slow
 
 from gdrl.bridge.errors import GameError, LaunchError
-from gdrl.training.graph.verify import typical_observations
-from gdrl.training.vision import FEATURES, Eye
+from gdrl.training.export.verify import typical_observations
+from gdrl.training.learners.vision import FEATURES, Eye
 from gdrl.wrappers.gym import GameEnv
 from gdrl.wrappers.sb3 import GameVecEnv
 

@@ -9,7 +9,7 @@ import pytest
 from policies import export, random_checkpoint
 
 from gdrl.bridge.errors import GameError
-from gdrl.training.policy_file import PolicyFile
+from gdrl.training.export.policy_file import PolicyFile
 from gdrl.wrappers.gym import GameVectorEnv
 
 HUMAN, INFERENCE = {"control_mode": 1}, {"control_mode": 3}

@@ -10,7 +10,7 @@ from support import GAMES, free_port, gdrl, says
 
 from gdrl.bridge.errors import ConfigError, GameError, LaunchError
 from gdrl.engine_plugin.python.spaces import Actions, Observations
-from gdrl.training.recordings import Recording
+from gdrl.training.demos.recordings import Recording
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
 
 CORRIDOR, CART_POLE = (GAMES / "python" / f"{name}.py" for name in ("corridor", "cart_pole"))

@@ -7,9 +7,9 @@ from support import gdrl
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.cli.options import sources
-from gdrl.training.algorithms import ALGORITHMS
-from gdrl.training.config_sources import combine, from_file
-from gdrl.training.sb3.model import CLASSES
+from gdrl.training.config.algorithms import ALGORITHMS
+from gdrl.training.config.sources import combine, from_file
+from gdrl.training.learners.sb3.model import CLASSES
 
 
 @pytest.fixture

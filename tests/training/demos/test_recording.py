@@ -9,7 +9,7 @@ import pytest
 from support import GDRL, gdrl, metrics, need, param_flags, says, slow, wait_until
 
 from gdrl.bridge.process.screen import virtual_screen
-from gdrl.training.recordings import Recording
+from gdrl.training.demos.recordings import Recording
 
 
 def episodes_in(file, policy=0):

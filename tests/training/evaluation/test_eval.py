@@ -11,7 +11,7 @@ import pytest
 from support import gdrl, need, param_flags
 
 from gdrl.envs import catalog
-from gdrl.training.scores import _t_value
+from gdrl.training.evaluation.episodes import _t_value
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,8 @@ from support import gdrl, metrics, newest, slow
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.cli.options import sources
-from gdrl.training import levels, plan
+from gdrl.training.config import levels
+from gdrl.training import plan
 from gdrl.wrappers.gym import GameEnv
 
 DRAWS = {"mass": {"uniform": [2, 3]}, "level": {"integers": [5, 7]}, "sky": {"choice": ["a", [1]]}}

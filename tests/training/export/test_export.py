@@ -9,11 +9,11 @@ import pytest
 from policies import KINDS, export, random_checkpoint
 
 from gdrl.bridge.errors import ConfigError, GdrlError
-from gdrl.training import flat
-from gdrl.training.graph.builder import GraphBuilder
-from gdrl.training.graph.verify import typical_observations, verify
-from gdrl.training.policy_file import PolicyFile
-from gdrl.training.sb3.export import learner_of, trained
+from gdrl.training.rollout import observations as flat
+from gdrl.training.export.builder import GraphBuilder
+from gdrl.training.export.verify import typical_observations, verify
+from gdrl.training.export.policy_file import PolicyFile
+from gdrl.training.learners.sb3.network import learner_of, trained
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -22,12 +22,12 @@ from support import (
 )
 
 from gdrl.bridge.process import godot
-from gdrl.training.checkpoints import Checkpoint
-from gdrl.training.config import SelfPlay
-from gdrl.training.graph.verify import typical_observations
-from gdrl.training.rllib.league import League
-from gdrl.training.rllib.moments import Moments
-from gdrl.training.run_folder import RunFolder
+from gdrl.training.run.checkpoints import Checkpoint
+from gdrl.training.config.schema import SelfPlay
+from gdrl.training.export.verify import typical_observations
+from gdrl.training.rollout.self_play import League
+from gdrl.training.rollout.normalizer import Moments
+from gdrl.training.run.folder import RunFolder
 
 PROGRAMS = ROOT / "tests" / "programs"
 RLLIB = ["--set", "trainer=rllib"]
@@ -52,7 +52,7 @@ def run(*command, **options):
 def test_each_algorithm_learns_resumes_and_plays_the_same_in_the_game(
     lab, tmp_path, assert_godot_agrees, algorithm, case, keys, steps
 ):
-    from gdrl.training.rllib.export import trained
+    from gdrl.training.learners.rllib.network import trained
 
     folder, params = tmp_path / "run", param_flags(case=case, agents=16, keys=keys)
     job = [*RLLIB, "--set", f"algorithm={algorithm}", "--timesteps", steps, *params]

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from support import ROOT, gdrl, metrics
 
-from gdrl.training.recordings import Recording
+from gdrl.training.demos.recordings import Recording
 
 RUNS = sorted((ROOT / "tests" / "stored").glob("format-*"))
 

@@ -24,9 +24,9 @@ from support import (
     wait_until,
 )
 
-from gdrl.training import checkpoints
-from gdrl.training.checkpoints import Checkpoint
-from gdrl.training.run_folder import RunFolder
+from gdrl.training.run import checkpoints
+from gdrl.training.run.checkpoints import Checkpoint
+from gdrl.training.run.folder import RunFolder
 
 OFTEN = ["--set", "checkpoint_seconds=0.001", "--set", "hyperparameters.n_steps=8"]
 

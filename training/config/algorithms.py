@@ -1,0 +1,71 @@
+"""What an algorithm can train, and how its settings follow from a game."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.spec import PolicySpec
+from gdrl.training.config.sb3_hyperparameters import Hyperparameters
+
+Settings = dict[str, Any]
+
+ANY, CONTINUOUS, ONE_CHOICE = "any", "actions that are all continuous", "a single discrete action"
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    name: str
+    settings: type[Hyperparameters]
+    #: Gives the defaults, from the number of agents and the user's own settings.
+    defaults: Callable[[int, Settings], Settings]
+    #: Gives those that differ with pictures, from the agents, the pixels and the user's settings.
+    for_pictures: Callable[[int, int, Settings], Settings] = lambda *_: {}
+    actions: str = ANY
+    on_policy: bool = True
+    #: What may differ between the policies of one run, if not every setting.
+    per_policy: type[Hyperparameters] | None = None
+
+    def check(self, policies: Sequence[PolicySpec], family: Mapping[str, Algorithm]) -> None:
+        """Refuses a game that it cannot train, and names those of its `family` that can."""
+        if problem := self._problem(policies):
+            able = [name for name, other in family.items() if not other._problem(policies)]
+            raise ConfigError(
+                f"{self.name} {problem}.\n"
+                f"These can train this game: {', '.join(able)}. Try --set algorithm={able[0]}"
+            )
+
+    def resolve(self, agents: int, given: Settings, pixels: int = 0) -> Settings:
+        """Fills in the defaults. `pixels` counts the bytes of one observation's pictures."""
+        if pixels:
+            given = {**self.for_pictures(agents, pixels, given), **given}
+        return overlaid(self.defaults(agents, given), given)
+
+    def resume(self, settings: Settings, before: int, now: int, pixels: int) -> Settings:
+        """Keeps a run's settings. Only defaults for its earlier number of agents are made anew."""
+        old, new = (self.resolve(agents, {}, pixels) for agents in (before or now, now))
+        sized = {name for name in old if old[name] != new[name]}
+        stale = {name for name in sized if settings.get(name) == old[name]}
+        kept = {name: value for name, value in settings.items() if name not in stale}
+        resolved = self.resolve(now, kept, pixels)
+        return {name: resolved[name] if name in stale else kept[name] for name in settings}
+
+    def _problem(self, policies: Sequence[PolicySpec]) -> str | None:
+        if self.on_policy:
+            return None
+        if len(policies) > 1:
+            return "trains one policy, since it would replay play against rivals that have changed"
+        keys = policies[0].actions
+        listed, discrete = ", ".join(map(str, keys)), [key.choices > 0 for key in keys]
+        if any(discrete) if self.actions == CONTINUOUS else discrete != [True]:
+            return f"needs {self.actions}, and this game has {listed}"
+        # A truncated episode's final observation has no mask to limit its value by.
+        return f"cannot honour masks on {listed}" if policies[0].masked else None
+
+
+def overlaid(base: Settings, over: Settings) -> Settings:
+    """Settings on top of others. A network's are overlaid one by one."""
+    nested = {k: {**v, **over.get(k, {})} for k, v in base.items() if isinstance(v, dict)}
+    return {**base, **over, **nested}

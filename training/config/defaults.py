@@ -1,0 +1,195 @@
+"""Every trainer's algorithms, and their defaults, which are sized to the number of agents."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from gdrl.training.config import rllib_hyperparameters as rllib
+from gdrl.training.config import sb3_hyperparameters as sb3
+from gdrl.training.config.algorithms import CONTINUOUS, ONE_CHOICE, Algorithm, Settings
+
+#: How many bytes of pictures a replay buffer may hold by default.
+PICTURE_MEMORY = 1 << 28
+
+
+def _ppo(agents: int, given: Settings) -> Settings:
+    steps = given.get("n_steps", max(32, 8 * round(2048 / agents / 8)))
+    rollout = steps * agents
+    # Equal minibatches of about 512, or larger where there would be very many.
+    parts = min(max(1, round(rollout / 512)), 32)
+    return {
+        "learning_rate": 2e-3,
+        "gamma": 0.99,
+        "n_steps": steps,
+        "batch_size": math.ceil(rollout / parts),
+        "n_epochs": 4,
+        "gae_lambda": 0.95,
+        "clip_range": 0.2,
+        "ent_coef": 0.003,
+        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "tanh", "log_std_init": -0.5},
+    }
+
+
+def _recurrent_ppo(agents: int, given: Settings) -> Settings:
+    # Memory is learned only within a rollout, so that may not be as short.
+    steps = given.get("n_steps", max(64, 8 * round(2048 / agents / 8)))
+    settings = _ppo(agents, {"n_steps": steps})
+    network = {**settings["policy_kwargs"], "net_arch": [64], "lstm_hidden_size": 32}
+    return {**settings, "learning_rate": 3e-3, "n_epochs": 6, "policy_kwargs": network}
+
+
+def _a2c(agents: int, _: Settings) -> Settings:
+    return {
+        "learning_rate": 1e-3,
+        "gamma": 0.99,
+        "n_steps": min(max(8, 256 // agents), 32),
+        "gae_lambda": 0.95,
+        "ent_coef": 0.003,
+        "normalize_advantage": True,
+        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "tanh", "log_std_init": -0.5},
+    }
+
+
+def _off_policy(agents: int, given: Settings, samples_per_update: int = 8) -> Settings:
+    """Updates as often for each sample, however many agents there are."""
+    frequency = given.get("train_freq", max(1, samples_per_update // agents))
+    return {
+        "learning_rate": 1e-3,
+        "gamma": 0.99,
+        "buffer_size": max(300_000, 100 * agents),
+        "learning_starts": max(2000, 10 * agents),
+        "batch_size": 256,
+        "train_freq": frequency,
+        "gradient_steps": max(1, round(frequency * agents / samples_per_update)),
+        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "relu"},
+    }
+
+
+def _sac(agents: int, given: Settings) -> Settings:
+    return {**_off_policy(agents, given), "tau": 0.01, "ent_coef": "auto_0.1"}
+
+
+def _td3(agents: int, given: Settings) -> Settings:
+    return {**_off_policy(agents, given), "tau": 0.01, "action_noise": 0.2}
+
+
+def _dqn(agents: int, given: Settings) -> Settings:
+    interval = max(1000, 10 * agents)
+    return {**_off_policy(agents, given), "batch_size": 128, "target_update_interval": interval}
+
+
+def _picture_rollout(agents: int, pixels: int) -> int:
+    """Steps for each agent. A CNN needs more updates, and each step takes far more memory."""
+    return max(16, min(1024, _steps_in_memory(pixels) // 4) // agents)
+
+
+def _steps_in_memory(pixels: int) -> int:
+    return min(100_000, PICTURE_MEMORY // pixels)
+
+
+def _ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
+    steps = given.get("n_steps", _picture_rollout(agents, pixels))
+    batch = math.ceil(steps * agents / math.ceil(steps * agents / 128))
+    return {"learning_rate": 5e-4, "n_steps": steps, "batch_size": batch, "n_epochs": 3}
+
+
+def _replay_pictures(agents: int, pixels: int, _: Settings) -> Settings:
+    # Each step is stored with the observation after it.
+    size = max(4 * agents, _steps_in_memory(pixels) // 2)
+    return {"learning_rate": 3e-4, "buffer_size": size, "batch_size": 64}
+
+
+def _rllib_on_policy(**own: Any) -> Settings:
+    model = {"fcnet_hiddens": [64, 64], "fcnet_activation": "tanh", "log_std_init": -0.5}
+    return {"lr": 1e-3, "gamma": 0.99, "entropy_coeff": 0.003, "model": model, **own}
+
+
+def _rllib_ppo(agents: int, given: Settings) -> Settings:
+    fragment = given.get("rollout_fragment_length")
+    usual = fragment * agents if fragment else max(4096, 32 * agents)
+    batch = given.get("train_batch_size_per_learner", usual)
+    return _rllib_on_policy(
+        train_batch_size_per_learner=batch,
+        minibatch_size=min(batch, max(512, batch // 32)),
+        num_epochs=6,
+        lambda_=0.95,
+        clip_param=0.2,
+        use_kl_loss=False,
+        vf_loss_coeff=0.5,
+        vf_clip_param=1e6,
+        grad_clip=1.0,
+    )
+
+
+def _rllib_impala(agents: int, _: Settings) -> Settings:
+    length = min(max(8, 512 // agents), 32)
+    return _rllib_on_policy(rollout_fragment_length=length, vf_loss_coeff=0.5, grad_clip=5.0)
+
+
+def _rllib_appo(agents: int, given: Settings) -> Settings:
+    return {**_rllib_impala(agents, given), "clip_param": 0.3}
+
+
+def _rllib_off_policy(agents: int, **own: Any) -> Settings:
+    return {
+        "lr": 1e-3,
+        "gamma": 0.99,
+        "train_batch_size_per_learner": 128,
+        "num_steps_sampled_before_learning_starts": max(2000, 10 * agents),
+        "capacity": max(100_000, 100 * agents),
+        "training_intensity": 8.0,
+        "model": {"fcnet_hiddens": [64, 64], "fcnet_activation": "relu"},
+        **own,
+    }
+
+
+def _rllib_dqn(agents: int, _: Settings) -> Settings:
+    return _rllib_off_policy(agents, target_network_update_freq=max(1000, 10 * agents))
+
+
+def _rllib_sac(agents: int, _: Settings) -> Settings:
+    return _rllib_off_policy(agents, tau=0.02, initial_alpha=0.1)
+
+
+def _rllib_ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
+    batch = agents * given.get("rollout_fragment_length", _picture_rollout(agents, pixels))
+    return {
+        "lr": 5e-4,
+        "train_batch_size_per_learner": batch,
+        "minibatch_size": 128,
+        "num_epochs": 3,
+    }
+
+
+def _rllib_replay_pictures(agents: int, pixels: int, _: Settings) -> Settings:
+    capacity = max(4 * agents, _steps_in_memory(pixels))
+    return {"lr": 3e-4, "capacity": capacity, "train_batch_size_per_learner": 64}
+
+
+def _by_name(*algorithms: Algorithm) -> dict[str, Algorithm]:
+    return {algorithm.name: algorithm for algorithm in algorithms}
+
+
+_RLLIB: Settings = {"per_policy": rllib.PerPolicy}
+_REPLAY: Settings = {"on_policy": False, "for_pictures": _replay_pictures}
+_RLLIB_REPLAY: Settings = {**_RLLIB, "on_policy": False, "for_pictures": _rllib_replay_pictures}
+
+#: By trainer, and then by name.
+ALGORITHMS = {
+    "sb3": _by_name(
+        Algorithm("ppo", sb3.Ppo, _ppo, _ppo_pictures),
+        Algorithm("a2c", sb3.A2c, _a2c),
+        Algorithm("sac", sb3.Sac, _sac, actions=CONTINUOUS, **_REPLAY),
+        Algorithm("td3", sb3.Td3, _td3, actions=CONTINUOUS, **_REPLAY),
+        Algorithm("dqn", sb3.Dqn, _dqn, actions=ONE_CHOICE, **_REPLAY),
+        Algorithm("recurrent_ppo", sb3.RecurrentPpo, _recurrent_ppo, _ppo_pictures),
+    ),
+    "rllib": _by_name(
+        Algorithm("ppo", rllib.Ppo, _rllib_ppo, _rllib_ppo_pictures, **_RLLIB),
+        Algorithm("appo", rllib.Appo, _rllib_appo, **_RLLIB),
+        Algorithm("impala", rllib.Impala, _rllib_impala, **_RLLIB),
+        Algorithm("sac", rllib.Sac, _rllib_sac, actions=CONTINUOUS, **_RLLIB_REPLAY),
+        Algorithm("dqn", rllib.Dqn, _rllib_dqn, actions=ONE_CHOICE, **_RLLIB_REPLAY),
+    ),
+}

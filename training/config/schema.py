@@ -1,0 +1,150 @@
+"""What a config may say. docs/config.md describes each key."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, JsonValue, ValidationInfo, field_validator
+
+from gdrl.bridge.options import (
+    EDITOR_PORT,
+    LOOPBACK,
+    MAX_INSTANCES,
+    MAX_RESTARTS,
+    MAX_SEED,
+    PoolOptions,
+)
+from gdrl.bridge.spec import Autoreset
+from gdrl.envs import catalog
+from gdrl.settings.fields import AnyCase, Count, Fraction, Positive, Real, Section, Whole
+from gdrl.training.config.algorithms import Algorithm, Settings, overlaid
+from gdrl.training.config.defaults import ALGORITHMS
+from gdrl.training.config.levels import Levels, as_draw
+
+FORMAT = 1
+
+_MAP = BeforeValidator(lambda given: {} if given is None else given)
+_SWITCH = BeforeValidator(lambda given: {} if given is True else None if given is False else given)
+
+
+class EnvConfig(Section):
+    path: str | None = None
+    example: str | None = None
+    instances: Annotated[Count, Field(le=MAX_INSTANCES)] | None = None
+    action_repeat: Annotated[Count, Field(lt=2**31)] | None = None
+    params: Annotated[dict[str, JsonValue], _MAP] = Field(default_factory=dict)
+    timeout: Positive = 60.0
+    max_restarts: Annotated[Whole, Field(ge=0, lt=2**31)] = MAX_RESTARTS
+    host: str = LOOPBACK
+    port: Annotated[Count, Field(le=65535)] = EDITOR_PORT
+
+    @property
+    def name(self) -> str:
+        """The game's short name, after which its runs are named."""
+        path = Path(self.example or self.path or "editor")
+        return path.parent.name if path.name in ("project.godot", catalog.PROFILE) else path.stem
+
+    @property
+    def waits_for_play(self) -> bool:
+        return self.path is None and self.example is None
+
+    def target(self) -> Path | None:
+        """The game to launch, or None to wait for Play."""
+        if self.example is not None:
+            return catalog.example(self.example).runnable()
+        return None if self.path is None else Path(self.path)
+
+
+class PolicyConfig(Section):
+    hyperparameters: Annotated[dict[str, Any], _MAP] = Field(default_factory=dict)
+
+
+class SelfPlay(Section):
+    pool_size: Annotated[Count, Field(le=1000)] = 20
+    snapshot_steps: Count = 20_000
+    #: How often the opponent is the newest snapshot, and not one drawn from the pool.
+    latest_share: Fraction = 0.3
+
+
+class Lesson(Section):
+    params: Annotated[dict[str, JsonValue], _MAP] = Field(default_factory=dict)
+    #: What episode_return, or a stat, must average for the next lesson to begin.
+    until: Annotated[dict[str, Real], _MAP] = Field(default_factory=dict)
+
+
+class Demos(Section):
+    path: str
+    epochs: Count = 20
+
+
+class Config(Section):
+    format: Annotated[Count, Field(le=FORMAT)] = FORMAT
+    trainer: Annotated[Literal["sb3", "rllib"], AnyCase] = "sb3"
+    algorithm: Annotated[str, AnyCase] = "ppo"
+    timesteps: Count = 1_000_000
+    seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
+    device: Annotated[str, AnyCase, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
+    normalize: bool = True
+    checkpoint_seconds: Positive = 60.0
+    env: EnvConfig = EnvConfig()
+    #: Checked against the algorithm's own list when the config is loaded.
+    hyperparameters: Annotated[dict[str, Any], _MAP] = Field(default_factory=dict)
+    #: What differs for single policies, by name.
+    policies: Annotated[dict[str, PolicyConfig], _MAP] = Field(default_factory=dict)
+    self_play: Annotated[SelfPlay | None, _SWITCH] = None
+    levels: Levels | None = None
+    curriculum: list[Lesson] | None = None
+    demos: Demos | None = None
+    ray_address: str | None = None
+    #: Written into a run's copy, for the record.
+    versions: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def method(self) -> Algorithm:
+        return ALGORITHMS[self.trainer][self.algorithm]
+
+    def hyperparameters_of(self, policy: str) -> Settings:
+        """The run's, with what differs for this policy."""
+        own = self.policies.get(policy, PolicyConfig())
+        return overlaid(self.hyperparameters, own.hyperparameters)
+
+    def params(self, lesson: int = -1) -> dict[str, Any]:
+        """What the game reads. Outside training, the last lesson is the task."""
+        levels = {"level": as_draw(self.levels.sets["train"])} if self.levels else {}
+        lessons = self.curriculum or []
+        taught = (one.params for one in (lessons if lesson < 0 else lessons[: lesson + 1]))
+        return functools.reduce(operator.or_, [levels, *taught, self.env.params], {})
+
+    def pool_options(self, **more: Any) -> PoolOptions:
+        own = self.env.model_dump(exclude={"path", "example"})
+        own |= {"instances": self.env.instances or 1, "params": self.params(), "seed": self.seed}
+        return PoolOptions(**own | more)
+
+    def single_arena_options(self, **more: Any) -> PoolOptions:
+        """For `Collector.play_once`: one instance, and one arena unless the params ask for more."""
+        params = {"arenas": 1, **more.pop("params", self.params())}
+        fixed = {"instances": 1, "autoreset": Autoreset.NEXT_STEP, "max_restarts": 0}
+        return self.pool_options(params=params, **fixed, **more)
+
+    @field_validator("curriculum")
+    @classmethod
+    def _has_goals(cls, lessons: list[Lesson] | None) -> list[Lesson] | None:
+        for number, lesson in enumerate((lessons or [])[:-1], 1):
+            if not lesson.until:
+                raise ValueError(f"lesson {number} needs `until`, such as {{episode_return: 5}}")
+        return lessons
+
+    @field_validator("algorithm")
+    @classmethod
+    def _known(cls, name: str, so_far: ValidationInfo) -> str:
+        name = "recurrent_ppo" if name in ("recurrentppo", "ppo_lstm") else name
+        trainer = so_far.data.get("trainer", "sb3")
+        if name not in ALGORITHMS[trainer]:
+            others = [
+                f" ({name} needs trainer: {key})" for key in ALGORITHMS if name in ALGORITHMS[key]
+            ]
+            raise ValueError(f"should be one of {', '.join(ALGORITHMS[trainer])}{''.join(others)}")
+        return name

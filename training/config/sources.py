@@ -1,0 +1,156 @@
+"""Builds a config from files and flags."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import logging
+import operator
+import os
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.envs import catalog
+from gdrl.settings import yaml_file
+from gdrl.settings.mistakes import Keys, Source, setter_of, unknown_keys, validated
+from gdrl.training.config.defaults import ALGORITHMS
+from gdrl.training.config.foreign import translate
+from gdrl.training.config.sb3_hyperparameters import Hyperparameters
+from gdrl.training.config.schema import Config, EnvConfig, PolicyConfig
+
+#: A key at the wrong depth is as common as a misspelt one.
+_HOMES = {name: f"env.{name}" for name in EnvConfig.model_fields} | {
+    name: f"hyperparameters.{name}"
+    for algorithm in ALGORITHMS[Config().trainer].values()
+    for name in algorithm.settings.model_fields
+}
+
+log = logging.getLogger("gdrl")
+
+
+def from_file(path: Path) -> Source:
+    """Reads a config file. FILE#ENTRY chooses one entry of an rl-baselines3-zoo file."""
+    name, _, entry = (path.name, "", "") if path.exists() else path.name.partition("#")
+    path = path.parent / name
+    file = yaml_file.read(path, "config", "timesteps: 1e6")
+    foreign = translate(dict(file.values), path, entry)
+    if foreign is None:
+        return Source(_with_paths(dict(file.values), path.parent, file.place_of), file.place_of)
+
+    def place_of(keys: Keys) -> str:
+        return file.place_of(foreign.origin_of(keys))
+
+    # That tool finds a game from the working folder.
+    return Source(_with_paths(foreign.values, Path(), place_of), place_of, foreign.dropped)
+
+
+def from_flag(flag: str, key: str, value: Any) -> Source:
+    """One setting from the command line. `key` is dotted, as in env.instances."""
+    for part in reversed(key.split(".", 2 if key.startswith("env.params.") else -1)):
+        value = {part: value}
+    return Source(_with_paths(value, Path(), lambda _: flag), lambda _: flag)
+
+
+def from_python(values: Mapping[str, Any], function: str) -> Source:
+    """The settings that a script gave to `function`. Those of `env` may stand at the top."""
+    values = {name: _plain(value) for name, value in values.items() if value is not None}
+    if env := {name: values.pop(name) for name in EnvConfig.model_fields if name in values}:
+        values = _merged(values, {"env": env})
+    return Source(_with_paths(values, Path(), lambda _: function), lambda _: function)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def from_assignment(flag: str, assignment: str, prefix: str = "") -> Source:
+    """One setting from a flag's KEY=VALUE, where the value is read as YAML."""
+    key, equals, text = assignment.partition("=")
+    if not equals or not key.strip():
+        raise ConfigError(f"{flag} needs KEY=VALUE, not {assignment}.")
+    flag = f"{flag} {assignment}"
+    return from_flag(flag, prefix + key.strip(), yaml_file.parse(text, flag))
+
+
+def env_of(sources: Sequence[Source]) -> EnvConfig:
+    """The game that they name, which decides what other sources there are."""
+    return validated(EnvConfig, _overlaid(sources).get("env"), ("env",), sources)
+
+
+def combine(sources: Sequence[Source]) -> Config:
+    """Merges the sources, of which later ones win, and checks the result."""
+    config = validated(Config, _overlaid(sources), (), sources, _HOMES)
+    if config.env.example is not None:
+        catalog.example(config.env.example)
+        if config.env.path is not None:
+            raise ConfigError("The config names both env.path and env.example.\nKeep one.")
+    given = _hyperparameters(config.method.settings, config.hyperparameters, (), sources)
+    per_policy = config.method.per_policy or config.method.settings
+    policies = {
+        name: PolicyConfig(
+            hyperparameters=_hyperparameters(
+                per_policy, own.hyperparameters, ("policies", name), sources
+            )
+        )
+        for name, own in config.policies.items()
+    }
+    for source in sources:
+        if source.dropped:
+            origin = source.place_of(()).rpartition(",")[0]
+            log.warning("gdrl has no use for these in %s: %s.", origin, ", ".join(source.dropped))
+    return config.model_copy(update={"hyperparameters": given, "policies": policies})
+
+
+def _hyperparameters(
+    model: type[Hyperparameters], values: dict[str, Any], under: Keys, sources: Sequence[Source]
+) -> dict[str, Any]:
+    under, values = (*under, "hyperparameters"), copy.deepcopy(values)
+    for keys in unknown_keys(model, values):
+        if (dropped := setter_of(under + keys, sources).dropped) is not None:
+            dropped.append(".".join(map(str, keys)))
+            del functools.reduce(operator.getitem, keys[:-1], values)[keys[-1]]
+    return validated(model, values, under, sources).given()
+
+
+def _with_paths(
+    values: dict[str, Any], base: Path, place_of: Callable[[Keys], str]
+) -> dict[str, Any]:
+    """Makes the paths of the game and of the demos absolute."""
+    if isinstance(values.get("demos"), str):
+        values = {**values, "demos": {"path": values["demos"]}}
+    for key in ("env", "demos"):
+        if isinstance(own := values.get(key), dict) and isinstance(own.get("path"), str):
+            place = functools.partial(place_of, (key, "path"))
+            path = yaml_file.absolute(own["path"], base, place)
+            values = {**values, key: {**own, "path": path}}
+    return values
+
+
+def _overlaid(sources: Sequence[Source]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for source in sources:
+        own, known = source.values.get("env"), values.get("env")
+        if isinstance(own, dict) and isinstance(known, dict) and own.keys() & {"path", "example"}:
+            values["env"] = {**known, "path": None, "example": None}
+        values = _merged(values, source.values)
+    return values
+
+
+def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in over.items():
+        if not isinstance(merged.get(key), dict):
+            merged[key] = value
+        elif value is not None:
+            merged[key] = _merged(merged[key], value) if isinstance(value, dict) else value
+    return merged

@@ -1,0 +1,1 @@
+"""Recorded episodes: making them, replaying them and learning from them."""

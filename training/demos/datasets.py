@@ -1,0 +1,100 @@
+"""Recordings as data to learn from: for Minari, and for behaviour cloning."""
+
+from __future__ import annotations
+
+import importlib.util
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gdrl.bridge.batch import Arrays
+from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.spec import PolicySpec
+from gdrl.training.demos import recordings
+from gdrl.training.demos.recordings import RecordedEpisode, Recording
+from gdrl.training.rollout.trajectories import concatenate
+from gdrl.training.run.files import harmless_name
+from gdrl.wrappers import _spaces
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One policy's demonstrated steps, by key, with a row for each."""
+
+    obs: Arrays
+    masks: Arrays
+    actions: Arrays
+
+
+def examples(source: Path, policies: Sequence[PolicySpec]) -> list[Examples]:
+    loaded = list(map(Recording.load, recordings.files_at(source)))
+    return [_examples(list(_episodes(loaded, policy, source)), policy) for policy in policies]
+
+
+def to_minari(source: Path, dataset_id: str) -> list[str]:
+    """Makes a dataset for each policy, and returns their ids. Several get their names in front."""
+    if not importlib.util.find_spec("minari"):
+        raise ConfigError(
+            'Minari is not installed.\nIn gdrl\'s folder, run: pip install ".[minari]"'
+        )
+    import minari
+    from minari.data_collector import EpisodeBuffer
+
+    loaded, names = list(map(Recording.load, recordings.files_at(source))), []
+    for policy in (policies := loaded[0].policies):
+        buffers = [
+            EpisodeBuffer(index, **_minari_fields(episode, policy))
+            for index, episode in enumerate(_episodes(loaded, policy, source))
+        ]
+        names.append(f"{harmless_name(policy.name)}/" * (len(policies) > 1) + dataset_id)
+        try:
+            with warnings.catch_warnings(action="ignore"):  # It asks for an author and an email.
+                minari.create_dataset_from_buffers(
+                    names[-1],
+                    buffers,
+                    observation_space=_spaces.dict_space(policy.observations),
+                    action_space=_spaces.action_space(policy.actions),
+                    algorithm_name=loaded[0].player,
+                    jpeg_encoding=False,
+                )
+        except (TypeError, ValueError) as error:
+            raise ConfigError(
+                f"Minari refuses this: {error}\nAn id is like maze/expert-v0."
+            ) from None
+    return names
+
+
+def _episodes(
+    loaded: Sequence[Recording], policy: PolicySpec, source: Path
+) -> Iterator[RecordedEpisode]:
+    for recording in loaded:
+        names = [own.name for own in recording.policies]
+        index = names.index(policy.name) if policy.name in names else 0
+        if changes := recording.policies[index].differences(policy):
+            raise ConfigError(
+                f"The recordings in {source} have other spaces: {'; '.join(changes)}."
+            )
+        yield from recording.episodes(index)
+
+
+def _examples(episodes: Sequence[RecordedEpisode], policy: PolicySpec) -> Examples:
+    if not episodes:
+        raise ConfigError(f'The recordings have no finished episode of the policy "{policy.name}".')
+    obs = concatenate([{key: own[:-1] for key, own in one.obs.items()} for one in episodes])
+    masks = concatenate([one.masks for one in episodes])
+    return Examples(obs, masks, concatenate([one.actions for one in episodes]))
+
+
+def _minari_fields(episode: RecordedEpisode, policy: PolicySpec) -> dict[str, Any]:
+    actions, last = episode.actions, np.arange(len(episode.rewards))[::-1] == 0
+    return {
+        "observations": episode.obs,
+        "actions": actions if len(policy.actions) > 1 else actions[policy.actions[0].key],
+        "rewards": episode.rewards,
+        "terminations": last & episode.terminated,
+        "truncations": last & (not episode.terminated),
+    }

@@ -1,0 +1,1 @@
+"""Finding out what is wrong or slow: check, doctor, bench and timing."""

@@ -1,0 +1,43 @@
+"""Measures a game's speed under random actions."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+import numpy as np
+
+from gdrl.bridge.pool import Pool
+from gdrl.training.config.schema import Config
+from gdrl.training.diagnostics.timing import Timing
+from gdrl.training.rollout.collector import Collector
+from gdrl.training.rollout.players import random_player
+
+
+def bench(config: Config, seconds: float) -> dict[str, Any]:
+    target, rng = config.env.target(), np.random.default_rng(config.seed)
+    launched = time.perf_counter()
+    with Pool(target, config.pool_options()) as pool:
+        spec = pool.spec
+        play = Collector(pool, [random_player(policy, rng) for policy in spec.policies]).play()
+        batches, agents = next(play), len(pool.all_agents())
+        began, before = time.perf_counter(), pool.seconds()
+        steps = decisions = 0
+        while (elapsed := time.perf_counter() - began) < seconds or not steps:
+            steps, decisions = steps + 1, decisions + sum(len(one.decisions) for one in batches)
+            batches = next(play)
+        spent = {part: own - before[part] for part, own in pool.seconds().items()}
+        timing = Timing.of(spent, config, pool)
+    return {
+        "game": spec.game,
+        "instances": pool.options.instances,
+        "agents": agents,
+        "action_repeat": spec.action_repeat,
+        "seconds": round(elapsed, 3),
+        "agent_steps_per_second": round(decisions / elapsed, 1),
+        "times_real_time": spec.action_repeat
+        and round(steps * spec.action_repeat / spec.tick_rate / elapsed, 1),
+        "first_observation_seconds": round(began - launched, 3),
+        "time_shares": {part: round(share, 3) for part, share in timing.shares.items()},
+        "advice": timing.advice,
+    }

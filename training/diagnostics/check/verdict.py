@@ -1,0 +1,150 @@
+"""Puts a game through each probe, and gathers the findings."""
+
+from __future__ import annotations
+
+import dataclasses
+import itertools
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gdrl.bridge.batch import Batch
+from gdrl.bridge.errors import GameError, LaunchError
+from gdrl.bridge.pool import Pool
+from gdrl.bridge.spec import GameSpec
+from gdrl.training.config.schema import Config
+from gdrl.training.diagnostics.check import frames, symptoms
+from gdrl.training.diagnostics.check.trial import Steps, Trial, divergence
+from gdrl.training.diagnostics.findings import Finding
+
+#: Each probe plays as many steps as the first one managed in this time.
+PLAY_SECONDS = 2.0
+MOST_VARIED_ACTIONS = 8
+#: Over a second in all, so that even a clock of whole seconds shows.
+PAUSES = {1: 0.05, 2: 0.3, 4: 0.75}
+
+_REMEDIES = {
+    "repeat": "Draw from the controller's rng. Look for randomize(), a RandomNumberGenerator of "
+    "your own, the clock, and threads.",
+    "speed": "Count ticks or add up delta, instead of reading Time or the frame rate.",
+    "reset": "Put everything back in on_episode_begin(): velocities, timers, counters and the last "
+    "action. For rigid bodies, use Arenas with own_worlds.",
+    "snapshot": "save_state() must hold all that the next steps depend on.",
+}
+_OTHER_ENGINES = {
+    "repeat": "All chance must come from the seed of reset(). Look for the clock, and threads.",
+    "speed": "Count steps, instead of reading the clock.",
+    "reset": "reset() must put everything back.",
+}
+
+
+@dataclass
+class Verdict:
+    spec: GameSpec | None = None
+    findings: list[Finding] = field(default_factory=list)
+
+
+def check(config: Config, steps: int, frames_folder: Path | None) -> Verdict:
+    verdict, probes = Verdict(), _Probes(config)
+    try:
+        with probes.launch() as pool:
+            verdict.spec = pool.spec
+            verdict.findings.extend(probes.first_play(pool, steps, frames_folder))
+            if config.env.waits_for_play:
+                text = "Repeatability was not checked, since that needs fresh processes."
+                verdict.findings.append(Finding("warning", "repeat", text, "Give --env-path."))
+                return verdict
+        for found in probes.repeatability(pool.spec):
+            other = found.remedy and not pool.spec.is_godot and _OTHER_ENGINES.get(found.subject)
+            verdict.findings.append(dataclasses.replace(found, remedy=other or found.remedy))
+    except (GameError, LaunchError) as error:
+        verdict.findings.append(Finding.of("fault", "game", error))
+    return verdict
+
+
+class _Probes:
+    def __init__(self, config: Config) -> None:
+        self._config, self._trial = config, Trial(config.seed ^ 1)
+        self._first: Steps = []
+
+    def launch(self) -> Pool:
+        options = self._config.pool_options(instances=1, max_restarts=0, journal=True)
+        return Pool(self._config.env.target(), options)
+
+    def first_play(self, pool: Pool, steps: int, folder: Path | None) -> Iterator[Finding]:
+        play, policies = self._trial.play(pool), pool.spec.policies
+        self._first = list(_for_a_while(itertools.islice(play, steps + 1)))
+        yield Finding("ok", "values", f"{len(self._first) - 1} random steps are valid")
+        for policy, batches in zip(policies, zip(*self._first, strict=True), strict=True):
+            yield from symptoms.of_policy(
+                policy, batches, f" of {policy.name}" * (len(policies) > 1)
+            )
+        longer = itertools.chain(self._first, _for_a_while(play))
+        if not any(batch.endings for step in longer for batch in step):
+            remedy = "Call end_episode(), or set reset_after on the controllers."
+            yield Finding("warning", "endings", "No episode ended.", remedy)
+        if folder:
+            saved = sum(
+                frames.save(folder, policy, batch.decisions, step)
+                for step, batches in enumerate(self._first)
+                for policy, batch in zip(policies, batches, strict=True)
+            )
+            text = f"{saved} are in {folder}" if saved else "This game observes no picture."
+            yield Finding("ok" if saved else "warning", "frames", text)
+
+    def repeatability(self, spec: GameSpec) -> Iterator[Finding]:
+        """Checks that play can be repeated. A probe counts only if those before it have passed."""
+        with self.launch() as pool:
+            found = self._compare(pool, self._trial)
+            yield _finding("repeat", "A fresh process plays the same", found)
+            if found:
+                return
+            if "snapshots" in spec.capabilities:
+                yield from self._within_a_process(pool)
+        with self.launch() as pool:
+            slow = dataclasses.replace(self._trial, pause=lambda step: PAUSES.get(step, 0))
+            yield _finding("speed", "At a slower pace it plays the same", self._compare(pool, slow))
+        yield from self._idle_actions(spec)
+
+    def _within_a_process(self, pool: Pool) -> Iterator[Finding]:
+        list(itertools.islice(Trial(self._trial.seed ^ 2).play(pool), len(self._first) // 2 + 2))
+        found = self._compare(pool, self._trial)
+        yield _finding("reset", "After other play, a reset plays the same", found)
+        middle = len(self._first) // 3
+        *_, batches = itertools.islice(self._trial.play(pool), middle + 1)
+        state = pool.get_state()
+        if state.saved or not found:
+            after = list(itertools.islice(self._trial.go_on(pool, batches, middle), middle + 2))
+            again = self._trial.go_on(pool, pool.set_state(state), middle)
+            found = divergence(pool, again, after, middle)
+            yield _finding("snapshot", "A restored snapshot plays the same", found)
+
+    def _idle_actions(self, spec: GameSpec) -> Iterator[Finding]:
+        actions = [
+            (p.name, key.key) for p in spec.policies for key in p.actions if key.choices != 1
+        ]
+        for varied in actions[:MOST_VARIED_ACTIONS]:
+            with self.launch() as pool:
+                if not self._compare(pool, dataclasses.replace(self._trial, varied=varied)):
+                    text = f'The action "{varied[1]}" changed no observation and no reward.'
+                    yield Finding("warning", "actions", text, "Does set_action() pass it on?")
+
+    def _compare(self, pool: Pool, trial: Trial) -> str | None:
+        return divergence(pool, trial.play(pool), self._first)
+
+
+def _for_a_while(steps: Iterator[list[Batch]]) -> Iterator[list[Batch]]:
+    deadline = time.monotonic() + PLAY_SECONDS
+    for count, step in enumerate(steps):
+        yield step
+        if time.monotonic() > deadline and count > max(PAUSES):
+            return
+
+
+def _finding(probe: str, expected: str, found: str | None) -> Finding:
+    if found is None:
+        return Finding("ok", probe, expected)
+    return Finding(
+        "fault", probe, f"{expected.replace('the same', 'otherwise')}. {found}", _REMEDIES[probe]
+    )

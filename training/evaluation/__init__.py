@@ -1,0 +1,1 @@
+"""Scoring a policy, by episodes or by levels, and filming it."""

@@ -1,0 +1,107 @@
+"""`gdrl eval`: scores a policy in its game, and films it."""
+
+from __future__ import annotations
+
+import itertools
+import logging
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.pool import Pool
+from gdrl.settings.mistakes import Source
+from gdrl.training.config.levels import parse
+from gdrl.training.config.schema import Config
+from gdrl.training.config.sources import combine, from_file, from_flag
+from gdrl.training.evaluation import levels, video
+from gdrl.training.evaluation.episodes import QuotaScorer, stats_in
+from gdrl.training.evaluation.players import File, Lineup, PlayOptions
+from gdrl.training.export.runs import policies_of
+from gdrl.training.rollout.collector import endless
+from gdrl.training.run.folder import RunFolder
+
+#: Not training's usual 0, whose first episodes the policy has seen.
+DEFAULT_SEED = 1000
+USUAL_REPEAT = 8
+
+#: Is told how many episodes or levels are done, and of how many.
+OnProgress = Callable[[int, int], None]
+
+log = logging.getLogger("gdrl")
+
+
+def setup(source: Path, flags: Sequence[Source]) -> tuple[Sequence[File], Config]:
+    """Loads the policies of a run, a checkpoint or an .onnx file, and the config of their game."""
+    files, run = policies_of(source), RunFolder.around(source)
+    # One instance, so that a score does not depend on the machine.
+    own = {"env.instances": 1, "env.action_repeat": files[0].action_repeat, "seed": DEFAULT_SEED}
+    sources = [from_file(run.config)] if run else []
+    sources += [from_flag("", key, value) for key, value in own.items()]
+    return files, combine([*sources, *flags])
+
+
+class Evaluation:
+    def __init__(self, source: Path, flags: Sequence[Source], options: PlayOptions) -> None:
+        self._policies, self._config = setup(source, flags)
+        self._options = options
+
+    def levels_in(self, named: Any, most: int) -> Sequence[int]:
+        """The first `most` of the run's train or test levels, or all those that are listed."""
+        sets = self._config.levels.sets if self._config.levels else {}
+        try:
+            return sets[named][:most] if str(named) in sets else parse(named)
+        except ValueError as error:
+            known = f", or the run's {' or '.join(sets)}" if sets else ""
+            raise ConfigError(f"--levels {error}{known}.") from None
+
+    def score_levels(
+        self, chosen: Sequence[int], max_steps: int, watch: bool, on_progress: OnProgress
+    ) -> dict[str, Any]:
+        config, scores = self._config, []
+        with Pool(config.env.target(), config.single_arena_options(watch=watch)) as pool:
+            for score in levels.play(self._lineup(pool), chosen, config.seed, max_steps):
+                scores.append(score)
+                on_progress(len(scores), len(chosen))
+        rows = [{"level": at, **_as_summary(own)} for at, own in zip(chosen, scores, strict=True)]
+        return {**_as_summary(levels.overall(scores)), "levels": rows}
+
+    def score(
+        self, episodes: int, max_steps: int, watch: bool, on_progress: OnProgress
+    ) -> dict[str, Any]:
+        """Scores that many episodes of each policy. Several have their results under "policies"."""
+        with Pool(self._config.env.target(), self._config.pool_options(watch=watch)) as pool:
+            lineup, names = self._lineup(pool), [policy.name for policy in pool.spec.policies]
+            scorers = [QuotaScorer(lineup.scored(index), episodes) for index in range(len(names))]
+            known = waited = 0
+            for _ in lineup.collector(scorers).play():
+                done = [len(scorer.scores["episode_return"]) for scorer in scorers]
+                on_progress(min(done), episodes)
+                if min(done) >= episodes:
+                    break
+                known, waited = sum(done), (waited + 1 if sum(done) == known else 0)
+                if waited >= max_steps:
+                    raise endless(max_steps)
+        results = [scorer.summary() for scorer in scorers]
+        return {"policies": dict(zip(names, results, strict=True))} if names[1:] else results[0]
+
+    def film(self, output: Path, seconds: float) -> None:
+        video.check_name(output)
+        log.info("Filming %g seconds of play", seconds)
+        env = self._config.env
+        options = self._config.pool_options(instances=1, grace=60, max_restarts=0)
+        with video.filming(env.target(), output) as game, Pool(game, options) as pool:
+            steps = math.ceil(
+                seconds * pool.spec.tick_rate / (pool.spec.action_repeat or USUAL_REPEAT)
+            )
+            for _ in itertools.islice(self._lineup(pool).collector().play(), steps + 1):
+                pass
+
+    def _lineup(self, pool: Pool) -> Lineup:
+        return Lineup(pool, self._policies, self._options, self._config.seed)
+
+
+def _as_summary(own: levels.Averages) -> dict[str, Any]:
+    means = {"mean_return": own.get("episode_return"), "mean_length": own.get("episode_length")}
+    return {**means, "stats": stats_in(own)}

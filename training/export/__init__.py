@@ -1,0 +1,1 @@
+"""Policies as ONNX files: writing them, checking them and playing them."""

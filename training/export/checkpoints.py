@@ -1,0 +1,72 @@
+"""Exports the policies that gdrl trained, from a checkpoint. No game is needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+
+from gdrl.bridge.batch import Arrays
+from gdrl.bridge.spec import PolicySpec
+from gdrl.training.export.builder import GraphBuilder
+from gdrl.training.export.graph import TrainedPolicy, as_floats, normalized, normalizers_by_key
+from gdrl.training.export.verify import verified
+from gdrl.training.learners.interface import Network
+from gdrl.training.learners.registry import TRAINERS
+from gdrl.training.learners.vision import HALF_RANGE, ImageEncoder
+from gdrl.training.rollout.normalizer import CLIP, EPSILON, Normalizer
+from gdrl.training.rollout.observations import Preprocessor
+from gdrl.training.run.checkpoints import Checkpoint, policy_ids
+
+
+def graphs_of(checkpoint: Checkpoint) -> dict[str, bytes]:
+    """Each policy's verified ONNX file, by the policy's name."""
+    # Building a network draws random numbers, which must stay those of a learner that goes on.
+    with torch.random.fork_rng():
+        return {trained.spec.name: verified(trained) for trained in trained_policies(checkpoint)}
+
+
+def trained_policies(checkpoint: Checkpoint) -> Iterator[TrainedPolicy]:
+    networks = TRAINERS[checkpoint.config.trainer].load().networks(checkpoint)
+    ids = policy_ids(checkpoint.policies)
+    for spec, network, at in zip(checkpoint.policies, networks, ids, strict=True):
+        yield _trained(checkpoint, spec, network, checkpoint.normalizers.get(at))
+
+
+def _trained(
+    checkpoint: Checkpoint, spec: PolicySpec, network: Network, normalizer: Normalizer | None
+) -> TrainedPolicy:
+    preprocessor, config = Preprocessor(spec, normalizer), checkpoint.config
+    layout, actions = preprocessor.layout, preprocessor.actions
+
+    def write_features(graph: GraphBuilder, inputs: dict[str, str]) -> str:
+        numbers = [as_floats(graph, inputs[key.key], key, True) for key in layout.number_keys]
+        if numbers and normalizer:
+            spread = np.sqrt(normalizer.variance + EPSILON)
+            numbers = [normalized(graph, graph.join(numbers), normalizer.mean, spread, CLIP)]
+        encoders = [one for one in network.encoder.modules() if isinstance(one, ImageEncoder)]
+        pictures = (as_floats(graph, inputs[key.key], key, False) for key in layout.picture_keys)
+        features = (_picture(graph, *pair) for pair in zip(pictures, encoders, strict=True))
+        return graph.join([*numbers, *features])
+
+    def predict(obs: Arrays, state: Any) -> tuple[Arrays, Any]:
+        best, state = network.predict(preprocessor.normalize(layout.flatten(obs)), state)
+        best = best.reshape(len(best), -1)
+        return actions.split(np.where(actions.choices, best, best.clip(-1, 1)), len(best)), state
+
+    by_key = normalizers_by_key(normalizer, layout.number_keys) if normalizer else {}
+    facts = config.env.action_repeat, config.algorithm, checkpoint.step
+    return TrainedPolicy(spec, network, write_features, predict, by_key, *facts)
+
+
+def _picture(graph: GraphBuilder, value: str, encoder: Any) -> str:
+    frames, height, width, colours = encoder.shape
+    value = graph.op("Reshape", value, [-1, *encoder.shape])
+    value = graph.op("Transpose", value, perm=[0, 1, 4, 2, 3])
+    value = graph.op("Reshape", value, [-1, frames * colours, height, width])
+    # The first layer takes over the scaling of the bytes, which spares the game two passes.
+    first, *rest = encoder.layers
+    weight, bias = first.weight / HALF_RANGE, first.bias - first.weight.sum((1, 2, 3))
+    return graph.layers(graph.op("Conv", value, weight, bias, strides=first.stride), rest)

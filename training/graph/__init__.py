@@ -1,1 +1,0 @@
-"""Writes and checks the ONNX graphs of policies, whichever library trained them."""

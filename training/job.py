@@ -1,0 +1,121 @@
+"""One training job from top to bottom: claiming its folder, starting games, training, export."""
+
+from __future__ import annotations
+
+import dataclasses
+import importlib
+import logging
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import psutil
+
+from gdrl.bridge.errors import GameError, GdrlError
+from gdrl.bridge.fleet import usable_cores
+from gdrl.bridge.pool import Pool
+from gdrl.training import compatibility
+from gdrl.training.config.schema import Config
+from gdrl.training.export.runs import current_exports, export_run
+from gdrl.training.interrupts import Interrupts
+from gdrl.training.plan import Plan
+from gdrl.training.report import Display, Outcome
+from gdrl.training.run.folder import RunFolder
+
+MOST_DEFAULT_INSTANCES = 8
+
+log = logging.getLogger("gdrl")
+
+
+def run_job(plan: Plan, display: Display) -> Outcome | None:
+    """Trains until the config's last step. Returns None if the run was complete already."""
+    interrupts = Interrupts()
+    with interrupts.installed(), plan.run.claimed(plan.config, plan.resume):
+        if plan.run.steps_done() >= plan.config.timesteps:
+            _finish_complete_run(plan)
+            return None
+        _begin_loading_torch()
+        if plan.config.env.waits_for_play:
+            return _train_on_each_play(plan, display, interrupts)
+        return _train_once(plan, display, interrupts)
+
+
+def _begin_loading_torch() -> None:
+    """Loads torch in the background, while games start or a person presses Play."""
+    # Torch's idle threads would spin for milliseconds, on cores that the games need.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    os.environ.setdefault("KMP_BLOCKTIME", "1")
+    loader = ThreadPoolExecutor(1)
+    loader.submit(importlib.import_module, "torch")
+    loader.shutdown(wait=False)
+
+
+def _train_on_each_play(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
+    """Trains whenever the editor plays, until the last step or Ctrl+C."""
+    outcome = None
+    ending: GdrlError
+    while True:
+        try:
+            interrupts.release()
+            outcome = _train_once(plan, display, interrupts)
+            if not isinstance(outcome.cause, GameError):
+                return outcome
+            plan, ending = dataclasses.replace(plan, config=outcome.config), outcome.cause
+        except (GameError, compatibility.SpacesChangedError) as error:
+            ending = error
+        except KeyboardInterrupt as interrupt:
+            if outcome is None:
+                raise
+            return dataclasses.replace(outcome, cause=interrupt)
+        display.paused(ending, plan.run)
+
+
+def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
+    config, run = plan.config, plan.run
+    instances = config.env.instances or _default_instances(config, plan.watch)
+    options = config.pool_options(
+        params=config.params(0),
+        # For a cluster, the game runs here only to show its spaces.
+        instances=1 if config.ray_address else instances,
+        seed=_game_seed(config, run),
+        watch=plan.watch,
+        log_dir=run.logs,
+    )
+    with Pool(config.env.target(), options) as pool:
+        compatibility.check(config, pool, plan.sources)
+        torch = importlib.import_module("torch")  # Importing a part would not wait for the rest.
+        from gdrl.training.loop import TrainingLoop
+
+        threads = torch.get_num_threads()
+        try:
+            outcome = TrainingLoop(pool, config, run, display).run(interrupts)
+        finally:
+            torch.set_num_threads(threads)  # The caller's script may go on.
+    if outcome.checkpoint:
+        return dataclasses.replace(outcome, policies=export_run(run.path))
+    return outcome
+
+
+def _finish_complete_run(plan: Plan) -> None:
+    """Renews a missing export, since a trainer may be killed just after its last checkpoint."""
+    if not current_exports(plan.run):
+        export_run(plan.run.path)
+    done = plan.run.steps_done()
+    log.info("%s is complete, with %s steps.", plan.run.path, f"{done:,}")
+    log.info("To train on, add --timesteps %d", 2 * done)
+
+
+def _default_instances(config: Config, watch: bool) -> int:
+    """One game for each core, since games run while the learner waits."""
+    # Off-policy learners spend their time on updates, which more games do not shorten.
+    if config.env.waits_for_play or watch or not config.method.on_policy:
+        return 1
+    physical = psutil.cpu_count(logical=False) or 1
+    return min(max(physical, 2), usable_cores(), MOST_DEFAULT_INSTANCES)
+
+
+def _game_seed(config: Config, run: RunFolder) -> int:
+    """Differs for a resumed run, so that it does not play its first episodes over again."""
+    if done := run.steps_done():
+        return int(np.random.SeedSequence([config.seed, 0, done]).generate_state(1)[0])
+    return config.seed

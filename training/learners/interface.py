@@ -1,0 +1,156 @@
+"""What the training loop and the exporter need of a learning library."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gdrl.bridge.errors import ConfigError, GdrlError
+from gdrl.bridge.pool import Pool
+from gdrl.bridge.spec import PolicySpec
+from gdrl.training.config.schema import Config
+from gdrl.training.rollout.normalizer import Normalizer
+from gdrl.training.rollout.scorer import Scores
+from gdrl.training.rollout.self_play import Opponent
+from gdrl.training.run.checkpoints import Checkpoint
+
+#: Added to the logit of a choice that a mask forbids.
+FORBIDDEN = -1e8
+
+#: From a network's inputs and flat actions: the actions' log probabilities, and the entropies.
+EvaluateActions = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a learner is given. Its lists follow the pool's order of policies."""
+
+    config: Config
+    pool: Pool
+    policies: tuple[PolicySpec, ...]
+    #: The learner keeps these up to date. Each is None if the run does not normalise.
+    normalizers: Sequence[Normalizer | None]
+    agents: int
+    step: int
+
+
+@dataclass(frozen=True)
+class Hooks:
+    stepped: Callable[[int], None]
+    #: From this call until the iteration's end, the learner is not interrupted.
+    before_update: Callable[[], None]
+
+
+@dataclass(frozen=True)
+class Network:
+    """A trained policy's acting half as plain torch layers, in the order in which they run."""
+
+    #: The module that reads observations, with an image encoder for each picture.
+    encoder: nn.Module
+    #: The library's own best flat actions, from rows with no masks and from its state.
+    predict: Callable[[Any, Any], tuple[np.ndarray, Any]]
+    hidden: Sequence[nn.Module]
+    #: After `hidden`: the means of all continuous actions, then the scores of all choices.
+    output: Sequence[nn.Module]
+    #: After `hidden`: the log of each continuous action's spread. Empty if they are not drawn.
+    log_std: Sequence[nn.Module] = ()
+    #: What bounds a continuous action: "clip" or "tanh".
+    squash: str = "clip"
+    #: Whether the scores are logits to draw from.
+    logits: bool = False
+    #: Between `encoder` and `hidden`.
+    lstm: nn.LSTM | None = None
+
+
+class Learner(ABC):
+    """Trains every policy of a game with one library."""
+
+    device: str
+    step: int
+
+    @abstractmethod
+    def __init__(self, setup: Setup) -> None: ...
+
+    @staticmethod
+    @abstractmethod
+    def networks(checkpoint: Checkpoint) -> list[Network]:
+        """Each policy's, on the CPU. It needs no game."""
+
+    @abstractmethod
+    def iterate(self, hooks: Hooks) -> None:
+        """Collects steps, and learns from them."""
+
+    @abstractmethod
+    def take_scores(self) -> Scores:
+        """Of the episodes since the last call."""
+
+    @abstractmethod
+    def metrics(self) -> dict[str, float]:
+        """The losses of the latest updates, and whatever else the library reports."""
+
+    @abstractmethod
+    def weights(self) -> dict[str, Tensor]:
+        """For self-play: a copy of the policy's weights, from which a past self can be made."""
+
+    @abstractmethod
+    def set_opponent(self, opponent: Opponent) -> None: ...
+
+    @abstractmethod
+    def pretraining(self) -> AbstractContextManager[list[tuple[nn.Module, EvaluateActions]]]:
+        """Lends out each policy's network, to be trained on demonstrations."""
+
+    @abstractmethod
+    def state(self) -> dict[str, Any]:
+        """Weights, optimisers and counters, as tensors and plain data."""
+
+    @abstractmethod
+    def restore(self, state: dict[str, Any]) -> None: ...
+
+    @abstractmethod
+    def replay(self) -> dict[str, Any] | None:
+        """An off-policy learner's replay buffer, as tensors."""
+
+    @abstractmethod
+    def restore_replay(self, saved: dict[str, Any]) -> None: ...
+
+    def close(self) -> None:  # noqa: B027
+        pass
+
+
+def linear(weight: Any, bias: Any) -> nn.Linear:
+    """A layer that has these weights."""
+    layer = nn.Linear(weight.shape[1], weight.shape[0])
+    layer.load_state_dict({"weight": torch.as_tensor(weight), "bias": torch.as_tensor(bias)})
+    return layer
+
+
+def constant_log_std(log_std: Tensor | None, output: nn.Linear) -> list[nn.Module]:
+    """A spread that is the same for every observation, as a layer beside `output`."""
+    if log_std is None or not len(log_std):
+        return []
+    return [linear(torch.zeros(len(log_std), output.in_features), log_std)]
+
+
+def loss_prefix(policies: Sequence[PolicySpec], policy: PolicySpec) -> str:
+    return f"train/{policy.name}/" if len(policies) > 1 else "train/"
+
+
+def diverged() -> GdrlError:
+    return GdrlError(
+        "The learner has diverged: its weights are no longer finite.\n"
+        "Lower hyperparameters.learning_rate, and resume from the last checkpoint."
+    )
+
+
+def other_network(settings: str) -> ConfigError:
+    return ConfigError(
+        "These hyperparameters describe another network than the checkpoint's.\n"
+        f"Keep the run's {settings}, or start a new run."
+    )

@@ -1,0 +1,139 @@
+"""Trains each of a game's policies with a model of Stable-Baselines3."""
+
+from __future__ import annotations
+
+import contextlib
+import operator
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gdrl.bridge.spec import PolicySpec
+from gdrl.training.config.schema import Config
+from gdrl.training.learners import devices
+from gdrl.training.learners.interface import (
+    EvaluateActions,
+    Hooks,
+    Learner,
+    Network,
+    Setup,
+    loss_prefix,
+)
+from gdrl.training.learners.sb3.network import describe
+from gdrl.training.learners.sb3.off_policy import OffPolicyTrainer
+from gdrl.training.learners.sb3.on_policy import OnPolicyTrainer
+from gdrl.training.learners.sb3.policy_trainer import PolicyTrainer
+from gdrl.training.rollout.normalizer import Normalizer
+from gdrl.training.rollout.observations import ObservationLayout
+from gdrl.training.rollout.sampler import Sampler
+from gdrl.training.rollout.scorer import Scores
+from gdrl.training.rollout.self_play import Opponent
+from gdrl.training.run.checkpoints import Checkpoint, policy_ids
+
+
+class Sb3Learner(Learner):
+    """Each policy learns whenever it has collected enough steps of its own."""
+
+    def __init__(self, setup: Setup) -> None:
+        config, policies, pool = setup.config, setup.policies, setup.pool
+        self._setup, self.step = setup, setup.step
+        layers = (config.hyperparameters_of(p.name)["policy_kwargs"]["net_arch"] for p in policies)
+        hidden = max((own["pi"] if isinstance(own, dict) else own for own in layers), key=sum)
+        layouts = list(map(ObservationLayout.of, policies))
+        self.device = devices.choose(config.device, layouts, hidden)
+        self._rng = np.random.default_rng([config.seed, setup.step])
+        torch.manual_seed(self._rng.integers(2**32))
+        torch.distributions.Distribution.set_default_validate_args(False)
+        self._trainers = [
+            policy_trainer(config, *pair, self.device, self._rng)
+            for pair in zip(policies, setup.normalizers, strict=True)
+        ]
+        self._wanted = []
+        for index, trainer in enumerate(self._trainers):
+            trainer.set_step(setup.step)
+            self._wanted.append(trainer.steps_per_update(len(pool.agents(index)), setup.agents))
+        self._sampler = Sampler(pool, self._trainers, self._past_self if config.self_play else None)
+
+    @staticmethod
+    def networks(checkpoint: Checkpoint) -> list[Network]:
+        networks = []
+        for at, policy in zip(policy_ids(checkpoint.policies), checkpoint.policies, strict=True):
+            trainer = policy_trainer(checkpoint.config, policy, None)
+            trainer.restore(checkpoint.learner[at])
+            networks.append(describe(trainer.model.policy))
+        return networks
+
+    def iterate(self, hooks: Hooks) -> None:
+        sampler, due = self._sampler, [False]
+        while not any(due):
+            self.step += sampler.step()
+            hooks.stepped(self.step)
+            due = list(map(operator.ge, sampler.uncut_steps(), self._wanted))
+        hooks.before_update()
+        for index in np.flatnonzero(due).tolist():
+            self._trainers[index].learn(sampler.cut(index), self.step)
+
+    def take_scores(self) -> Scores:
+        return self._sampler.take_scores()
+
+    def metrics(self) -> dict[str, float]:
+        policies = self._setup.policies
+        return {
+            name.replace("train/", loss_prefix(policies, policy), 1): float(value)
+            for policy, trainer in zip(policies, self._trainers, strict=True)
+            for name, value in trainer.model.logger.name_to_value.items()
+        }
+
+    def weights(self) -> dict[str, Tensor]:
+        weights = self._trainers[0].model.policy.state_dict()
+        return {name: values.to("cpu", copy=True) for name, values in weights.items()}
+
+    def set_opponent(self, opponent: Opponent) -> None:
+        self._sampler.set_opponent(opponent)
+
+    @contextlib.contextmanager
+    def pretraining(self) -> Iterator[list[tuple[nn.Module, EvaluateActions]]]:
+        def evaluator(model: Any) -> EvaluateActions:
+            shape, evaluate = (-1, *model.action_space.shape), model.policy.evaluate_actions
+            return lambda inputs, actions: evaluate(inputs, actions.reshape(shape))[1:]
+
+        yield [(trainer.model.policy, evaluator(trainer.model)) for trainer in self._trainers]
+
+    def state(self) -> dict[str, Any]:
+        return {at: trainer.state() for at, trainer in self._by_id()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        for at, trainer in self._by_id():
+            trainer.restore(state[at])
+
+    def replay(self) -> dict[str, Any] | None:
+        buffer = getattr(self._trainers[0].model, "replay_buffer", None)
+        return buffer and {name: torch.from_numpy(own) for name, own in buffer.contents().items()}
+
+    def restore_replay(self, saved: dict[str, Any]) -> None:
+        columns = {name: values.numpy() for name, values in saved.items() if name != "format"}
+        self._trainers[0].model.replay_buffer.extend(columns)
+
+    def _by_id(self) -> Iterator[tuple[str, PolicyTrainer]]:
+        return zip(policy_ids(self._setup.policies), self._trainers, strict=True)
+
+    def _past_self(self, opponent: Opponent) -> PolicyTrainer:
+        config, (policy,) = self._setup.config, self._setup.policies
+        player = policy_trainer(config, policy, opponent.normalizer, self.device, self._rng)
+        player.model.policy.load_state_dict(opponent.weights)
+        player.learning = False
+        return player
+
+
+def policy_trainer(
+    config: Config,
+    policy: PolicySpec,
+    normalizer: Normalizer | None,
+    device: str = "cpu",
+    rng: np.random.Generator | None = None,
+) -> PolicyTrainer:
+    kind = OnPolicyTrainer if config.method.on_policy else OffPolicyTrainer
+    return kind(config, policy, normalizer, device, rng or np.random.default_rng(0))

@@ -1,0 +1,158 @@
+"""PPO, recurrent PPO and A2C: drawing actions, and making a rollout of the trajectories."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gdrl.bridge.batch import Arrays, Decisions
+from gdrl.training.learners.interface import FORBIDDEN
+from gdrl.training.learners.sb3.buffers import RolloutBuffer
+from gdrl.training.learners.sb3.policy_trainer import NoiseSchedule, PolicyTrainer
+from gdrl.training.rollout import returns
+from gdrl.training.rollout.players import Choice, Episode, recall, remember
+from gdrl.training.rollout.trajectories import Trajectory, concatenate, final_observations
+from gdrl.training.run.checkpoints import restored, stored
+
+_LOG_ROOT_TAU = 0.5 * math.log(math.tau)
+
+
+class OnPolicyTrainer(PolicyTrainer):
+    """For a small network a call to torch costs more than its arithmetic, so a step makes few.
+
+    It runs the actor's layers and draws in NumPy. The critic runs once, on the whole rollout.
+    """
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        policy = self._policy = self.model.policy
+        self._actor = [*policy.mlp_extractor.policy_net]
+        self._rewards = returns.RewardScaler(self.settings["gamma"])
+        self._noise = NoiseSchedule(policy, self.model.sde_sample_freq)
+        layout = self.preprocessor.actions
+        self._continuous = np.flatnonzero(np.equal(layout.choices, 0))
+        self._discrete = [
+            (layout.columns[key.key].start, layout.outputs[key.key])
+            for key in layout.keys
+            if key.choices
+        ]
+        #: A memory has the hidden state and the cell of the actor's LSTM, then the critic's.
+        self._blank: np.ndarray | None = None
+        if lstm := getattr(policy, "lstm_actor", None):
+            self._blank = np.zeros((4, lstm.num_layers, lstm.hidden_size), np.float32)
+
+    @torch.inference_mode()
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> Choice:
+        inputs = self.preprocessor.inputs(decisions.obs, decisions.masks, update=self.learning)
+        memories = None if self._blank is None else recall(episodes, self._blank)
+        latent, for_critic, updated = self._features(inputs, memories)
+        for layer in self._actor:
+            latent = layer.forward(latent)
+        outputs = self._policy.action_net.forward(latent)
+        if self.model.use_sde:
+            actions, log_probs = self._draw_with_sde(outputs, latent)
+        else:
+            masks = inputs[:, self.preprocessor.layout.width :]
+            actions, log_probs = self._draw(outputs.numpy(force=True), masks)
+        record = {"inputs": inputs, "actions": actions, "log_probs": log_probs}
+        record["critic_features"] = for_critic.numpy(force=True)
+        if memories is not None and updated is not None:
+            remember(episodes, updated)
+            record |= {"memories": memories, "next_memories": updated}
+        return Choice(self.preprocessor.actions.split(actions, len(actions)), record)
+
+    def steps_per_update(self, agents: int, all_agents: int) -> int:
+        """A policy with few of the agents waits until it has a whole minibatch."""
+        each = self.settings["n_steps"]
+        return int(max(each * agents, min(self.settings.get("batch_size", 0), each * all_agents)))
+
+    def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
+        self.model.rollout_buffer = self.rollout(trajectories)
+        self.set_step(step)
+        self.model.train()
+        self._noise.expire()
+
+    @torch.no_grad()
+    def rollout(self, trajectories: Sequence[Trajectory]) -> RolloutBuffer:
+        steps = concatenate([trajectory.steps for trajectory in trajectories])
+        rewards = np.array([reward for one in trajectories for reward in one.rewards])
+        if self._config.normalize:
+            rewards = self._rewards.scale(trajectories, rewards)
+        lengths, device = list(map(len, trajectories)), self.model.device
+        values = self._values(torch.from_numpy(steps["critic_features"]).to(device))
+        final_values = self._final_values(trajectories, steps, np.cumsum(lengths) - 1)
+        discounting = self.model.gamma, self.model.gae_lambda
+        advantages = returns.advantages(trajectories, rewards, values, final_values, *discounting)
+        return RolloutBuffer(steps, lengths, values, advantages, device, self._rng)
+
+    def state(self) -> dict[str, Any]:
+        return {**super().state(), "returns": stored(self._rewards.normalizer)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        if state["returns"]:
+            self._rewards.normalizer = restored(state["returns"])
+
+    def _features(
+        self, inputs: np.ndarray, memories: np.ndarray | None
+    ) -> tuple[Tensor, Tensor, np.ndarray | None]:
+        """What the actor's and the critic's dense layers read, and the memories after this step."""
+        policy, device = self._policy, self.model.device
+        rows = torch.from_numpy(inputs[:, : self.preprocessor.layout.width]).to(device)
+        features = policy.features_extractor.vision.forward(rows)
+        if memories is None:
+            return features, features, None
+        states = torch.from_numpy(memories).to(device).permute(1, 2, 0, 3).contiguous()
+        for_actor, states[:2] = _lstm_step(policy.lstm_actor, features, states[:2])
+        if policy.lstm_critic is None:
+            for_critic = policy.critic(features)
+        else:
+            for_critic, states[2:] = _lstm_step(policy.lstm_critic, features, states[2:])
+        return for_actor, for_critic, states.permute(2, 0, 1, 3).numpy(force=True)
+
+    def _values(self, features: Tensor) -> np.ndarray:
+        latent = self._policy.mlp_extractor.forward_critic(features)
+        values: np.ndarray = self._policy.value_net(latent)[:, 0].numpy(force=True)
+        return values
+
+    def _final_values(
+        self, trajectories: Sequence[Trajectory], steps: Arrays, last: np.ndarray
+    ) -> np.ndarray:
+        inputs = self.preprocessor.inputs(final_observations(trajectories), {})
+        memories = None if self._blank is None else steps["next_memories"][last]
+        return self._values(self._features(inputs, memories)[1])
+
+    def _draw(self, outputs: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Draws flat actions from means and logits, and gives their log probabilities."""
+        rows, means = len(outputs), len(self._continuous)
+        actions = np.empty((rows, means + len(self._discrete)), np.float32)
+        log_probs = np.zeros(rows, np.float32)
+        if means:
+            log_std = self._policy.log_std.numpy(force=True)
+            noise = self._rng.standard_normal((rows, means), np.float32)
+            actions[:, self._continuous] = outputs[:, :means] + noise * np.exp(log_std)
+            log_probs -= (0.5 * noise * noise + (log_std + _LOG_ROOT_TAU)).sum(axis=1)
+        if masks.shape[1]:
+            outputs[:, means:][masks == 0] = FORBIDDEN
+        for column, place in self._discrete:
+            logits = outputs[:, place]
+            actions[:, column] = picks = (logits + self._rng.gumbel(size=logits.shape)).argmax(1)
+            log_probs += logits[np.arange(rows), picks] - np.logaddexp.reduce(logits, axis=1)
+        return actions, log_probs
+
+    def _draw_with_sde(self, means: Tensor, latent: Tensor) -> tuple[np.ndarray, np.ndarray]:
+        with torch.inference_mode(False), torch.no_grad():  # The update reads this noise too.
+            self._noise.prepare(len(means))
+        drawn = self._policy.action_dist.proba_distribution(means, self._policy.log_std, latent)
+        actions = drawn.sample()
+        return actions.numpy(force=True), drawn.log_prob(actions).numpy(force=True)
+
+
+def _lstm_step(lstm: nn.LSTM, features: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+    output, updated = lstm(features[None], tuple(state))
+    return output[0], torch.stack(updated)

@@ -1,0 +1,69 @@
+"""Convolutional networks, sized to a game's pictures."""
+
+from __future__ import annotations
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from gdrl.training.rollout.observations import ObservationLayout
+
+FEATURES = 128
+#: Bytes are divided by this, less 1, which gives -1 to 1.
+HALF_RANGE = 127.5
+#: Layers are added until a picture has no more places than this.
+_SMALL_ENOUGH = 64
+
+
+class ImageEncoder(nn.Module):
+    """Turns a flat picture into features. Its shape may begin with an axis of stacked frames."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        super().__init__()
+        self.shape = frames, *sides, colours = shape if len(shape) == 4 else (1, *shape)
+        channels, self.layers = frames * colours, nn.Sequential()
+        while not self.layers or math.prod(sides) > _SMALL_ENOUGH:
+            step = 4 if not self.layers and min(sides) >= 48 else 2
+            kernel = min(2 * step, sides[0]), min(2 * step, sides[1])
+            filters = min(16 + 8 * len(self.layers), 64)
+            self.layers.extend([nn.Conv2d(channels, filters, kernel, step), nn.ReLU()])
+            sides = [(side - size) // step + 1 for side, size in zip(sides, kernel, strict=True)]
+            channels = filters
+        last = nn.Linear(channels * math.prod(sides), FEATURES)
+        self.layers.extend([nn.Flatten(), last, nn.ReLU()])
+
+    def forward(self, rows: Tensor) -> Tensor:
+        # Channels stay last in memory, where torch's CPU convolutions are fastest.
+        pixels = rows.reshape(-1, *self.shape).permute(0, 2, 3, 1, 4).flatten(3)
+        features: Tensor = self.layers((pixels / HALF_RANGE - 1).permute(0, 3, 1, 2))
+        return features
+
+
+class RowEncoder(nn.Module):
+    """Turns flat rows into numbers and each picture's features. Later columns pass through.
+
+    Checkpoints hold it under the name `vision`, and its image encoders under `eyes`.
+    """
+
+    def __init__(self, layout: ObservationLayout) -> None:
+        super().__init__()
+        self.eyes = nn.ModuleList(ImageEncoder(key.shape) for key in layout.picture_keys)
+        self._layout = layout
+
+    @staticmethod
+    def width_for(layout: ObservationLayout) -> int:
+        return layout.numbers + FEATURES * len(layout.picture_keys)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        layout = self._layout
+        if not layout.pixels:
+            return rows
+        widths = [4 * layout.numbers, *(key.width for key in layout.picture_keys)]
+        numbers, *pictures, rest = rows.split([*widths, rows.shape[1] - layout.width], dim=1)
+        if layout.numbers:
+            # The libraries may have cast the row to float, which keeps the value of each byte.
+            as_bytes = numbers.to(torch.uint8).flatten().clone()
+            numbers = as_bytes.view(torch.float32).reshape(len(rows), layout.numbers)
+        features = (encoder(own) for encoder, own in zip(self.eyes, pictures, strict=True))
+        return torch.cat([numbers, *features, rest], dim=1)

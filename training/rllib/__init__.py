@@ -1,1 +1,0 @@
-"""Training with RLlib. Of these modules, only `settings` works without Ray."""

@@ -1,0 +1,73 @@
+"""Players: whoever chooses the actions of a policy's agents for the collector."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from gdrl.bridge.batch import Arrays, Decisions
+from gdrl.bridge.spec import PolicySpec
+
+
+@dataclass(slots=True, eq=False)
+class Episode:
+    """One agent's episode so far, counted from its first decision."""
+
+    agent: int
+    total: float = 0.0
+    length: int = 0
+    #: What a recurrent player carries from one decision to the next.
+    memory: np.ndarray | None = None
+
+
+@dataclass(slots=True)
+class Choice:
+    """A player's answer. Every array has a row for each agent that was asked."""
+
+    actions: Arrays
+    #: What the agents' trajectories keep of this step.
+    record: Arrays = field(default_factory=dict)
+
+
+class Player(Protocol):
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> Choice:
+        """Chooses for one agent or more. `episodes` has each row's."""
+
+
+@dataclass(eq=False)
+class ScriptedPlayer:
+    """Plays what a function returns."""
+
+    script: Callable[[Decisions], Arrays]
+
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> Choice:
+        return Choice(self.script(decisions))
+
+
+def random_player(policy: PolicySpec, rng: np.random.Generator) -> Player:
+    return ScriptedPlayer(lambda decisions: random_actions(policy, decisions, rng))
+
+
+def random_actions(policy: PolicySpec, asked: Decisions, rng: np.random.Generator) -> Arrays:
+    """Draws evenly among the actions that the masks allow."""
+    return {
+        space.key: np.argmax(
+            (1 + rng.random((len(asked), space.choices))) * asked.masks.get(space.key, 1), axis=1
+        )
+        if space.choices
+        else rng.uniform(*space.bounds(), size=(len(asked), *space.shape))
+        for space in policy.actions
+    }
+
+
+def recall(episodes: Sequence[Episode], blank: np.ndarray) -> np.ndarray:
+    """Stacks the episodes' memories. One that has just begun has `blank`."""
+    return np.stack([blank if episode.memory is None else episode.memory for episode in episodes])
+
+
+def remember(episodes: Sequence[Episode], memories: np.ndarray) -> None:
+    for episode, memory in zip(episodes, memories, strict=True):
+        episode.memory = memory

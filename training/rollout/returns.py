@@ -1,0 +1,59 @@
+"""Discounted sums over trajectories: advantages, and the scale of rewards."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gdrl.bridge.batch import Reason
+from gdrl.training.rollout.normalizer import Normalizer
+from gdrl.training.rollout.trajectories import Trajectory
+
+
+def advantages(
+    trajectories: Sequence[Trajectory],
+    rewards: np.ndarray,
+    values: np.ndarray,
+    final_values: np.ndarray,
+    gamma: float,
+    gae_lambda: float,
+) -> np.ndarray:
+    """Generalised advantage estimates for the trajectories' steps, laid end to end.
+
+    `final_values` has the value of each trajectory's final observation. It stands for the rest of
+    an episode that was truncated, lost or cut, and counts as 0 only after a termination.
+    """
+    last = np.cumsum(list(map(len, trajectories))) - 1
+    terminated = [trajectory.ending == Reason.TERMINATED for trajectory in trajectories]
+    next_values, decay = np.roll(values, -1), np.full(len(values), gamma * gae_lambda)
+    next_values[last], decay[last] = np.where(terminated, 0, final_values), 0
+    errors = rewards + gamma * next_values - values
+    backwards, advantage = [], 0.0
+    for error, factor in zip(errors[::-1].tolist(), decay[::-1].tolist(), strict=True):
+        advantage = error + factor * advantage
+        backwards.append(advantage)
+    return np.array(backwards[::-1], np.float32)
+
+
+class RewardScaler:
+    """Divides rewards by the spread of their discounted sums, as SB3's `VecNormalize` does."""
+
+    def __init__(self, gamma: float) -> None:
+        self.normalizer = Normalizer.empty(1)
+        self._gamma = gamma
+        #: By agent, for episodes that go on.
+        self._sums: dict[int, float] = {}
+
+    def scale(self, trajectories: Sequence[Trajectory], rewards: np.ndarray) -> np.ndarray:
+        sums = []
+        for trajectory in trajectories:
+            earlier = self._sums.pop(trajectory.agent, 0.0)
+            total = 0.0 if trajectory.first else earlier
+            for reward in trajectory.rewards:
+                total = self._gamma * total + reward
+                sums.append(total)
+            if trajectory.ending is None:
+                self._sums[trajectory.agent] = total
+        self.normalizer.update(np.array(sums)[:, None])
+        return self.normalizer.scale(rewards)

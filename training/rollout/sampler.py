@@ -1,0 +1,79 @@
+"""Gathers experience for training, whichever library learns from it."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Sequence
+
+from gdrl.bridge.pool import Pool
+from gdrl.training.rollout.collector import Collector
+from gdrl.training.rollout.players import Player
+from gdrl.training.rollout.scorer import Scorer, Scores, joined
+from gdrl.training.rollout.self_play import MatchScorer, Opponent
+from gdrl.training.rollout.trajectories import Trajectory
+
+GROUPS = int(__import__("os").environ.get("GROUPS_", 1))
+#: After this many steps of the game in which no learner finished a step, the user is told.
+IDLE_STEPS = 10_000
+
+log = logging.getLogger("gdrl")
+
+
+class Sampler:
+    """A collector with a learning player for each policy. In self-play, only team 0 learns."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        players: Sequence[Player],
+        past_self: Callable[[Opponent], Player] | None,
+    ) -> None:
+        """`past_self` makes an opponent playable. It is None without self-play."""
+        self._pool, self._past_self = pool, past_self
+        self._opponent: Player | None = None
+        self._matches = MatchScorer()
+        self._scorers = [self._matches] if past_self else [Scorer() for _ in players]
+        substitute = self._substitute if past_self else None
+        self._collector = Collector(pool, players, self._scorers, substitute, GROUPS)
+        self._play = self._collector.play()
+        self._idle = 0
+
+    def uncut_steps(self) -> list[int]:
+        """For each policy, how many steps `cut` would give."""
+        return [builder.steps for builder in self._collector.builders]
+
+    def step(self) -> int:
+        """Plays one step of the game, and returns how many steps of learners that finished."""
+        before = sum(self.uncut_steps())
+        next(self._play)
+        finished = sum(self.uncut_steps()) - before
+        self._idle = 0 if finished else self._idle + 1
+        if self._idle == IDLE_STEPS:
+            log.warning(
+                "No learning agent has decided for %s steps of the game. Is one in the scene? "
+                "With decide_on_request, the game must call request_decision().",
+                f"{IDLE_STEPS:,}",
+            )
+        return finished
+
+    def cut(self, policy: int) -> list[Trajectory]:
+        return self._collector.builders[policy].cut()
+
+    def set_opponent(self, opponent: Opponent) -> None:
+        """For the episodes that begin from now on. Those under way keep theirs to the end."""
+        if self._past_self and not (self._opponent and self._matches.opponent == opponent.step):
+            self._opponent, self._matches.opponent = self._past_self(opponent), opponent.step
+
+    def take_scores(self) -> Scores:
+        """What is new since the last call. Several policies also get theirs under their names."""
+        parts = [scorer.take() for scorer in self._scorers]
+        named = [
+            {f"policies/{policy.name}/{name}": scores[name]}
+            for policy, scores in zip(self._pool.spec.policies, parts, strict=True)
+            for name in ("episode_return", "episode_length")
+            if name in scores and len(parts) > 1
+        ]
+        return joined(parts + named)
+
+    def _substitute(self, policy: int, agent: int) -> Player | None:
+        return self._opponent if self._pool.member(agent).team else None

@@ -1,0 +1,54 @@
+"""Draws a run's learning curves as curve.png."""
+
+from __future__ import annotations
+
+import gc
+import warnings
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from gdrl.training.run.files import replacing
+
+MOST_POLICIES, MOST_STATS = 6, 3
+
+
+def draw(lines: Sequence[Mapping[str, float]], title: str, path: Path) -> None:
+    # A name may have letters that the font lacks.
+    with replacing(path) as file, warnings.catch_warnings(action="ignore"):
+        _figure(lines, title).savefig(file, format="png")
+    # A figure is megabytes in cycles, and among torch's objects the collector seldom gets to them.
+    gc.collect()
+
+
+def _figure(lines: Sequence[Mapping[str, float]], title: str) -> Figure:
+    known = sorted({name for line in lines for name in line})
+    stats = [name for name in known if name.startswith("stats/")]
+    returns = [n for n in known if n.startswith("policies/") and n.endswith("/episode_return")]
+    names = returns[:MOST_POLICIES] or ["episode_return"]
+    names += [*sorted({"elo", "lesson"} & set(known)), *stats[:MOST_STATS]]
+    figure = Figure(figsize=(8, 2 + 2 * len(names)), dpi=110, layout="constrained")
+    panels = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
+    for panel, name in zip(panels, names, strict=True):
+        series = {
+            "training": name,
+            **{f"{own} levels": f"eval/{own}/{name}" for own in ("train", "test")},
+        }
+        for title_of, key in series.items():
+            if points := [(line["step"], line[key]) for line in lines if key in line]:
+                marker = "o" if len(points) < 10 or key != name else ""
+                panel.plot(*zip(*points, strict=True), marker=marker, label=title_of)
+        if len(panel.lines) > 1:
+            panel.legend(frameon=False)
+        elif not panel.lines:
+            panel.text(0.5, 0.5, "No episode has ended yet", ha="center")
+        label = name.removeprefix("stats/").removeprefix("policies/").replace("_", " ")
+        panel.set_ylabel(label[:40], parse_math=False)
+        panel.grid(alpha=0.3)
+        panel.spines[["top", "right"]].set_visible(False)
+    panels[0].set_title(title[:80], parse_math=False)
+    panels[-1].set_xlabel("agent steps")
+    panels[-1].xaxis.set_major_formatter(EngFormatter(sep=""))
+    return figure
