@@ -13,8 +13,8 @@ import numpy as np
 
 from gdrl.cli.options import sources
 from gdrl.envs import catalog
-from gdrl.training.diagnostics.bench import bench
 from gdrl.training.config.sources import combine
+from gdrl.training.diagnostics.bench import bench
 
 SENSORS = ["RaycastSensor2D", "RayCastSensor3D", "GridSensor2D", "GridSensor3D"]
 SENSORS += ["PositionSensor2D", "PositionSensor3D"]

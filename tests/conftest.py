@@ -5,7 +5,6 @@ import shutil
 import subprocess
 
 import numpy as np
-import onnxruntime
 import pytest
 from filelock import FileLock
 from hypothesis import settings
@@ -14,9 +13,11 @@ from support import GAMES, gdrl, missing, run_script
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon, export
+from gdrl.training.export.policy_file import open_session
 
 # As the command does it, for the tests that load torch themselves.
 os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -120,7 +121,7 @@ def assert_godot_agrees(in_godot):
     """Compares the addon's outputs with onnxruntime's."""
 
     def compare(model, feed):
-        session = onnxruntime.InferenceSession(model)
+        session = open_session(model, "The model")
         names, expected = [output.name for output in session.get_outputs()], session.run(None, feed)
         rows = [
             {name: np.ravel(values[row]).tolist() for name, values in feed.items()}
@@ -131,6 +132,6 @@ def assert_godot_agrees(in_godot):
         for index, values in enumerate(expected):
             ours = np.array([row[index] for row in answer])
             np.testing.assert_allclose(ours, values.reshape(len(rows), -1), rtol=0, atol=1e-4)
-        assert np.ptp(expected[0], axis=0).any()
+        assert any(np.ptp(values, axis=0).any() for values in expected)
 
     return compare

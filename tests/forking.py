@@ -10,11 +10,10 @@ from pathlib import Path
 from unittest import mock
 
 PRELOADED = [
-    "gdrl.training.run.curve",
-    "gdrl.training.export.verify",
-    "gdrl.training.learners.rllib.network",
-    "gdrl.training.learners.sb3.network",
+    "gdrl.training.learners.rllib.learner",
+    "gdrl.training.learners.sb3.learner",
     "gdrl.training.loop",
+    "gdrl.training.run.curve",
     "torch._dynamo",
 ]
 

@@ -4,15 +4,14 @@ import dataclasses
 
 import numpy as np
 import torch
-from stable_baselines3.common.vec_env import DummyVecEnv
 
 from gdrl.bridge.spec import PolicySpec, Space
-from gdrl.training.config.algorithms import ALGORITHMS
-from gdrl.training.run.checkpoints import Checkpoint
+from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.schema import Config, EnvConfig
-from gdrl.training.export.runs import graphs_of
-from gdrl.training.learners.sb3.network import SpacesAlone
-from gdrl.training.learners.sb3.learner import Sb3Learner
+from gdrl.training.export.checkpoints import graphs_of
+from gdrl.training.learners.sb3.learner import policy_trainer
+from gdrl.training.rollout.normalizer import Normalizer
+from gdrl.training.run.checkpoints import Checkpoint
 
 TOOL = Space.parse({"key": "tool", "kind": "discrete", "choices": 3})
 STICK = Space("stick", (2,), low=(-1.0,), high=(1.0,))
@@ -35,24 +34,30 @@ KINDS = {
 }
 
 
+def random_trainer(algorithm, policy, given=None, normalizer=None, **config):
+    hyperparameters = ALGORITHMS["sb3"][algorithm].resolve(1, given or {})
+    config = Config(
+        algorithm=algorithm, normalize=bool(normalizer), hyperparameters=hyperparameters, **config
+    )
+    trainer = policy_trainer(config, policy, normalizer)
+    for weights in trainer.model.policy.parameters():
+        torch.nn.init.normal_(
+            weights, std=1.2 / np.sqrt(np.prod(weights.shape[1:] or weights.shape))
+        )
+    return config, trainer
+
+
 def random_checkpoint(kind, action_repeat=4):
     algorithm, actions, given = KINDS[kind]
-    policy = dataclasses.replace(DIARY, actions=actions)
-    config = Config(
-        algorithm=algorithm,
-        normalize=kind != "a2c linear",
-        env=EnvConfig(action_repeat=action_repeat),
-        hyperparameters=ALGORITHMS[algorithm].resolve(1, given),
-    )
-    learner = Sb3Learner(config, policy, DummyVecEnv([lambda: SpacesAlone(policy)]))
-    for weights in learner.model.policy.parameters():
-        torch.nn.init.normal_(weights, std=1.2 / np.sqrt(weights.shape[-1]))
-    if config.normalize:
-        # One value is large and all but constant, which is where float32 could go wrong.
-        moments = learner.normalizer.obs_rms
-        moments.mean[6], moments.var[6] = 1000.00002, 1e-9
-        moments.mean[7:], moments.var[7:] = 1.5, 3.0
-    return Checkpoint(1, 0.0, config, (policy,), learner.state(), {})
+    policy, normalizer = dataclasses.replace(DIARY, actions=actions), Normalizer.empty(11)
+    # One value is large and all but constant, which is where float32 could go wrong.
+    normalizer.mean[6], normalizer.variance[6] = 1000.00002, 1e-9
+    normalizer.mean[7:], normalizer.variance[7:] = 1.5, 3.0
+    normalizers = {} if kind == "a2c linear" else {"default_policy": normalizer}
+    env = EnvConfig(action_repeat=action_repeat)
+    config, trainer = random_trainer(algorithm, policy, given, *normalizers.values(), env=env)
+    learner = {"default_policy": trainer.state()}
+    return Checkpoint(1, 0.0, config, (policy,), normalizers, learner, {})
 
 
 def export(checkpoint):

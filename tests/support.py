@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import forking
+import numpy as np
 import psutil
 import pytest
 
@@ -24,6 +25,8 @@ from gdrl.training.run.folder import RunFolder
 ROOT = Path(__file__).parents[1]
 GAMES = ROOT / "tests" / "games"
 GDRL = [sys.executable, "-m", "gdrl.cli"]
+#: The commands that spend most of a short test on loading libraries.
+FORKED = ("train", "export", "eval", "record", "replay", "check")
 
 
 def slow(*values):
@@ -53,7 +56,7 @@ def loopback_only():
 
 def gdrl(*words, code=0, **options):
     """Runs the command as a user would, and returns all that it printed."""
-    if sys.platform == "linux" and words[0] in ("train", "export") and "--ray-address" not in words:
+    if sys.platform == "linux" and words[0] in FORKED and "--ray-address" not in words:
         status, stdout, stderr = forking.run(words, **options)
     else:
         done = subprocess.run([*GDRL, *map(str, words)], capture_output=True, text=True, **options)
@@ -114,6 +117,24 @@ def newest(run):
     from gdrl.training.run.checkpoints import Checkpoint
 
     return Checkpoint.load(RunFolder(run).newest_checkpoint())
+
+
+def weights(run):
+    return newest(run).learner["default_policy"]["parameters"]["policy"]
+
+
+def in_game_feed(run, rows=20):
+    """Observations like those that a run's only policy has seen."""
+    from gdrl.training.export.checkpoints import trained_policies
+    from gdrl.training.export.verify import typical_observations
+
+    (trained,) = trained_policies(newest(run))
+    return typical_observations(trained, np.random.default_rng(0), rows)
+
+
+def sets(**settings):
+    """Flags for config keys, in which __ stands for a dot."""
+    return [f"--set={key.replace('__', '.')}={json.dumps(own)}" for key, own in settings.items()]
 
 
 def says(process, words, times=1):

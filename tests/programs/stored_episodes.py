@@ -5,9 +5,8 @@ stored_episodes.py GAME PARAMS gdrl|vector|multi
 
 import json
 import sys
-from pathlib import Path
 
-from gdrl.training import plan
+from gdrl.training import train
 from gdrl.training.config.schema import Config
 from gdrl.training.rllib import cluster
 
@@ -17,9 +16,6 @@ cluster.start(Config())
 from ray.rllib.algorithms.ppo import PPOConfig  # noqa: E402
 from ray.rllib.core.learner.learner_group import LearnerGroup  # noqa: E402
 
-from gdrl.cli.options import sources  # noqa: E402
-from gdrl.cli.progress import Progress  # noqa: E402
-from gdrl.training.job import train  # noqa: E402
 from gdrl.wrappers.rllib import GameMultiAgentEnv, use_game  # noqa: E402
 
 update = LearnerGroup.update
@@ -38,10 +34,8 @@ def spy(group, *, episodes, **kwargs):
 
 LearnerGroup.update = spy
 if route == "gdrl":
-    sets = ["trainer=rllib", "normalize=false", "hyperparameters.train_batch_size=200"]
-    flags = [f"{key}={json.dumps(value)}" for key, value in params.items()]
-    given = sources(flags, sets, env_path=game, instances=1, timesteps=600)
-    train(plan.make(None, given, Path("run")), Progress())
+    settings = {"trainer": "rllib", "normalize": False, "instances": 1, "timesteps": 600}
+    train(game, params=params, hyperparameters={"train_batch_size": 200}, **settings)
 else:
     config = PPOConfig().env_runners(num_env_runners=0)
     config.training(train_batch_size_per_learner=200, minibatch_size=64, num_epochs=1)

@@ -1,8 +1,10 @@
 """`gdrl train` on exported builds."""
 
+import re
 import signal
 import sys
 
+import numpy as np
 import pytest
 import torch
 from ruamel.yaml import YAML
@@ -15,8 +17,8 @@ from support import (
     metrics,
     newest,
     param_flags,
-    slow,
     wait_until,
+    weights,
 )
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -43,18 +45,8 @@ def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_pat
     assert "gdrl train --run-dir runs/chase-1 --resume" in output
 
 
-@pytest.mark.parametrize(
-    ("algorithm", "keys", "steps"),
-    [
-        ("ppo", ["pick", "aim", "flip"], 60_000),
-        ("a2c", ["pick", "flip"], 30_000),
-        ("sac", ["aim"], 6000),
-        slow("td3", ["aim"], 6000),
-        ("dqn", ["pick"], 8000),
-    ],
-)
-def test_each_algorithm_learns_with_its_defaults_and_resumes(lab, tmp_path, algorithm, keys, steps):
-    gdrl(*guess(lab, tmp_path, *keys), "--set", f"algorithm={algorithm}", "--timesteps", steps)
+def test_mixed_actions_are_learned_with_the_defaults_and_resume_on_more_instances(lab, tmp_path):
+    gdrl(*guess(lab, tmp_path, "pick", "aim", "flip"), "--timesteps", 30_000)
     before = metrics(tmp_path)
     assert before[-1]["episode_return"] > 0.65  # Random play earns under 0.42.
     more = before[-1]["step"] + 500
@@ -76,18 +68,18 @@ def test_an_algorithm_that_cannot_take_the_actions_says_which_can(
     lab, tmp_path, algorithm, keys, able
 ):
     output = gdrl(*guess(lab, tmp_path / "run", *keys), "--set", f"algorithm={algorithm}", code=1)
-    assert f"These can take its actions: {able}" in output and not (tmp_path / "run").exists()
+    assert f"These can train this game: {able}" in output and not (tmp_path / "run").exists()
 
 
 def test_the_same_seed_gives_the_same_weights(lab, tmp_path):
     for name in "ab":
         gdrl(*guess(lab, tmp_path / name), "--timesteps", 5000, "--seed", 3)
-    first, second = (newest(tmp_path / name).learner["parameters"]["policy"] for name in "ab")
+    first, second = (weights(tmp_path / name) for name in "ab")
     assert all(torch.equal(first[name], second[name]) for name in first)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-@pytest.mark.parametrize("stop", ["SIGINT", slow("SIGTERM")])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
 def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, spawn, stop):
     run = tmp_path / "run"
     schedule = ["--timesteps", "1e7", "--set", "hyperparameters.learning_rate=lin_1e-3"]
@@ -103,7 +95,7 @@ def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, spawn, s
     first = next(line for line in metrics(run) if line["step"] > saved.step)
     assert first["seconds"] > saved.seconds and first["episodes"] > saved.episodes["count"]
     assert first["train/learning_rate"] == pytest.approx(1e-3 * 6144 / (saved.step + 8192))
-    seen = [point.learner["moments"]["observations"][2] for point in (saved, newest(run))]
+    seen = [point.normalizers["default_policy"].count for point in (saved, newest(run))]
     assert seen[1] - seen[0] == pytest.approx(8192, abs=128)
 
 
@@ -153,10 +145,15 @@ def test_a_bad_value_ends_the_run_with_a_sound_checkpoint(lab, tmp_path):
     params = param_flags(case="values", fault="nan")
     output = gdrl("train", "--env-path", lab, "--run-dir", tmp_path, *params, code=1)
     assert 'Error: Agent Main/Agent0 sent nan for observation "stick"' in output
-    assert all(
-        part.isfinite().all() for part in newest(tmp_path).learner["moments"]["observations"]
-    )
+    assert np.isfinite(newest(tmp_path).normalizers["default_policy"].variance).all()
 
 
 def test_a_missing_gpu_is_said_at_once(lab, tmp_path):
     assert "cannot find" in gdrl(*guess(lab, tmp_path), "--set", "device=cuda:99", code=1)
+
+
+def test_a_run_says_where_its_time_went(lab, tmp_path):
+    output = gdrl(*guess(lab, tmp_path), "--timesteps", 1, "--set", "hyperparameters.n_epochs=100")
+    shares = {part: int(share) for part, share in re.findall(r"(\w+) (\d+)%", output)}
+    assert list(shares) == ["game", "bridge", "policy", "update", "saving"]
+    assert 98 <= sum(shares.values()) <= 102 and "Lower hyperparameters.n_epochs" in output

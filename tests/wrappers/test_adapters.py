@@ -145,5 +145,5 @@ def test_each_works_inside_a_running_loop_and_closes_twice(lab, adapter):
 
 @pytest.mark.parametrize("adapter", [GameVectorEnv, GameVecEnv])
 def test_several_policies_are_refused_at_the_handshake(lab, adapter):
-    with pytest.raises(ConfigError, match=r"several policies .team1, team2.*\n.*trainer: rllib"):
+    with pytest.raises(ConfigError, match=r"several policies .team1, team2.*\n.*gdrl train can"):
         adapter(lab, params={"agents": 2, "policies": True})

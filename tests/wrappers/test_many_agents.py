@@ -1,12 +1,9 @@
 """Turns, masks, changing scenes, and PettingZoo."""
 
-import json
-
 import numpy as np
 import pytest
 from pettingzoo.test import parallel_api_test
 from sb3_contrib import MaskablePPO
-from support import gdrl, metrics, param_flags
 
 from gdrl.bridge.errors import GameError
 from gdrl.bridge.options import PoolOptions
@@ -64,28 +61,6 @@ def test_the_adapters_hand_masks_on(lab):
         assert model.rollout_buffer.rewards.max() == 1
 
 
-def test_sb3_chooses_maskable_ppo_by_itself_and_never_moves_illegally(lab, tmp_path):
-    params = param_flags(**MASKED, agents=16)
-    output = gdrl("train", "--env-path", lab, "--run-dir", tmp_path, "--timesteps", 16_000, *params)
-    assert "MaskablePPO" in output and not any(line["stats/illegal"] for line in metrics(tmp_path))
-    for style in ([], ["--sample"]):
-        score = json.loads(gdrl("eval", tmp_path, "--json", *style))
-        assert score["stats"]["illegal"] == 0 and score["mean_return"] > 0.7
-
-
-@pytest.mark.parametrize(
-    "params",
-    [
-        {"agents": 2, "policies": True},
-        {"case": "ledger", "agents": 3, "policies": True},
-        {**MASKED, "keys": ["pick", "aim"]},
-    ],
-)
-def test_a_scene_that_sb3_cannot_express_gets_the_line_for_rllib(lab, tmp_path, params):
-    output = gdrl("train", "--env-path", lab, *param_flags(**params), cwd=tmp_path, code=1)
-    assert "`trainer: rllib`" in output
-
-
 def test_a_reloaded_scene_ends_its_agents_and_brings_new_ones(lab):
     with Pool(lab, PoolOptions(params={"agents": 2, "reload_at": [4]})) as pool:
         (batch,), seen = pool.reset(), []
@@ -107,6 +82,9 @@ def test_a_reloaded_scene_ends_its_agents_and_brings_new_ones(lab):
 def test_game_parallel_env_passes_pettingzoos_test(lab, game):
     path = catalog.example("tag").runnable() if game == "tag" else lab
     with GameParallelEnv(path, seed=0, params={**MASKED, "agents": 3}) as env:
+        # Otherwise no runner may be caught in the last match, and then nobody is new.
+        for name in env.possible_agents:
+            env.action_space(name).seed(0)
         parallel_api_test(env, num_cycles=300)
         assert len(env.possible_agents) > 36 if game == "tag" else len(env.possible_agents) == 3
 

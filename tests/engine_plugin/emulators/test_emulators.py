@@ -127,7 +127,7 @@ def test_a_bk2_movie_replays_and_imports_with_its_rewards(tmp_path):
     assert "In frame 2, " in gdrl("record", movie, "--env-path", profile, "-o", tmp_path, code=1)
     (own := tmp_path / "own.yaml").write_text("emulator: retro\ngame: airstriker-genesis")
     gdrl("record", movie, "--env-path", own, "-o", tmp_path)
-    ((_, episode),) = Recording.load(tmp_path / "episode-000001.npz").take.episodes(0)
+    (episode,) = Recording.load(tmp_path / "episode-000001.npz").episodes(0)
     assert (len(episode.rewards), sum(episode.rewards)) == (300, earned) and earned > 0
 
 

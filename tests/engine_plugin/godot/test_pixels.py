@@ -1,20 +1,15 @@
-"""Cameras, and learning from pictures."""
+"""Cameras."""
 
-import importlib
 import json
-import math
 import os
 import sys
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
-from support import descendants, free_port, gdrl, need, newest, param_flags, slow
+from support import descendants, free_port, gdrl, need, param_flags
 
 from gdrl.bridge.errors import GameError, LaunchError
-from gdrl.training.export.verify import typical_observations
-from gdrl.training.learners.vision import FEATURES, Eye
 from gdrl.wrappers.gym import GameEnv
 from gdrl.wrappers.sb3 import GameVecEnv
 
@@ -111,35 +106,3 @@ def test_check_prints_the_spaces_and_saves_frames(lab, tmp_path):
     answer = gdrl(*job, *param_flags(case="values", fault="nan"), "--json", code=1)
     (finding,) = json.loads(answer)["findings"]
     assert finding["level"] == "fault" and 'nan for observation "stick"' in finding["text"]
-
-
-@pytest.mark.parametrize(
-    "shape", [(1, 1, 1), (3, 200, 3), (84, 84, 1), (4, 36, 36, 4), (360, 640, 3)]
-)
-def test_a_picture_of_any_size_gets_a_small_network(shape):
-    eye = Eye(shape)
-    assert eye(torch.zeros(2, math.prod(shape))).shape == (2, FEATURES)
-    assert sum(weights.numel() for weights in eye.parameters()) < 700_000
-
-
-@pytest.mark.parametrize(
-    ("trainer", "algorithm", "keys", "steps"),
-    [
-        ("sb3", "ppo", ["pick", "aim"], 12_000),
-        ("sb3", "dqn", ["pick"], 3500),
-        ("rllib", "ppo", ["pick"], 6000),
-        slow("rllib", "dqn", ["pick"], 3000),
-        slow("rllib", "sac", ["aim"], 2200),
-    ],
-)
-def test_pictures_beside_numbers_are_learned_and_play_the_same_in_the_game(
-    lab, tmp_path, assert_godot_agrees, trainer, algorithm, keys, steps
-):
-    sets = ["--set", f"trainer={trainer}", "--set", f"algorithm={algorithm}"]
-    params, run = param_flags(case="cards", agents=16, keys=keys), tmp_path / "run"
-    gdrl("train", "--env-path", lab, "--run-dir", run, "--timesteps", steps, *sets, *params)
-    if "pick" in keys:
-        assert json.loads(gdrl("eval", run, "--json"))["mean_return"] > 0.8
-    (policy,) = importlib.import_module(f"gdrl.training.{trainer}.export").trained(newest(run))
-    feed = typical_observations(policy, np.random.default_rng(0), 20)
-    assert_godot_agrees((run / "policy.onnx").read_bytes(), feed)

@@ -98,7 +98,7 @@ def test_nested_spaces_become_keys_and_come_back_whole():
 def test_its_own_play_is_recorded_replayed_and_filmed(tmp_path):
     gdrl("record", "--env-path", CORRIDOR, "--param=start=0", "--episodes", 1, "-o", tmp_path)
     (file,) = tmp_path.glob("*.npz")
-    assert [step[0]["action"].item() for step in Recording.load(file).take.actions] == [2, 2, 2]
+    assert [step[0]["action"].item() for step in Recording.load(file).actions] == [2, 2, 2]
     assert "bit for bit" in gdrl("replay", file, "--video", tmp_path / "film.mp4")
     about, *frames = imageio_ffmpeg.read_frames(str(tmp_path / "film.mp4"))
     assert (about["size"], about["fps"]) == ((800, 600), 10)

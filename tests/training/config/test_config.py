@@ -1,13 +1,15 @@
 """Configs as people write them."""
 
 import inspect
+import itertools
 
 import pytest
 from support import gdrl
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.cli.options import sources
-from gdrl.training.config.algorithms import ALGORITHMS
+from gdrl.envs import catalog
+from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.sources import combine, from_file
 from gdrl.training.learners.sb3.model import CLASSES
 
@@ -95,11 +97,13 @@ def test_a_mistake_in_a_flag_names_the_flag(load):
         load("env: {instances: 2}", *sources(None, ["env.instances=0"]))
 
 
-@pytest.mark.parametrize("name", ALGORITHMS)
+@pytest.mark.parametrize("name", ALGORITHMS["sb3"])
 def test_every_hyperparameter_has_sb3s_own_name(name):
     theirs = inspect.signature(CLASSES[name][0]).parameters
-    assert set(ALGORITHMS[name].settings.model_fields) <= set(theirs)
-    assert set(ALGORITHMS[name].resolve(16, {})) <= set(ALGORITHMS[name].settings.model_fields)
+    assert set(ALGORITHMS["sb3"][name].settings.model_fields) <= set(theirs)
+    assert set(ALGORITHMS["sb3"][name].resolve(16, {})) <= set(
+        ALGORITHMS["sb3"][name].settings.model_fields
+    )
 
 
 def test_one_line_moves_an_sb3_config_to_rllib(load):
@@ -110,6 +114,20 @@ def test_one_line_moves_an_sb3_config_to_rllib(load):
     assert moved == {"lr": "lin_1e-3", "minibatch_size": 64, "model": {"fcnet_hiddens": [8]}}
     flag = sources(None, ["hyperparameters.lr=0.5"])
     assert load(f"trainer: rllib\n{text}", *flag).hyperparameters["lr"] == 0.5
-    for needs_rllib in ("algorithm: appo", "self_play: true", "policies: {a: {}}"):
-        with pytest.raises(ConfigError, match="trainer: rllib"):
-            load(needs_rllib)
+    with pytest.raises(ConfigError, match="appo needs trainer: rllib"):
+        load("algorithm: appo")
+
+
+@pytest.mark.parametrize("example", ["tag", "tictactoe"])
+def test_an_examples_two_configs_load_under_either_trainer(load, example):
+    for name, trainer in itertools.product(["ppo.yaml", "rllib.yaml"], ["sb3", "rllib"]):
+        text = (catalog.example(example).folder / name).read_text()
+        config = load(text, *sources(None, [f"trainer={trainer}"]))
+        entropy = {"sb3": "ent_coef", "rllib": "entropy_coeff"}[trainer]
+        assert config.hyperparameters_of("runner")[entropy] >= 0.01
+
+
+def test_a_resumed_run_keeps_its_settings_and_gains_no_newer_default():
+    ppo, earlier = ALGORITHMS["sb3"]["ppo"], {"learning_rate": 1e-3, "n_steps": 128, "n_epochs": 6}
+    assert ppo.resume(earlier, 16, 16, 0) == ppo.resume(earlier, 0, 4, 0) == earlier
+    assert ppo.resume(earlier, 16, 32, 0) == earlier | {"n_steps": 64}

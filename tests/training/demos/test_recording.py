@@ -13,7 +13,7 @@ from gdrl.training.demos.recordings import Recording
 
 
 def episodes_in(file, policy=0):
-    return [episode for _, episode in Recording.load(file).take.episodes(policy)]
+    return Recording.load(file).episodes(policy)
 
 
 @pytest.mark.parametrize("example", ["chase", "tag", "tictactoe"])
@@ -28,7 +28,7 @@ def test_a_changed_or_damaged_recording_is_told(lab, tmp_path):
     gdrl("record", "--env-path", lab, "--param", "case=flawed", "--episodes", 1, "-o", tmp_path)
     file = tmp_path / "episode-000001.npz"
     (episode,) = episodes_in(file)
-    assert [row["stride"][0] for row in episode.actions] == [0.25] * 10 and episode.terminated
+    assert episode.actions["stride"][:, 0].tolist() == [0.25] * 10 and episode.terminated
     arrays = dict(np.load(file))
     arrays["0/actions/stride"][3] = 0.5
     np.savez(file, **arrays)
@@ -61,7 +61,7 @@ def test_a_person_at_the_keyboard_is_recorded_and_filmed(editor, tmp_path, spawn
         subprocess.check_call(["xdotool", "windowfocus", window, "keydown", "Up"], env=variables)
         assert recorder.wait(60) == 0
     files = sorted((tmp_path / "rec").glob("*.npz"))
-    idle, pressing = ([row["move"] for row in episodes_in(file)[0].actions] for file in files)
+    idle, pressing = (episodes_in(file)[0].actions["move"] for file in files)
     assert set(idle) == {4} and pressing[-1] == 2
     assert "bit for bit" in gdrl("replay", files[1], "--video", tmp_path / "it.mp4")
     assert (tmp_path / "it.mp4").stat().st_size > 3000
@@ -84,7 +84,7 @@ def test_recordings_become_a_minari_dataset(demos, tmp_path, monkeypatch):
         episodes_in(demos / "episode-000008.npz"),
     )
     assert len(dataset) == 150 and dataset[7].rewards.tolist() == ours.rewards
-    assert dataset[7].actions.tolist() == [row["move"] for row in ours.actions]
+    assert dataset[7].actions.tolist() == ours.actions["move"].tolist()
     assert dataset[7].observations["exit"][-1].tolist() == [0, 0] and dataset[7].terminations[-1]
     assert "Minari refuses" in gdrl("export", demos, "--minari", "maze/expert-v0", code=1)
 

@@ -5,12 +5,11 @@ import json
 import numpy as np
 import pytest
 import torch
-from support import gdrl, metrics, newest, slow
+from support import gdrl, metrics, newest, slow, weights
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.cli.options import sources
+from gdrl.training import train
 from gdrl.training.config import levels
-from gdrl.training import plan
 from gdrl.wrappers.gym import GameEnv
 
 DRAWS = {"mass": {"uniform": [2, 3]}, "level": {"integers": [5, 7]}, "sky": {"choice": ["a", [1]]}}
@@ -46,12 +45,13 @@ def test_level_sets_as_people_write_them(given, expected):
         ("curriculum:\n- until: {a: 1}\n- parms: {}", "line 3: curriculum.1.parms is not a"),
         ("env: {params: {a: 1}}\ncurriculum: [{params: {a: 2}}]", "env.params fixes a"),
         ("algorithm: sac\ndemos: rec", "cannot start from demos"),
+        ("seed: 1\nray_address: auto", "line 2: ray_address needs the line `trainer: rllib`"),
     ],
 )
 def test_a_course_that_cannot_work_is_refused_before_launch(tmp_path, text, words):
     (tmp_path / "ppo.yaml").write_text(text)
     with pytest.raises(ConfigError) as caught:
-        plan.make(tmp_path / "ppo.yaml", sources(None, None), tmp_path / "run")
+        train(config=tmp_path / "ppo.yaml", run_dir=tmp_path / "run")
     assert words in str(caught.value)
 
 
@@ -60,9 +60,9 @@ def test_evaluation_reports_both_sets_and_changes_nothing_that_is_learned(editor
     job += ["--set", "levels.evaluate_levels=5"]
     for name, steps in (("often", 4000), ("once", 10**6)):
         gdrl(*job, "--run-dir", tmp_path / name, "--set", f"levels.evaluate_steps={steps}")
-    often, once = (newest(tmp_path / name).learner for name in ("often", "once"))
-    torch.testing.assert_close(often["moments"], once["moments"], rtol=0, atol=0)
-    torch.testing.assert_close(often["parameters"]["policy"], once["parameters"]["policy"])
+    often, once = (newest(tmp_path / name).normalizers for name in ("often", "once"))
+    np.testing.assert_equal(vars(often["default_policy"]), vars(once["default_policy"]))
+    torch.testing.assert_close(weights(tmp_path / "often"), weights(tmp_path / "once"))
     lines = metrics(tmp_path / "often")
     examined = [line["step"] // 4000 for line in lines if "eval/train/stats/success" in line]
     assert examined == [1, 2, 3]

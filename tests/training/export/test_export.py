@@ -9,18 +9,18 @@ import pytest
 from policies import KINDS, export, random_checkpoint
 
 from gdrl.bridge.errors import ConfigError, GdrlError
-from gdrl.training.rollout import observations as flat
 from gdrl.training.export.builder import GraphBuilder
-from gdrl.training.export.verify import typical_observations, verify
+from gdrl.training.export.checkpoints import trained_policies
 from gdrl.training.export.policy_file import PolicyFile
-from gdrl.training.learners.sb3.network import learner_of, trained
+from gdrl.training.export.verify import typical_observations, verify
+from gdrl.training.learners.sb3.learner import policy_trainer
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_policy_gives_onnxruntimes_outputs_in_the_game(assert_godot_agrees, kind):
     checkpoint, rng = random_checkpoint(kind), np.random.default_rng(1)
     model = export(checkpoint)
-    feed = typical_observations(*trained(checkpoint), rng, 40)
+    feed = typical_observations(*trained_policies(checkpoint), rng, 40)
     if kind == "recurrent":
         feed["memory"] = rng.normal(size=(40, 128)).astype(np.float32)
     assert_godot_agrees(model, feed)
@@ -52,12 +52,15 @@ def test_the_file_has_a_dynamic_batch_names_by_key_and_its_spaces():
 @pytest.mark.parametrize("kind", ["ppo mixed", "sac"])
 def test_drawn_actions_follow_the_trained_distribution(kind):
     checkpoint, rng, rows = random_checkpoint(kind), np.random.default_rng(0), 20_000
-    policy, learner = checkpoint.policies[0], learner_of(checkpoint)
-    one = typical_observations(*trained(checkpoint), rng, 1)
+    trainer = policy_trainer(
+        checkpoint.config, *checkpoint.policies, *checkpoint.normalizers.values()
+    )
+    trainer.restore(checkpoint.learner["default_policy"])
+    one = typical_observations(*trained_policies(checkpoint), rng, 1)
     obs = {key: values.repeat(rows, axis=0) for key, values in one.items()}
     ours, _ = PolicyFile(export(checkpoint), "").decide(obs, np.empty(0), rng)
-    drawn, _ = learner.model.predict(learner.normalizer.normalize_obs(flat.flatten(policy, obs)))
-    for key, theirs in flat.to_bounds(policy, flat.unit_actions(policy).split(drawn, rows)).items():
+    drawn, _ = trainer.model.predict(trainer.preprocessor.inputs(obs, {}))
+    for key, theirs in trainer.preprocessor.actions.split(drawn, rows).items():
         assert ours[key].mean(0) == pytest.approx(theirs.mean(0), abs=0.06)
         assert ours[key].std(0) == pytest.approx(theirs.std(0), abs=0.06)
 
@@ -65,9 +68,9 @@ def test_drawn_actions_follow_the_trained_distribution(kind):
 def test_an_export_that_differs_from_the_torch_policy_is_caught():
     checkpoint = random_checkpoint("ppo mixed")
     exported = PolicyFile(export(checkpoint), "")
-    checkpoint.learner["parameters"]["policy"]["action_net.bias"][0] += 1e-3
+    checkpoint.learner["default_policy"]["parameters"]["policy"]["action_net.bias"][0] += 1e-3
     with pytest.raises(GdrlError, match='differs from the trained policy in action "stick"'):
-        verify(exported, *trained(checkpoint))
+        verify(exported, *trained_policies(checkpoint))
 
 
 def test_a_damaged_file_is_named_and_never_breaks_the_addon(in_godot):

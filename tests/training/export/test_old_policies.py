@@ -11,8 +11,8 @@ import pytest
 from support import gdrl
 
 from gdrl.bridge.spec import PolicySpec, Space
-from gdrl.training.export.runs import policies_of
 from gdrl.training.export.builder import GraphBuilder
+from gdrl.training.export.runs import policies_of
 
 
 def old_policy(outputs, inputs=4):

@@ -1,30 +1,74 @@
 """What earlier releases stored. Add a sample for each new format, and never change one."""
 
-import json
+import pickle
 import shutil
 
 import pytest
-from support import ROOT, gdrl, metrics
+import torch
+from stable_baselines3 import PPO
+from support import ROOT, gdrl, metrics, newest
 
+from gdrl.training import evaluate
 from gdrl.training.demos.recordings import Recording
+from gdrl.training.run import checkpoints
+from gdrl.training.run.folder import RunFolder
+from gdrl.wrappers.sb3 import GameVecEnv
 
-RUNS = sorted((ROOT / "tests" / "stored").glob("format-*"))
+STORED = ROOT / "tests" / "stored"
 
 
-@pytest.mark.parametrize("stored", RUNS, ids=lambda folder: folder.name)
-def test_a_stored_run_plays_exports_and_resumes(editor, tmp_path, stored):
-    run = shutil.copytree(stored, tmp_path / "run")
-    (checkpoint,) = (run / "checkpoints").iterdir()
-    old, new = (gdrl("eval", source, "--json") for source in (run / "policy.onnx", checkpoint))
-    assert json.loads(old)["returns"] == json.loads(new)["returns"]
-    before = metrics(run)
-    gdrl("train", "--run-dir", run, "--resume", "--timesteps", before[-1]["step"] + 1)
-    assert metrics(run)[:-1] == before
+@pytest.mark.parametrize("stored", sorted(STORED.glob("format-*")), ids=lambda folder: folder.name)
+def test_a_stored_run_plays_exports_and_resumes(lab, tmp_path, stored):
+    run = RunFolder(shutil.copytree(stored, tmp_path / "run"))
+    before, lines = newest(run.path), metrics(run.path)
+    # Those that name no example were trained on the test game, through Play.
+    game = None if before.config.env.example else lab
+    params = {} if before.config.env.example else {"reset_after": 12}
+    old, new = (
+        evaluate(source, game, episodes=8, params=params)
+        for source in (run.path, run.newest_checkpoint())
+    )
+    for own in zip(*(one.get("policies", {0: one}).values() for one in (old, new)), strict=True):
+        assert own[0]["returns"] == pytest.approx(own[1]["returns"], abs=1e-3)
+    flags = ["--env-path", game] if game else []
+    gdrl("train", "--run-dir", run.path, "--resume", "--timesteps", before.step + 1, *flags)
+    after = newest(run.path)
+    assert metrics(run.path)[:-1] == lines and after.step > before.step
+    assert after.config.hyperparameters == before.config.hyperparameters
+    for at, normalizer in before.normalizers.items():
+        assert after.normalizers[at].count > normalizer.count > 0
+    assert bool(before.opponents) == ("self-play" in stored.name)
+    for kept, opponent in zip(after.opponents, before.opponents, strict=False):
+        torch.testing.assert_close(kept.weights, opponent.weights)
+        assert kept.step == opponent.step and kept.normalizer
+    if run.replay.exists():
+        earlier = checkpoints.read(stored / "checkpoints" / "replay.pt")["rewards"].flatten()
+        assert torch.equal(checkpoints.read(run.replay)["rewards"][: len(earlier)], earlier)
+
+
+def test_a_stored_replay_buffer_keeps_each_agents_transitions_in_order():
+    from gdrl.training.rollout.observations import ObservationLayout
+    from gdrl.training.run.migrations import replay
+
+    run = RunFolder(STORED / "format-1-sb3-sac")
+    buffer = replay(checkpoints.read(run.replay), ObservationLayout.of(*newest(run.path).policies))
+    goes_on = buffer["successors"] >= 0
+    following = buffer["observations"][buffer["successors"][goes_on]]
+    assert torch.equal(buffer["next_observations"][goes_on], following)
+    # One agent dies after three steps and is paid 10 for it. The others run out of time.
+    assert torch.equal(buffer["terminated"], buffer["rewards"] > 10) and 0 < goes_on.sum() < 64
 
 
 def test_a_stored_recording_opens_whole():
-    recording = Recording.load(ROOT / "tests" / "stored" / "recording-format-1.npz")
-    ((_, episode),) = recording.take.episodes(0)
-    assert episode.terminated and episode.obs[-1]["exit"].tolist() == [0, 0]
-    assert sum(episode.rewards) == pytest.approx(1 - 0.01 * len(episode.actions))
-    assert recording.settings["env"]["example"] == "maze" and len(episode.actions) == 5
+    recording = Recording.load(STORED / "recording-format-1.npz")
+    (episode,) = recording.episodes(0)
+    assert episode.terminated and episode.obs["exit"][-1].tolist() == [0, 0]
+    assert sum(episode.rewards) == pytest.approx(1 - 0.01 * 5)
+    assert recording.settings["env"]["example"] == "maze" and len(episode.actions["move"]) == 5
+
+
+def test_a_users_saved_model_and_pickled_state_still_load(lab):
+    with GameVecEnv(lab, params={"case": "guess"}, seed=0) as env:
+        obs = env.set_state(pickle.loads((STORED / "state-format-1.pickle").read_bytes()))
+        assert obs["numbers"][0, 1] == 7
+        assert PPO.load(STORED / "sb3-hybrid-policy.zip", env).predict(obs)[0].shape == (1, 2)

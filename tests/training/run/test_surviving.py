@@ -110,10 +110,11 @@ def test_an_off_policy_run_resumes_with_its_replay_buffer(lab, tmp_path, trainer
         assert torch.equal(after[name][: len(before[name])], before[name])
 
 
-def test_a_games_names_reach_neither_other_folders_nor_the_terminal(lab, tmp_path):
+@pytest.mark.parametrize("trainer", ["sb3", "rllib"])
+def test_a_games_names_reach_neither_other_folders_nor_the_terminal(lab, tmp_path, trainer):
     name = "../../[red]$\\x\x1b[2J\u202e漢"
     params = param_flags(agents=2, policies=True, prefix=name, die_at=[4, 4])
-    sets = ["--set", "trainer=rllib", "--set", "hyperparameters.train_batch_size=200"]
+    sets = ["--set", f"trainer={trainer}", "--set", "hyperparameters.n_steps=50"]
     run = tmp_path / "a" / "b" / "run"
     output = gdrl("train", "--env-path", lab, "--run-dir", run, "--timesteps", 100, *params, *sets)
     assert "../../[red]$\\x?[2J?漢1 actions" in output and "Warning" not in output

@@ -3,7 +3,8 @@ extends "guess.gd"
 
 
 func get_obs():
-	var picture := Image.create_empty(15, 9, false, Image.FORMAT_RGB8)
+	var size = Vector2i(params.get("size", 15), params.get("size", 9))
+	var picture := Image.create_empty(size.x, size.y, false, Image.FORMAT_RGB8)
 	if not params.get("blank"):
 		picture.fill_rect(Rect2i(5 * card, 0, 5, 9), Color.ORANGE)
 	return {"card": picture, "numbers": [target]}

@@ -1,0 +1,39 @@
+format: 1
+trainer: sb3
+algorithm: dqn
+timesteps: 32
+seed: 0
+device: auto
+normalize: true
+checkpoint_seconds: 60.0
+env:
+  instances: 1
+  action_repeat: 3
+  params:
+    agents: 4
+    case: thumbnail
+    keys:
+    - pick
+  timeout: 60.0
+  max_restarts: 5
+  host: 127.0.0.1
+  port: 11008
+hyperparameters:
+  learning_rate: 0.0003
+  gamma: 0.99
+  buffer_size: 50000
+  learning_starts: 8
+  batch_size: 8
+  train_freq: 2
+  gradient_steps: 1
+  policy_kwargs:
+    net_arch:
+    - 4
+    activation_fn: relu
+  target_update_interval: 1000
+versions:
+  gdrl: 0.1.0
+  stable-baselines3: 2.9.2
+  torch: 2.13.0+cpu
+  python: 3.11.7
+  engine: Godot 4.6.3-stable (debian4.6.3+ds-2)
