@@ -46,8 +46,8 @@ var heuristic := "human"
 ## True from the end of an episode until the next begins. Setting it ends the episode.
 var done := false:
 	set(value):
-		if value and not _gdrl.old_ways.is_behind(_Agent.tick):
-			_gdrl.end(_gdrl.old_ways.is_time_up(_Agent.tick))
+		if value and not _gdrl.legacy.is_reset_pending(_Agent.tick):
+			_gdrl.end(_gdrl.legacy.is_time_up(_Agent.tick))
 		done = _gdrl.is_done()
 ## Physics ticks since the episode began.
 var n_steps := 0:
@@ -55,25 +55,25 @@ var n_steps := 0:
 		return n_steps if _gdrl_counts else _gdrl.ticks()
 	set(value):
 		if not _gdrl_counts:
-			_gdrl.notice_old_ways()
+			_gdrl.enable_legacy_reset()
 		if value >= reset_after and n_steps < reset_after:
-			_gdrl.old_ways.reach_limit(_Agent.tick)
+			_gdrl.legacy.reach_limit(_Agent.tick)
 		n_steps = value
 ## For games that reset themselves, as Godot RL Agents has it: asks the game to do so now.
 var needs_reset := false:
 	get:
 		# The game is about to put things back, so this is the moment of the final observation.
-		if needs_reset and _gdrl.old_ways.is_time_up(_Agent.tick):
+		if needs_reset and _gdrl.legacy.is_time_up(_Agent.tick):
 			_gdrl.end(true)
 		return needs_reset
 	set(value):
-		_gdrl.notice_old_ways()
+		_gdrl.enable_legacy_reset()
 		needs_reset = value
-		_gdrl.old_ways.needs_reset = value
+		_gdrl.legacy.needs_reset = value
 
 var _player: Node2D
 var _gdrl := _Agent.new(self)
-## A copy of _gdrl.old_ways.apply, since such games ask for it several times in each tick.
+## A copy of _gdrl.legacy.enabled, since such games ask for it several times in each tick.
 var _gdrl_counts := false
 
 
@@ -179,7 +179,7 @@ func record_stat(stat_name: String, value: float) -> void:
 ## For Godot RL Agents scripts: keeps the node that this controls as [code]_player[/code].
 func init(player: Node2D) -> void:
 	_player = player
-	_gdrl.notice_old_ways()
+	_gdrl.enable_legacy_reset()
 
 
 ## For Godot RL Agents scripts: the game calls it when it has reset itself.

@@ -3,7 +3,7 @@ extends EditorPlugin
 ## Imports policies, and lets Play train at full speed.
 
 const OnnxImporter := preload("editor/onnx_importer.gd")
-const Pace := preload("core/pace.gd")
+const TickPacer := preload("core/tick_pacer.gd")
 const SceneChecks := preload("editor/scene_checks.gd")
 
 const TRAINING := 1
@@ -25,7 +25,7 @@ func _run_scene(scene: String, args: PackedStringArray) -> PackedStringArray:
 	var packed := load(path) as PackedScene if ResourceLoader.exists(path) else null
 	if packed != null and _has_training_sync(packed.get_state()):
 		var rate: int = ProjectSettings.get_setting("physics/common/physics_ticks_per_second")
-		args.append_array(["--fixed-fps", str(rate), Pace.FIXED_FPS_ARGUMENT])
+		args.append_array(["--fixed-fps", str(rate), TickPacer.FIXED_FPS_ARGUMENT])
 	return args
 
 

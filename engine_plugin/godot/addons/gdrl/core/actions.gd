@@ -8,7 +8,7 @@ const Space := preload("space.gd")
 ## [param columns] has a flat Array for each space, with a row for each agent.
 static func apply(agents: Array[Agent], spaces: Array[Space], columns: Array[Array]) -> void:
 	if spaces.size() == 1:
-		_apply_lone(agents, spaces[0], columns[0])
+		_apply_single_key(agents, spaces[0], columns[0])
 		return
 	var actions: Array[Dictionary] = []
 	actions.resize(agents.size())
@@ -32,7 +32,7 @@ static func apply(agents: Array[Agent], spaces: Array[Space], columns: Array[Arr
 		row += 1
 
 
-static func _apply_lone(agents: Array[Agent], space: Space, column: Array) -> void:
+static func _apply_single_key(agents: Array[Agent], space: Space, column: Array) -> void:
 	var key := space.key
 	var width := space.width
 	var is_choice := space.choices > 0

@@ -14,7 +14,7 @@ enum State {
 	GONE,
 }
 
-const OldWays := preload("old_ways.gd")
+const LegacyReset := preload("legacy_reset.gd")
 
 ## Physics ticks since the game began.
 static var tick := 0
@@ -44,16 +44,16 @@ var in_play := false
 var truncated := false
 var began_at := 0
 ## It has not been asked for a decision in this episode.
-var fresh := false
+var before_first_decision := false
 var on_request := false
 var requested := false
 ## For an agent that decides on request: the columns and the row of its last observation.
-var last_seen := []
+var last_observation := []
 ## Its latest observations in this episode, if it stacks them.
-var past := []
+var frame_history := []
 var episode := -1
 ## The reward collected for the current step.
-var earned := 0.0
+var step_reward := 0.0
 ## Values from record_stat() that nobody has taken yet, by name.
 var stats := {}
 var keeps_stats := false
@@ -61,7 +61,7 @@ var has_info := false
 var final_info := {}
 ## Refers to the own_world.gd that it lives in, if any.
 var world: WeakRef
-var old_ways := OldWays.new()
+var legacy := LegacyReset.new()
 ## The game keeps its reward, or its done flag, somewhere of its own.
 var has_own_zeroing := false
 var has_own_done := false
@@ -81,17 +81,17 @@ func _init(controller: Node) -> void:
 func inspect() -> void:
 	has_own_zeroing = overrides("zero_reward")
 	has_own_done = overrides("get_done")
-	old_ways.possible = not overrides("on_episode_begin")
-	old_ways.apply = old_ways.apply and old_ways.possible
-	node._gdrl_counts = old_ways.apply
-	if ProjectSettings.get_setting(OldWays.SETTING, false):
-		notice_old_ways()
+	legacy.possible = not overrides("on_episode_begin")
+	legacy.enabled = legacy.enabled and legacy.possible
+	node._gdrl_counts = legacy.enabled
+	if ProjectSettings.get_setting(LegacyReset.SETTING, false):
+		enable_legacy_reset()
 
 
 ## Call when the game uses something that only those written for Godot RL Agents use.
-func notice_old_ways() -> void:
-	if old_ways.possible and not old_ways.apply:
-		old_ways.apply = true
+func enable_legacy_reset() -> void:
+	if legacy.possible and not legacy.enabled:
+		legacy.enabled = true
 		node._gdrl_counts = true
 		node.n_steps = ticks()
 		if not overrides("_physics_process"):
@@ -107,21 +107,21 @@ func ticks() -> int:
 
 
 ## Another controller takes over, before it enters the tree.
-func move_to(heir: Node) -> void:
+func move_to(replacement: Node) -> void:
 	for property: String in ["rng", "params", "heuristic", "control_mode", "_gdrl_counts"]:
-		heir.set(property, node.get(property))
-	heir._gdrl = self
-	heir.done = false
-	node = heir
+		replacement.set(property, node.get(property))
+	replacement._gdrl = self
+	replacement.done = false
+	node = replacement
 	_sensors = {}
 
 
 func begin() -> void:
 	state = State.RUNNING
 	began_at = tick
-	fresh = true
-	past.clear()
-	old_ways.begin(tick)
+	before_first_decision = true
+	frame_history.clear()
+	legacy.begin(tick)
 	on_request = node.decide_on_request
 	node.on_episode_begin()
 	if present:
@@ -129,7 +129,7 @@ func begin() -> void:
 		discard_reward()
 	if present and has_own_done:
 		node.set_done_false()
-	earned = 0.0
+	step_reward = 0.0
 	limit_changed.emit(self)
 
 

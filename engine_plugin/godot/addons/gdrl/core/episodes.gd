@@ -2,7 +2,7 @@ extends RefCounted
 ## Begins episodes, and truncates those that run out of time.
 
 const Agent := preload("agent.gd")
-const Draws := preload("draws.gd")
+const RandomParams := preload("random_params.gd")
 const Teleports := preload("teleports.gd")
 
 const NEVER := 1 << 62
@@ -11,7 +11,7 @@ var run_seed := randi()
 var params := {}:
 	set(value):
 		params = value
-		_drawn_keys = Draws.keys_in(value)
+		_drawn_keys = RandomParams.keys_in(value)
 var agents: Array[Agent] = []
 ## The tick at which all episodes last began together.
 var epoch := 0
@@ -58,7 +58,7 @@ func begin(beginning: Array[Agent]) -> void:
 		agent.state = Agent.State.RESTING
 		if agent.present:
 			agent.episode += 1
-			places_things = places_things or not agent.old_ways.apply or agent.world != null
+			places_things = places_things or not agent.legacy.enabled or agent.world != null
 			prepare(agent)
 			if agent.world != null:
 				worlds[agent.world.get_ref()] = true
@@ -75,13 +75,15 @@ func begin(beginning: Array[Agent]) -> void:
 
 ## Its rng and its drawn params depend on nothing but the run's seed, its place and the episode.
 func prepare(agent: Agent) -> void:
-	var occasion := "%d/%d/%d" % [run_seed, agent.place, agent.episode]
-	agent.node.rng.seed = Draws.seed_for(occasion)
-	agent.node.params = Draws.resolve(params, _drawn_keys, occasion) if _drawn_keys else params
+	var seed_key := "%d/%d/%d" % [run_seed, agent.place, agent.episode]
+	agent.node.rng.seed = RandomParams.seed_for(seed_key)
+	agent.node.params = (
+		RandomParams.resolve(params, _drawn_keys, seed_key) if _drawn_keys else params
+	)
 
 
 func scene_params() -> Dictionary:
-	return Draws.resolve(params, _drawn_keys, str(run_seed)) if _drawn_keys else params
+	return RandomParams.resolve(params, _drawn_keys, str(run_seed)) if _drawn_keys else params
 
 
 ## Starts counting episodes again.
@@ -104,7 +106,7 @@ func origin() -> Array:
 	return [run_seed, _next_place, counts]
 
 
-func return_to(earlier: Array) -> void:
+func restore_origin(earlier: Array) -> void:
 	reseed(earlier[0])
 	_next_place = earlier[1]
 	for index in mini(agents.size(), earlier[2].size() >> 1):
@@ -115,10 +117,10 @@ func return_to(earlier: Array) -> void:
 ## Seeds randf() and its kin, which all agents share, for the episodes that now begin together.
 func seed_globals() -> void:
 	var are_first := agents.all(func(agent: Agent) -> bool: return agent.episode < 0)
-	seed(run_seed if are_first else Draws.seed_for(str(origin())))
+	seed(run_seed if are_first else RandomParams.seed_for(str(origin())))
 
 
-func end_those_due() -> void:
+func end_due_episodes() -> void:
 	for agent in _with_own_done:
 		if agent.present and agent.state == Agent.State.RUNNING and agent.node.get_done():
 			agent.node.done = true
@@ -138,7 +140,7 @@ func _note_limit_of(agent: Agent) -> void:
 
 
 func _limit_of(agent: Agent) -> int:
-	if agent.old_ways.apply:
+	if agent.legacy.enabled:
 		return NEVER
 	if agent.state != Agent.State.RUNNING or not agent.present or agent.node.reset_after <= 0:
 		return NEVER

@@ -16,11 +16,11 @@ var _spaces: Array[Space]
 var _declared: bool
 var _frames := 1
 ## Where frames are stacked: takes the newest one.
-var _single: RefCounted
+var _newest_frame: RefCounted
 ## Where there is one key, and it has numbers: its name, its width and its column.
-var _lone_key := ""
-var _lone_width := 0
-var _lone_column: PackedFloat32Array
+var _only_key := ""
+var _only_width := 0
+var _only_column: PackedFloat32Array
 
 
 func _init(spaces: Spaces, stacking: bool = true) -> void:
@@ -28,10 +28,10 @@ func _init(spaces: Spaces, stacking: bool = true) -> void:
 	_declared = spaces.declared
 	if stacking and spaces.frames > 1:
 		_frames = spaces.frames
-		_single = new(spaces, false)
+		_newest_frame = new(spaces, false)
 	elif _spaces.size() == 1 and not _spaces[0].is_picture and _spaces[0].choices == 0:
-		_lone_key = _spaces[0].key
-		_lone_width = _spaces[0].width
+		_only_key = _spaces[0].key
+		_only_width = _spaces[0].width
 	clear()
 
 
@@ -42,21 +42,21 @@ func clear() -> void:
 		if space.is_picture:
 			columns.append(PackedByteArray())
 		else:
-			_lone_column = PackedFloat32Array()
-			columns.append(_lone_column)
+			_only_column = PackedFloat32Array()
+			columns.append(_only_column)
 
 
 ## Copies what get_obs() returned. False if it does not fit the spaces.
-## [param past] is the agent's own, for its stacked frames. It is empty when an episode begins.
-func add(given: Variant, past: Array = []) -> bool:
-	if _lone_width and given is Dictionary and len(given) == 1:
-		var value: Variant = given.get(_lone_key)
+## [param frame_history] holds the agent's stacked frames. It is empty when an episode begins.
+func add(given: Variant, frame_history: Array = []) -> bool:
+	if _only_width and given is Dictionary and len(given) == 1:
+		var value: Variant = given.get(_only_key)
 		if value is PackedFloat32Array or (value is Array and value.max() is float):
-			if len(value) == _lone_width:
-				_lone_column.append_array(value)
+			if len(value) == _only_width:
+				_only_column.append_array(value)
 				rows += 1
 				return true
-	return _add_each_key(given, past)
+	return _add_each_key(given, frame_history)
 
 
 ## Repeats one row of earlier [member columns].
@@ -80,9 +80,9 @@ func to_bytes() -> Array[PackedByteArray]:
 	return packed
 
 
-func _add_each_key(given: Variant, past: Array) -> bool:
-	if _single != null:
-		return _add_stacked(given, past)
+func _add_each_key(given: Variant, frame_history: Array) -> bool:
+	if _newest_frame != null:
+		return _add_stacked(given, frame_history)
 	if given is not Dictionary:
 		error = "sent no Dictionary at step {step}.\nget_obs() must always return one."
 		return false
@@ -112,19 +112,21 @@ func _add_each_key(given: Variant, past: Array) -> bool:
 	return _declared or observation.size() == index or _reject_new_key(observation)
 
 
-func _add_stacked(given: Variant, past: Array) -> bool:
-	_single.clear()
-	if not _single.add(given):
-		error = _single.error
+func _add_stacked(given: Variant, frame_history: Array) -> bool:
+	_newest_frame.clear()
+	if not _newest_frame.add(given):
+		error = _newest_frame.error
 		return false
-	past.append(_single.columns)
-	while past.size() < _frames:
-		past.append(_single.columns)
-	if past.size() > _frames:
-		past.pop_front()
+	frame_history.append(_newest_frame.columns)
+	while frame_history.size() < _frames:
+		frame_history.append(_newest_frame.columns)
+	if frame_history.size() > _frames:
+		frame_history.pop_front()
 	rows += 1
 	for index in _spaces.size():
-		for frame: Array in past.slice(-1) if _spaces[index].choices > 0 else past:
+		for frame: Array in (
+			frame_history.slice(-1) if _spaces[index].choices > 0 else frame_history
+		):
 			columns[index].append_array(frame[index])
 	return true
 

@@ -43,12 +43,12 @@ func _build() -> void:
 
 
 func _hand_over(old: Node, arena: Node) -> void:
-	var heirs := {}
+	var replacements := {}
 	for agent in _agents:
 		if agent.present:
-			heirs[agent] = arena.get_node_or_null(old.get_path_to(agent.node))
+			replacements[agent] = arena.get_node_or_null(old.get_path_to(agent.node))
 	_holder.remove_child(_viewport)
 	_viewport.queue_free()
-	for agent: Agent in heirs:
-		if heirs[agent] != null:
-			agent.move_to(heirs[agent])
+	for agent: Agent in replacements:
+		if replacements[agent] != null:
+			agent.move_to(replacements[agent])

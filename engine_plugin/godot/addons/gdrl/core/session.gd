@@ -7,16 +7,16 @@ extends RefCounted
 enum Stage { NO_SYNC, LOADED, WARMING_UP, PLAYING }
 
 const Agent := preload("agent.gd")
-const Cast := preload("cast.gd")
-const Dialer := preload("../link/dialer.gd")
+const AgentRouter := preload("agent_router.gd")
+const TrainerConnector := preload("../link/trainer_connector.gd")
 const Episodes := preload("episodes.gd")
 const LateTick := preload("late_tick.gd")
-const Pace := preload("pace.gd")
+const TickPacer := preload("tick_pacer.gd")
 const StatusLine := preload("status_line.gd")
 const Training := preload("../link/training.gd")
 
-const LAUNCHED_DIAL_MSEC := 30_000
-const FIRST_DIAL_MSEC := 200
+const LAUNCHED_CONNECT_MSEC := 30_000
+const FIRST_CONNECT_MSEC := 200
 
 static var _current: RefCounted
 
@@ -29,10 +29,10 @@ var _ticked: Signal
 var _sync: Node
 var _stage := Stage.NO_SYNC
 var _was_paused := false
-var _pace := Pace.new()
-var _cast: Cast
+var _pacer := TickPacer.new()
+var _router: AgentRouter
 ## Set while a game that a person started is looking for a trainer.
-var _dialer: Dialer
+var _connector: TrainerConnector
 var _refusal := ""
 var _status: StatusLine
 var _next_id := 0
@@ -42,7 +42,7 @@ var _absent: Array[Agent] = []
 
 static func _static_init() -> void:
 	# As early as a script can run, so that even member initialisers draw seeded numbers.
-	if Dialer.is_launched():
+	if TrainerConnector.is_launched():
 		seed(OS.get_environment("GDRL_SEED").hash())
 
 
@@ -55,8 +55,8 @@ static func of(node: Node) -> RefCounted:
 func _init(tree: SceneTree) -> void:
 	_tree = tree
 	episodes = Episodes.new(tree)
-	_recast()
-	_follow(tree.physics_frame)
+	_create_router()
+	_tick_on(tree.physics_frame)
 	tree.root.tree_exited.connect(_on_quit)
 
 
@@ -66,44 +66,46 @@ func attach(sync: Node) -> void:
 	if _stage != Stage.NO_SYNC:
 		return
 	_stage = Stage.LOADED
-	# A release build in a player's hands has no business dialling anyone.
-	var may_dial := OS.is_debug_build() or ["GDRL_HOST", "GDRL_PORT"].any(OS.has_environment)
-	var wants_trainer: bool = sync.control_mode + 1 == Cast.Mode.TRAINING and may_dial
-	if _cast.training != null or not (wants_trainer or Dialer.is_launched()):
+	# A release build in a player's hands must not open connections.
+	var may_connect := OS.is_debug_build() or ["GDRL_HOST", "GDRL_PORT"].any(OS.has_environment)
+	var wants_trainer: bool = sync.control_mode + 1 == AgentRouter.Mode.TRAINING and may_connect
+	if _router.training != null or not (wants_trainer or TrainerConnector.is_launched()):
 		return
-	_dialer = Dialer.new(sync)
-	if _dialer.dial(LAUNCHED_DIAL_MSEC if Dialer.is_launched() else FIRST_DIAL_MSEC):
+	_connector = TrainerConnector.new(sync)
+	if _connector.try_connect(
+		LAUNCHED_CONNECT_MSEC if TrainerConnector.is_launched() else FIRST_CONNECT_MSEC
+	):
 		_begin_training()
-	elif Dialer.is_launched():
-		printerr("gdrl: no trainer on port %d. %s" % [_dialer.port, _dialer.refusal])
+	elif TrainerConnector.is_launched():
+		printerr("gdrl: no trainer on port %d. %s" % [_connector.port, _connector.refusal])
 		_tree.quit(1)
 	else:
 		_report_waiting()
 
 
 func is_training() -> bool:
-	return _cast.training != null
+	return _router.training != null
 
 
 ## For a camera. False with no display, which ends training so that gdrl can provide one.
 func require_display(sensor: Node) -> bool:
 	if DisplayServer.get_name() != "headless":
 		# Interpolation would show things where they were between two ticks.
-		if _cast.training != null and _tree.physics_interpolation:
+		if _router.training != null and _tree.physics_interpolation:
 			_tree.physics_interpolation = false
 		return true
 	var problem := "The camera %s cannot draw without a display.\n" % sensor.get_path()
 	problem += "Leave out --headless. gdrl does that for a camera that observes at the start."
-	if _cast.training != null:
-		_cast.training.outbox.fail(problem, "display")
+	if _router.training != null:
+		_router.training.sender.fail(problem, "display")
 	else:
 		push_error("gdrl: " + problem)
 	return false
 
 
 func warn(message: String) -> void:
-	if _cast.training != null:
-		_cast.training.connection.send({"type": "warning", "message": message})
+	if _router.training != null:
+		_router.training.connection.send({"type": "warning", "message": message})
 
 
 func enter(agent: Agent) -> void:
@@ -123,35 +125,35 @@ func enter(agent: Agent) -> void:
 ## It is gone for good only if it is not back by the end of the tick, as reparenting brings it.
 func exit(agent: Agent) -> void:
 	if agent.in_play:
-		agent.earned += agent.node.reward
+		agent.step_reward += agent.node.reward
 		agent.node.reward = 0.0
 	agent.present = false
 	_absent.append(agent)
 
 
-func _follow(ticked: Signal) -> void:
+func _tick_on(ticked: Signal) -> void:
 	if not _ticked.is_null():
 		_ticked.disconnect(_on_tick)
 	_ticked = ticked
 	ticked.connect(_on_tick)
 
 
-func _recast() -> void:
-	_cast = Cast.new(episodes)
-	_cast.policy_failed.connect(_on_policy_failed)
+func _create_router() -> void:
+	_router = AgentRouter.new(episodes)
+	_router.policy_failed.connect(_on_policy_failed)
 
 
 func _begin_training() -> void:
-	var welcome := _dialer.welcome
-	_cast.training = Training.new(_dialer.connection, welcome, episodes, _pace)
-	_dialer = null
+	var welcome := _connector.welcome
+	_router.training = Training.new(_connector.connection, welcome, episodes, _pacer)
+	_connector = null
 	episodes.run_seed = welcome.seed
 	episodes.params = welcome.params
 	for agent in episodes.agents:
 		episodes.prepare(agent)
 	is_watched = welcome.get("realtime", false) or Engine.get_write_movie_path() != ""
-	_pace.enter_lock_step(welcome.get("realtime", false))
-	if not Dialer.is_launched():
+	_pacer.enter_lock_step(welcome.get("realtime", false))
+	if not TrainerConnector.is_launched():
 		seed(str(welcome.seed).hash())
 		_show(
 			(
@@ -167,8 +169,8 @@ func _restart_for_training() -> void:
 		_tree.reload_current_scene()
 	var staying := episodes.agents.filter(func(agent: Agent) -> bool: return agent.present)
 	for agent in episodes.agents.duplicate():
-		_dismiss(agent)
-	_recast()
+		_remove(agent)
+	_create_router()
 	_next_id = 0
 	for agent: Agent in staying:
 		enter(agent)
@@ -177,28 +179,28 @@ func _restart_for_training() -> void:
 
 
 func _on_tick() -> void:
-	if _pace.is_active:
-		_pace.on_tick()
+	if _pacer.is_active:
+		_pacer.on_tick()
 	if _stage != Stage.PLAYING and not _warm_up():
 		return
-	if _dialer != null:
-		if _dialer.poll():
+	if _connector != null:
+		if _connector.poll():
 			_restart_for_training()
 			return
-		if _dialer.refusal != _refusal:
+		if _connector.refusal != _refusal:
 			_report_waiting()
 	Agent.tick += 1
 	if _absent:
-		_dismiss_absent()
+		_remove_absent()
 	if _unassigned:
 		_assign()
-	episodes.end_those_due()
-	_cast.advance()
-	var training := _cast.training
+	episodes.end_due_episodes()
+	_router.advance()
+	var training := _router.training
 	if training != null and training.connection.error:
 		print("gdrl: " + training.connection.error)
 		_ticked.disconnect(_on_tick)
-		_tree.quit(1 if training.outbox.failed else 0)
+		_tree.quit(1 if training.sender.failed else 0)
 
 
 ## One paused tick lets deferred nodes and shapes reach the physics server before anyone looks.
@@ -211,56 +213,59 @@ func _warm_up() -> bool:
 		PhysicsServer3D.set_active(true)
 		if (
 			_ticked == _tree.physics_frame
-			and ProjectSettings.get_setting(Agent.OldWays.SETTING, false)
+			and ProjectSettings.get_setting(Agent.LegacyReset.SETTING, false)
 		):
 			var late := LateTick.new()
 			_tree.root.add_child.call_deferred(late, false, Node.INTERNAL_MODE_FRONT)
-			_follow(late.ticked)
+			_tick_on(late.ticked)
 	elif _stage == Stage.WARMING_UP:
 		_stage = Stage.PLAYING
 		_tree.paused = false
 		_tree.paused = _was_paused
 		episodes.epoch = Agent.tick + 1
-		if _cast.training != null and is_instance_valid(_sync):
-			_cast.training.action_repeat = maxi(1, _sync.action_repeat)
+		if _router.training != null and is_instance_valid(_sync):
+			_router.training.action_repeat = maxi(1, _sync.action_repeat)
 	return _stage == Stage.PLAYING
 
 
 func _assign() -> void:
 	if is_instance_valid(_sync):
-		_cast.follow(_sync)
-	_cast.add(_unassigned)
+		_router.read_settings(_sync)
+	_router.add(_unassigned)
 	_unassigned = []
 
 
-func _dismiss_absent() -> void:
+func _remove_absent() -> void:
 	for agent in _absent:
 		if not agent.present and agent.state != Agent.State.GONE:
-			_dismiss(agent)
+			_remove(agent)
 	_absent = []
 
 
-func _dismiss(agent: Agent) -> void:
+func _remove(agent: Agent) -> void:
 	_unassigned.erase(agent)
 	episodes.remove(agent)
-	_cast.remove(agent)
+	_router.remove(agent)
 	agent.state = Agent.State.GONE
 
 
 func _report_waiting() -> void:
-	_refusal = _dialer.refusal
+	_refusal = _connector.refusal
 	if _refusal:
 		_show("not connected: " + _refusal)
 	else:
-		var where := "" if _dialer.host == "127.0.0.1" else _dialer.host + ", "
+		var where := "" if _connector.host == "127.0.0.1" else _connector.host + ", "
 		_show(
-			"waiting for `gdrl train` on %sport %d. Until then, you play." % [where, _dialer.port]
+			(
+				"waiting for `gdrl train` on %sport %d. Until then, you play."
+				% [where, _connector.port]
+			)
 		)
 
 
 func _on_policy_failed(message: String) -> void:
-	if _cast.training != null:
-		_cast.training.outbox.fail(message)
+	if _router.training != null:
+		_router.training.sender.fail(message)
 	else:
 		push_error("gdrl: " + message)
 		_draw_status(message)
@@ -280,6 +285,6 @@ func _draw_status(text: String) -> void:
 
 
 func _on_quit() -> void:
-	if _cast.training != null:
-		_cast.training.outbox.close()
+	if _router.training != null:
+		_router.training.sender.close()
 	_current = null

@@ -4,8 +4,16 @@ extends RefCounted
 const Agent := preload("agent.gd")
 const Episodes := preload("episodes.gd")
 
-const KEPT: Array[String] = [
-	"state", "truncated", "fresh", "requested", "last_seen", "past", "episode", "earned", "stats"
+const SAVED_PROPERTIES: Array[String] = [
+	"state",
+	"truncated",
+	"before_first_decision",
+	"requested",
+	"last_observation",
+	"frame_history",
+	"episode",
+	"step_reward",
+	"stats"
 ]
 
 
@@ -16,7 +24,7 @@ static func save(episodes: Episodes, extra: Variant) -> Variant:
 	# The state of randf() cannot be read, so it starts again from a seed that can.
 	var global_seed := randi()
 	seed(global_seed)
-	var whole := {
+	var snapshot := {
 		"agents": episodes.agents.map(_save_agent),
 		"global_seed": global_seed,
 		"run_seed": episodes.run_seed,
@@ -24,31 +32,31 @@ static func save(episodes: Episodes, extra: Variant) -> Variant:
 		"since_epoch": Agent.tick - episodes.epoch,
 		"extra": extra,
 	}
-	return var_to_bytes(whole)
+	return var_to_bytes(snapshot)
 
 
 ## Returns the extra that was saved. Null, with nothing changed, if the agents are not the same.
 static func restore(episodes: Episodes, bytes: PackedByteArray) -> Variant:
-	var whole: Variant = bytes_to_var(bytes)
+	var snapshot: Variant = bytes_to_var(bytes)
 	var id_of := func(agent: Variant) -> int: return agent.id
-	if whole is not Dictionary or whole.agents.map(id_of) != episodes.agents.map(id_of):
+	if snapshot is not Dictionary or snapshot.agents.map(id_of) != episodes.agents.map(id_of):
 		return null
-	episodes.run_seed = whole.run_seed
-	episodes.params = whole.params
-	episodes.epoch = Agent.tick - whole.since_epoch
+	episodes.run_seed = snapshot.run_seed
+	episodes.params = snapshot.params
+	episodes.epoch = Agent.tick - snapshot.since_epoch
 	episodes.teleports.before_reset()
 	for index in episodes.agents.size():
-		_load_agent(episodes.agents[index], whole.agents[index])
+		_load_agent(episodes.agents[index], snapshot.agents[index])
 	episodes.teleports.after_reset()
-	seed(whole.global_seed)
-	return whole.extra
+	seed(snapshot.global_seed)
+	return snapshot.extra
 
 
 static func _save_agent(agent: Agent) -> Dictionary:
 	var node: Variant = agent.node
 	return {
 		"id": agent.id,
-		"core": KEPT.map(agent.get),
+		"core": SAVED_PROPERTIES.map(agent.get),
 		"ticks": Agent.tick - agent.began_at,
 		"rng": [node.rng.seed, node.rng.state],
 		"reward": node.reward,
@@ -59,8 +67,8 @@ static func _save_agent(agent: Agent) -> Dictionary:
 
 static func _load_agent(agent: Agent, saved: Dictionary) -> void:
 	var node: Variant = agent.node
-	for index in KEPT.size():
-		agent.set(KEPT[index], saved.core[index])
+	for index in SAVED_PROPERTIES.size():
+		agent.set(SAVED_PROPERTIES[index], saved.core[index])
 	agent.began_at = Agent.tick - saved.ticks
 	node.params = saved.params
 	node.load_state(saved.own)

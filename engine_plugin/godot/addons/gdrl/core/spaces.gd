@@ -39,7 +39,7 @@ func _init(controller: Node) -> void:
 		for key: Variant in offered:
 			actions.append(_declare(str(key), offered[key], true))
 	if actions.is_empty():
-		_complain(
+		_set_error(
 			(
 				"has no actions.\nget_action_space() must return a Dictionary such as "
 				+ '{"move": {"size": 2, "action_type": "continuous"}}.'
@@ -76,7 +76,7 @@ func _by_key() -> Array[Dictionary]:
 
 func _infer(observation: Variant) -> void:
 	if observation is not Dictionary or observation.is_empty():
-		_complain(
+		_set_error(
 			'observes nothing.\nAdd sensors under it, or a get_obs() that returns {"obs": [0.5, 1]}.'
 		)
 		return
@@ -85,7 +85,7 @@ func _infer(observation: Variant) -> void:
 		# A picture gets its shape later.
 		var problem := Numbers.flatten(0 if observation[key] is Image else observation[key], values)
 		if not problem.is_empty():
-			_complain(
+			_set_error(
 				(
 					(
 						'sent %s for observation "%s" at index %d, at step 0.\n'
@@ -95,7 +95,7 @@ func _infer(observation: Variant) -> void:
 				)
 			)
 		elif values.is_empty():
-			_complain('sent no values for observation "%s".\nFill it or leave it out.' % key)
+			_set_error('sent no values for observation "%s".\nFill it or leave it out.' % key)
 		var space := Space.new()
 		space.key = str(key)
 		space.set_shape([values.size()])
@@ -114,7 +114,7 @@ func _declare(key: String, entry: Variant, is_action: bool) -> Space:
 	var sizes := _sizes(entry.get("size")) if entry is Dictionary else ([] as Array[int])
 	var flat := is_action or kind == "discrete"
 	if kind not in [box, "discrete"] or sizes.is_empty() or (flat and sizes.size() > 1):
-		_complain(
+		_set_error(
 			(
 				'declares %s as %s.\nIt needs a "size" of 1 or more, and "%s": "%s" or "discrete".'
 				% [what, entry, field, box]
@@ -143,11 +143,11 @@ func _sizes(size: Variant) -> Array[int]:
 func _bound(bound: Variant, width: int, what: String) -> Variant:
 	var numbers := PackedFloat32Array()
 	if not Numbers.flatten(bound, numbers).is_empty() or numbers.size() not in [1, width]:
-		_complain("declares the bound %s for %s.\nGive one number, or %d." % [bound, what, width])
+		_set_error("declares the bound %s for %s.\nGive one number, or %d." % [bound, what, width])
 		return 0.0
 	return numbers[0] if numbers.size() == 1 else Array(numbers)
 
 
-func _complain(problem: String) -> void:
+func _set_error(problem: String) -> void:
 	if error.is_empty():
 		error = problem

@@ -3,7 +3,7 @@ extends RefCounted
 ##
 ## Such a file has one output for all actions. Its width tells how that is laid out.
 
-enum Layout { MEANS, MEANS_AND_SPREADS, ONE_VALUE_FOR_A_BUTTON }
+enum Layout { MEANS, MEANS_AND_STDS, ONE_VALUE_FOR_A_BUTTON }
 
 const Graph := preload("graph.gd")
 const OnnxFile := preload("onnx_file.gd")
@@ -56,7 +56,7 @@ static func _name_inputs(file: OnnxFile, observations: Array[Space]) -> String:
 
 static func _share_of(space: Space, layout: Layout) -> int:
 	if space.choices == 0:
-		return space.width * (2 if layout == Layout.MEANS_AND_SPREADS else 1)
+		return space.width * (2 if layout == Layout.MEANS_AND_STDS else 1)
 	return 1 if space.choices == 2 and layout == Layout.ONE_VALUE_FOR_A_BUTTON else space.choices
 
 

@@ -4,7 +4,7 @@ extends "operator.gd"
 const OPS: Array[String] = ["Add", "Sub", "Mul", "Div", "Equal"]
 
 ## For each side, where each output's value is found; empty if the shapes already agree.
-var _places: Array[PackedInt32Array] = []
+var _indices: Array[PackedInt32Array] = []
 var _fixed: Array[PackedVector4Array] = []
 var _size := 0
 
@@ -27,7 +27,7 @@ func prepare() -> String:
 	if _size < 0:
 		return "too many values"
 	for side in 2:
-		_places.append(_broadcast(sides[side]))
+		_indices.append(_broadcast(sides[side]))
 		_fixed.append(PackedVector4Array())
 		if inputs[side].constant:
 			_fixed[side] = _quads(side)
@@ -74,6 +74,6 @@ func _broadcast(side: Tensor) -> PackedInt32Array:
 
 
 func _quads(side: int) -> PackedVector4Array:
-	if _places[side]:
-		return Tensor.to_quads(Tensor.pick(inputs[side].data, _places[side]), (_size + 3) >> 2)
+	if _indices[side]:
+		return Tensor.to_quads(Tensor.pick(inputs[side].data, _indices[side]), (_size + 3) >> 2)
 	return inputs[side].get_quads((_size + 3) >> 2)

@@ -4,16 +4,16 @@ extends "operator.gd"
 const OPS: Array[String] = ["Concat", "Slice", "Transpose"]
 
 ## Where each output is found among the joined inputs.
-var _places := PackedInt32Array()
+var _indices := PackedInt32Array()
 ## Whether those places are one unbroken run.
 var _is_run := true
 
 
 func prepare() -> String:
 	var problem := _concat() if op == "Concat" else (_slice() if op == "Slice" else _transpose())
-	for index in _places.size():
-		_is_run = _is_run and _places[index] == _places[0] + index
-	return problem if problem or _places else "no values"
+	for index in _indices.size():
+		_is_run = _is_run and _indices[index] == _indices[0] + index
+	return problem if problem or _indices else "no values"
 
 
 func run() -> void:
@@ -23,9 +23,9 @@ func run() -> void:
 		for part in inputs:
 			values.append_array(part.data)
 	if _is_run:
-		output.data = values.slice(_places[0], _places[-1] + 1)
+		output.data = values.slice(_indices[0], _indices[-1] + 1)
 	else:
-		output.data = Tensor.pick(values, _places)
+		output.data = Tensor.pick(values, _indices)
 
 
 func _concat() -> String:
@@ -47,7 +47,7 @@ func _concat() -> String:
 		var start := 0
 		for part in inputs:
 			var chunk := part.shape[axis] * part.strides()[axis]
-			_places.append_array(range(start + outer * chunk, start + (outer + 1) * chunk))
+			_indices.append_array(range(start + outer * chunk, start + (outer + 1) * chunk))
 			start += part.size()
 	return ""
 
@@ -73,7 +73,7 @@ func _slice() -> String:
 		output.shape[axis] = ceili(float(to - from) / step)
 		first += from * steps[axis]
 		steps[axis] *= step
-	_places = Tensor.walk(output.shape, steps, first)
+	_indices = Tensor.walk(output.shape, steps, first)
 	return ""
 
 
@@ -86,5 +86,5 @@ func _transpose() -> String:
 	for axis in order:
 		output.shape.append(inputs[0].shape[axis])
 		steps.append(inputs[0].strides()[axis])
-	_places = Tensor.walk(output.shape, steps)
+	_indices = Tensor.walk(output.shape, steps)
 	return ""

@@ -3,18 +3,18 @@ extends "operator.gd"
 
 const OPS: Array[String] = ["Gather", "Expand", "Tile"]
 
-var _places := PackedInt32Array()
+var _indices := PackedInt32Array()
 
 
 func prepare() -> String:
 	if input(1) == null or not has_constants_from(1):
 		return "indices or sizes that vary"
 	var fits := _gather() if op == "Gather" else (_expand() if op == "Expand" else _tile())
-	return "" if fits and _places else "indices or sizes that do not fit"
+	return "" if fits and _indices else "indices or sizes that do not fit"
 
 
 func run() -> void:
-	output.data = Tensor.pick(inputs[0].data, _places)
+	output.data = Tensor.pick(inputs[0].data, _indices)
 
 
 func _gather() -> bool:
@@ -30,7 +30,7 @@ func _gather() -> bool:
 	for outer in Tensor.walk(shape.slice(0, axis), steps):
 		for index: int in indices:
 			var start := outer + index * steps[axis]
-			_places.append_array(range(start, start + steps[axis]))
+			_indices.append_array(range(start, start + steps[axis]))
 	return true
 
 
@@ -66,5 +66,5 @@ func _tile() -> bool:
 func _walk(sizes: Array[int], steps: Array[int]) -> bool:
 	if output.size() < 0:
 		return false
-	_places = Tensor.walk(sizes, steps)
+	_indices = Tensor.walk(sizes, steps)
 	return true

@@ -70,7 +70,7 @@ func decide(observation: Array, memory: PackedFloat32Array, masks: Dictionary = 
 		if space.choices > 0:
 			action[space.key] = _choose(entry, masks.get(space.key, PackedByteArray()))
 		elif _sample and entry.has("mean"):
-			action[space.key] = _draw_values(entry, space)
+			action[space.key] = _sample_values(entry, space)
 		else:
 			action[space.key] = Array(_graph.tensors[entry.output].data)
 	return action
@@ -100,29 +100,29 @@ func _load(file: OnnxFile) -> String:
 
 ## Builds the graph, and checks that its ends have the sizes that the metadata promises.
 func _connect(file: OnnxFile, observations: Dictionary) -> String:
-	var fed := {}
+	var input_sizes := {}
 	for space in _spaces.observations:
-		fed[str(observations[space.key].get("input"))] = space.width
-	var read_out := {}
+		input_sizes[str(observations[space.key].get("input"))] = space.width
+	var output_sizes := {}
 	for index in _actions.size():
 		var entry := _actions[index]
 		var space := _spaces.actions[index]
 		if space.choices > 0:
-			read_out[str(entry.get("logits", entry.get("scores")))] = space.choices
+			output_sizes[str(entry.get("logits", entry.get("scores")))] = space.choices
 		elif _sample and entry.has("mean"):
-			read_out.merge({str(entry.mean): space.width, str(entry.get("std")): space.width})
+			output_sizes.merge({str(entry.mean): space.width, str(entry.get("std")): space.width})
 		else:
-			read_out[str(entry.get("output"))] = space.width
+			output_sizes[str(entry.get("output"))] = space.width
 	if _memory:
 		var size := Tensor.new(file.inputs.get(_memory.get("input"), [])).size()
-		fed[str(_memory.get("input"))] = size
-		read_out[str(_memory.get("output"))] = size
-	if fed.size() != file.inputs.size() or not file.inputs.has_all(fed.keys()):
+		input_sizes[str(_memory.get("input"))] = size
+		output_sizes[str(_memory.get("output"))] = size
+	if input_sizes.size() != file.inputs.size() or not file.inputs.has_all(input_sizes.keys()):
 		return OnnxFile.DAMAGED
-	_graph = Graph.new(file, read_out.keys())
+	_graph = Graph.new(file, output_sizes.keys())
 	if _graph.error:
 		return _graph.error
-	var ends := fed.merged(read_out)
+	var ends := input_sizes.merged(output_sizes)
 	if ends.keys().any(
 		func(name: String) -> bool: return _graph.tensors[name].size() != ends[name]
 	):
@@ -164,12 +164,12 @@ func _choose(entry: Dictionary, mask: PackedByteArray) -> int:
 	return rng.rand_weighted(weights)
 
 
-func _draw_values(entry: Dictionary, space: Space) -> Array:
+func _sample_values(entry: Dictionary, space: Space) -> Array:
 	var means: PackedFloat32Array = _graph.tensors[entry.mean].data
-	var spreads: PackedFloat32Array = _graph.tensors[entry.std].data
+	var stds: PackedFloat32Array = _graph.tensors[entry.std].data
 	var values := []
 	for index in means.size():
-		var drawn := rng.randfn(means[index], spreads[index])
+		var drawn := rng.randfn(means[index], stds[index])
 		drawn = tanh(drawn) if entry.get("squash") == "tanh" else clampf(drawn, -1.0, 1.0)
 		var bounds := space.bounds_at(index)
 		values.append(remap(drawn, -1.0, 1.0, bounds.x, bounds.y))

@@ -1,7 +1,7 @@
 extends RefCounted
 ## Framed messages over TCP. Any failure closes the connection, and [member error] says why.
 
-const Layout := preload("layout.gd")
+const MessageTemplate := preload("message_template.gd")
 const Msgpack := preload("msgpack.gd")
 
 const MAX_FRAME := 256 << 20
@@ -15,12 +15,12 @@ var spin_usec := 0
 
 var _peer := StreamPeerTCP.new()
 var _codec := Msgpack.new()
-var _inbox := PackedByteArray()
+var _buffer := PackedByteArray()
 var _missing := 4
-var _spin_ban := 0
+var _spins_to_skip := 0
 var _misses := 0
-var _kept: Layout
-var _kept_header: PackedByteArray
+var _template: MessageTemplate
+var _template_header: PackedByteArray
 
 
 func _init(host: String, port: int) -> void:
@@ -47,34 +47,34 @@ func is_established() -> bool:
 	return false
 
 
-func disable_batching() -> void:
+func set_no_delay() -> void:
 	_peer.set_no_delay(true)
 
 
 ## Returns why the message cannot be encoded, if so; the connection then stays open.
-## With [param keep], it becomes the one that [method send_again] repeats.
+## With [param keep], it becomes the one that [method send_from_template] repeats.
 func send(message: Dictionary, keep: bool = false) -> String:
 	var body := _codec.encode(message)
 	if not _codec.error.is_empty():
 		return _codec.error
 	var frame := PackedInt32Array([body.size()]).to_byte_array()
 	if keep:
-		_kept = Layout.new(body, _codec.spans)
-		_kept_header = frame.duplicate()
+		_template = MessageTemplate.new(body, _codec.spans)
+		_template_header = frame.duplicate()
 	frame.append_array(body)
 	_put(frame)
 	return ""
 
 
-func send_again(fields: Array[PackedByteArray]) -> void:
-	var frame := _kept_header.duplicate()
-	_kept.fill(fields, frame)
+func send_from_template(fields: Array[PackedByteArray]) -> void:
+	var frame := _template_header.duplicate()
+	_template.fill(fields, frame)
 	_put(frame)
 
 
 ## Waits for a frame. Empty if the connection is lost.
 func receive() -> PackedByteArray:
-	var body := _cut_frame() if _inbox else PackedByteArray()
+	var body := _cut_frame() if _buffer else PackedByteArray()
 	if not body and spin_usec > 0:
 		body = _spin()
 	while not body and not error:
@@ -103,8 +103,8 @@ func decode(body: PackedByteArray) -> Dictionary:
 
 
 ## Of the frame that was just decoded.
-func layout_of(body: PackedByteArray) -> Layout:
-	return Layout.new(body, _codec.spans)
+func template_of(body: PackedByteArray) -> MessageTemplate:
+	return MessageTemplate.new(body, _codec.spans)
 
 
 func close(reason: String) -> void:
@@ -115,8 +115,8 @@ func close(reason: String) -> void:
 
 ## Waking a sleeping core can take longer than a whole step, so a quick answer is watched for.
 func _spin() -> PackedByteArray:
-	if _spin_ban > 0:
-		_spin_ban -= 1
+	if _spins_to_skip > 0:
+		_spins_to_skip -= 1
 		return PackedByteArray()
 	var deadline := Time.get_ticks_usec() + spin_usec
 	while not error and Time.get_ticks_usec() < deadline:
@@ -127,7 +127,7 @@ func _spin() -> PackedByteArray:
 			return _cut_frame()
 	_misses += 1
 	if _misses >= 3:
-		_spin_ban = SPIN_PENALTY
+		_spins_to_skip = SPIN_PENALTY
 	return PackedByteArray()
 
 
@@ -138,22 +138,22 @@ func _put(frame: PackedByteArray) -> void:
 
 func _read(result: Array) -> void:
 	if result[0] == OK:
-		_inbox.append_array(result[1])
+		_buffer.append_array(result[1])
 	else:
 		close("the connection is closed")
 
 
 func _cut_frame() -> PackedByteArray:
-	_missing = 4 - _inbox.size()
+	_missing = 4 - _buffer.size()
 	if _missing > 0:
 		return PackedByteArray()
-	var size := _inbox.decode_u32(0)
+	var size := _buffer.decode_u32(0)
 	if size == 0 or size > MAX_FRAME:
 		close("the other side does not speak gdrl's protocol")
 	_missing += size
 	if _missing > 0:
 		return PackedByteArray()
-	var body := _inbox.slice(4, 4 + size)
-	_inbox = _inbox.slice(4 + size)
+	var body := _buffer.slice(4, 4 + size)
+	_buffer = _buffer.slice(4 + size)
 	_missing = 4
 	return body

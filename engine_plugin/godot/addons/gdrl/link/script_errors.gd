@@ -14,26 +14,26 @@ const AGENT_METHODS: Array[String] = [
 	"save_state",
 	"load_state",
 ]
-const MAX_PLACES := 100
+const MAX_LOCATIONS := 100
 const REPORTED_COUNTS: Array[int] = [1, 100, 10_000, 1_000_000]
 
 ## Read without the lock on the step path; [method take] is the safe way in.
-var has_news := false
+var has_pending := false
 
-var _news: Array[Dictionary] = []
+var _pending: Array[Dictionary] = []
 var _counts := {}
-var _is_doomed := false
+var _has_fatal := false
 var _lock := Mutex.new()
 
 
 ## Each has a "text", and is "fatal" if it spoiled what an agent sends or does.
 func take() -> Array[Dictionary]:
 	_lock.lock()
-	var news := _news
-	_news = []
-	has_news = false
+	var errors := _pending
+	_pending = []
+	has_pending = false
 	_lock.unlock()
-	return news
+	return errors
 
 
 func _log_error(
@@ -50,27 +50,27 @@ func _log_error(
 	var traces := script_backtraces.filter(_has_frames)
 	if not (in_script or (traces and error_type == ERROR_TYPE_ERROR)):
 		return
-	var place := "Script error at %s:%d, in %s()" % [file, line, function]
+	var location := "Script error at %s:%d, in %s()" % [file, line, function]
 	if not in_script:
 		# push_error(), or an engine call that failed: the script's line says more than Godot's.
 		var top: ScriptBacktrace = traces[0]
-		place = "Error at %s:%d" % [top.get_frame_file(0), top.get_frame_line(0)]
-		place += ", in %s()" % top.get_frame_function(0)
+		location = "Error at %s:%d" % [top.get_frame_file(0), top.get_frame_line(0)]
+		location += ", in %s()" % top.get_frame_function(0)
 	var fatal := in_script and (function in AGENT_METHODS or traces.any(_is_in_agent_method))
-	_note(place, rationale if rationale else code, fatal)
+	_record(location, rationale if rationale else code, fatal)
 
 
-func _note(place: String, problem: String, fatal: bool) -> void:
+func _record(location: String, problem: String, fatal: bool) -> void:
 	_lock.lock()
 	var count := 0
-	if _counts.has(place) or _counts.size() < MAX_PLACES:
-		count = _counts.get(place, 0) + 1
-		_counts[place] = count
-	if (fatal and not _is_doomed) or count in REPORTED_COUNTS:
+	if _counts.has(location) or _counts.size() < MAX_LOCATIONS:
+		count = _counts.get(location, 0) + 1
+		_counts[location] = count
+	if (fatal and not _has_fatal) or count in REPORTED_COUNTS:
 		var again := " (%d times by now)" % count if count > 1 else ""
-		_news.append({"text": "%s%s: %s" % [place, again, problem], "fatal": fatal})
-		_is_doomed = _is_doomed or fatal
-		has_news = true
+		_pending.append({"text": "%s%s: %s" % [location, again, problem], "fatal": fatal})
+		_has_fatal = _has_fatal or fatal
+		has_pending = true
 	_lock.unlock()
 
 

@@ -3,7 +3,7 @@ class_name BodySensor3D
 extends ISensor3D
 ## How a body moves and lies, and how its joints are bent.
 
-const _Posture := preload("shared/posture.gd")
+const _GdrlBodyState := preload("shared/body_state.gd")
 
 ## The body. If not set, the nearest physics body above this node.
 @export var body: Node3D
@@ -16,13 +16,13 @@ const _Posture := preload("shared/posture.gd")
 
 
 func _get_configuration_warnings() -> PackedStringArray:
-	return [] if _Posture.body_of(self) else [_Posture.NO_BODY]
+	return [] if _GdrlBodyState.body_of(self) else [_GdrlBodyState.NO_BODY]
 
 
 ## Velocity (3) and spin (3) in its own axes, and its Y and Z axes (6). Then 9 for each joint.
 func get_observation() -> Array[float]:
-	return _Posture.read(self)
+	return _GdrlBodyState.read(self)
 
 
 func get_debug_lines() -> Array:
-	return _Posture.lines(self)
+	return _GdrlBodyState.lines(self)

@@ -5,7 +5,7 @@ extends ISensor3D
 ##
 ## With a [SubViewport] as its child, it uses that one and the camera in it.
 
-const _Lens := preload("shared/lens.gd")
+const _GdrlCameraViewport := preload("shared/camera_viewport.gd")
 
 ## The picture's width and height in pixels.
 @export var render_image_resolution := Vector2i(36, 36)
@@ -31,9 +31,9 @@ const _Lens := preload("shared/lens.gd")
 ## The viewport that it draws into.
 var sub_viewport: SubViewport:
 	get:
-		return _lens.viewport()
+		return _gdrl_viewport.viewport()
 
-var _lens := _Lens.new(self)
+var _gdrl_viewport := _GdrlCameraViewport.new(self)
 var _camera: Camera3D
 
 
@@ -45,7 +45,7 @@ func _notification(what: int) -> void:
 ## The picture, with the top left pixel first.
 func get_observation() -> Image:
 	_aim()
-	return _lens.capture()
+	return _gdrl_viewport.capture()
 
 
 ## The name that Godot RL Agents has for [method get_observation].
@@ -55,7 +55,7 @@ func get_camera_pixel_encoding() -> Image:
 
 ## Channels, height and width, as Godot RL Agents declares a picture.
 func get_camera_shape() -> Array:
-	return _lens.shape()
+	return _gdrl_viewport.shape()
 
 
 func get_debug_lines() -> Array:

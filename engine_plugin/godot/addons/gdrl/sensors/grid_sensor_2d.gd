@@ -9,37 +9,37 @@ const _Grid := preload("shared/grid.gd")
 @export_flags_2d_physics var detection_mask := 0:
 	set(value):
 		detection_mask = value
-		_grid.forget()
+		_grid.invalidate()
 ## Whether it counts [Area2D]s.
 @export var collide_with_areas := false:
 	set(value):
 		collide_with_areas = value
-		_grid.forget()
+		_grid.invalidate()
 ## Whether it counts physics bodies.
 @export var collide_with_bodies := true:
 	set(value):
 		collide_with_bodies = value
-		_grid.forget()
+		_grid.invalidate()
 ## A cell's size along X.
 @export_range(1, 200, 0.1, "or_greater", "suffix:px") var cell_width := 20.0:
 	set(value):
 		cell_width = value
-		_grid.forget()
+		_grid.invalidate()
 ## A cell's size along Y.
 @export_range(1, 200, 0.1, "or_greater", "suffix:px") var cell_height := 20.0:
 	set(value):
 		cell_height = value
-		_grid.forget()
+		_grid.invalidate()
 ## The number of cells along X.
 @export_range(1, 21, 1, "or_greater") var grid_size_x := 3:
 	set(value):
 		grid_size_x = value
-		_grid.forget()
+		_grid.invalidate()
 ## The number of cells along Y.
 @export_range(1, 21, 1, "or_greater") var grid_size_y := 3:
 	set(value):
 		grid_size_y = value
-		_grid.forget()
+		_grid.invalidate()
 
 ## The name that Godot RL Agents has for [code]show_in_game[/code].
 var debug_view: bool:

@@ -10,44 +10,44 @@ const _RayFan := preload("shared/ray_fan.gd")
 @export_flags_2d_physics var collision_mask := 1:
 	set(value):
 		collision_mask = value
-		_fan.forget()
+		_fan.invalidate()
 ## Whether the rays see [Area2D]s.
 @export var collide_with_areas := false:
 	set(value):
 		collide_with_areas = value
-		_fan.forget()
+		_fan.invalidate()
 ## Whether the rays see physics bodies.
 @export var collide_with_bodies := true:
 	set(value):
 		collide_with_bodies = value
-		_fan.forget()
+		_fan.invalidate()
 ## The number of rays, ordered clockwise on screen.
 @export_range(1, 128, 1, "or_greater") var n_rays := 16:
 	set(value):
 		n_rays = value
-		_fan.forget()
+		_fan.invalidate()
 ## How far the rays reach.
 @export_range(1, 3000, 1, "or_greater", "suffix:px") var ray_length := 200.0:
 	set(value):
 		ray_length = value
-		_fan.forget()
+		_fan.invalidate()
 ## The angle that the fan covers.
 @export_range(0, 360, 1, "degrees") var cone_width := 360.0:
 	set(value):
 		cone_width = value
-		_fan.forget()
+		_fan.invalidate()
 ## Follows each reading with 1 if the ray hit a layer in [member boolean_class_mask], else 0.
 @export var class_sensor := false:
 	set(value):
 		class_sensor = value
-		_fan.forget()
+		_fan.invalidate()
 ## The layers that count as 1 for [member class_sensor].
 @export_flags_2d_physics var boolean_class_mask := 1
 ## Then adds a value for each of these layers: 1 if what the ray hit is in it.
 @export_flags_2d_physics var class_layers := 0:
 	set(value):
 		class_layers = value
-		_fan.forget()
+		_fan.invalidate()
 
 ## A disabled [RayCast2D] for each ray, made on first use. The sensor then casts these, more slowly.
 var rays: Array:

@@ -12,54 +12,54 @@ const _RayFan := preload("shared/ray_fan.gd")
 @export_flags_3d_physics var collision_mask := 1:
 	set(value):
 		collision_mask = value
-		_fan.forget()
+		_fan.invalidate()
 ## Whether the rays see [Area3D]s.
 @export var collide_with_areas := false:
 	set(value):
 		collide_with_areas = value
-		_fan.forget()
+		_fan.invalidate()
 ## Whether the rays see physics bodies.
 @export var collide_with_bodies := true:
 	set(value):
 		collide_with_bodies = value
-		_fan.forget()
+		_fan.invalidate()
 ## The number of columns.
 @export_range(1, 64, 1, "or_greater") var n_rays_width := 6:
 	set(value):
 		n_rays_width = value
-		_fan.forget()
+		_fan.invalidate()
 ## The number of rays in each column.
 @export_range(1, 64, 1, "or_greater") var n_rays_height := 6:
 	set(value):
 		n_rays_height = value
-		_fan.forget()
+		_fan.invalidate()
 ## How far the rays reach.
 @export_range(0.1, 100, 0.1, "or_greater", "suffix:m") var ray_length := 10.0:
 	set(value):
 		ray_length = value
-		_fan.forget()
+		_fan.invalidate()
 ## The horizontal angle that the rays cover.
 @export_range(0, 360, 1, "degrees") var cone_width := 60.0:
 	set(value):
 		cone_width = value
-		_fan.forget()
+		_fan.invalidate()
 ## The vertical angle that the rays cover.
 @export_range(0, 180, 1, "degrees") var cone_height := 60.0:
 	set(value):
 		cone_height = value
-		_fan.forget()
+		_fan.invalidate()
 ## Follows each reading with 1 if the ray hit a layer in [member boolean_class_mask], else 0.
 @export var class_sensor := false:
 	set(value):
 		class_sensor = value
-		_fan.forget()
+		_fan.invalidate()
 ## The layers that count as 1 for [member class_sensor].
 @export_flags_3d_physics var boolean_class_mask := 1
 ## Then adds a value for each of these layers: 1 if what the ray hit is in it.
 @export_flags_3d_physics var class_layers := 0:
 	set(value):
 		class_layers = value
-		_fan.forget()
+		_fan.invalidate()
 
 ## A disabled [RayCast3D] for each ray, made on first use. The sensor then casts these, more slowly.
 var rays: Array:

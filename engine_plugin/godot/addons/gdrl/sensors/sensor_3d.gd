@@ -4,7 +4,7 @@ extends Node3D
 ##
 ## A controller with no [code]get_obs()[/code] observes the sensors under it, by their node names.
 
-const _Sketch := preload("shared/sketch.gd")
+const _GdrlDebugDraw := preload("shared/debug_draw.gd")
 
 ## Draws the sensor in the editor.
 @export var debug_draw := true
@@ -12,7 +12,7 @@ const _Sketch := preload("shared/sketch.gd")
 @export var show_in_game := false:
 	set(value):
 		show_in_game = value
-		_Sketch.attach_if_wanted(self)
+		_GdrlDebugDraw.attach_if_wanted(self)
 ## The colour of that drawing.
 @export var debug_color := Color(0.3, 0.8, 1.0, 0.7)
 
@@ -23,7 +23,7 @@ var _active := false
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_READY:
-		_Sketch.attach_if_wanted(self)
+		_GdrlDebugDraw.attach_if_wanted(self)
 
 
 func _ready() -> void:

@@ -10,23 +10,23 @@ enum Part { WHOLE, COLUMN, ROW, CELL }
 const Layers := preload("layers.gd")
 
 var _sensor: Node
-var _flat: bool
+var _is_2d: bool
 var _size: Vector2i
 var _cell: Vector2
 var _layers: PackedInt64Array
 var _queries := []
-var _most_hits := 32
+var _max_hits := 32
 ## For the length of one reading.
 var _space: Object
-var _place: Variant
+var _transform: Variant
 
 
 func _init(sensor: Node) -> void:
 	_sensor = sensor
-	_flat = sensor is Node2D
+	_is_2d = sensor is Node2D
 
 
-func forget() -> void:
+func invalidate() -> void:
 	_sensor.update_configuration_warnings()
 	_queries = []
 
@@ -35,8 +35,8 @@ func counts() -> PackedFloat64Array:
 	_prepare()
 	var result := PackedFloat64Array()
 	result.resize(_size.x * _size.y * _layers.size())
-	_space = (_sensor.get_world_2d() if _flat else _sensor.get_world_3d()).direct_space_state
-	_place = _sensor.global_transform
+	_space = (_sensor.get_world_2d() if _is_2d else _sensor.get_world_3d()).direct_space_state
+	_transform = _sensor.global_transform
 	var middle := Vector2(_size - Vector2i.ONE) / 2.0
 	var everything := _overlapping(Part.WHOLE, middle)
 	if everything.is_empty():
@@ -91,11 +91,11 @@ func _count(column: int, row: int, result: PackedFloat64Array) -> void:
 ## As keys, so that a collider with several shapes counts once.
 func _overlapping(part: Part, at: Vector2) -> Dictionary:
 	var query: RefCounted = _queries[part]
-	query.transform = _place.translated_local(_local(at))
-	var hits: Array[Dictionary] = _space.intersect_shape(query, _most_hits)
-	while hits.size() == _most_hits:
-		_most_hits *= 2
-		hits = _space.intersect_shape(query, _most_hits)
+	query.transform = _transform.translated_local(_local(at))
+	var hits: Array[Dictionary] = _space.intersect_shape(query, _max_hits)
+	while hits.size() == _max_hits:
+		_max_hits *= 2
+		hits = _space.intersect_shape(query, _max_hits)
 	var colliders := {}
 	for hit in hits:
 		if hit.collider != null:
@@ -107,7 +107,7 @@ func _overlapping(part: Part, at: Vector2) -> Dictionary:
 func _local(at: Vector2) -> Variant:
 	@warning_ignore("integer_division")
 	var place := (at - Vector2(_size / 2)) * _cell
-	if _flat:
+	if _is_2d:
 		return place
 	return Vector3(place.x, 0, place.y)
 
@@ -115,8 +115,8 @@ func _local(at: Vector2) -> Variant:
 func _prepare() -> void:
 	if _queries:
 		return
-	_size = Vector2i(_sensor.grid_size_x, _sensor.grid_size_y if _flat else _sensor.grid_size_z)
-	_cell = Vector2(_sensor.cell_width, _sensor.cell_height if _flat else _sensor.cell_width)
+	_size = Vector2i(_sensor.grid_size_x, _sensor.grid_size_y if _is_2d else _sensor.grid_size_z)
+	_cell = Vector2(_sensor.cell_width, _sensor.cell_height if _is_2d else _sensor.cell_width)
 	_layers = Layers.split(_sensor.detection_mask)
 	for cells: Vector2 in [Vector2(_size), Vector2(1, _size.y), Vector2(_size.x, 1), Vector2.ONE]:
 		_queries.append(_query_for(cells * _cell))
@@ -124,7 +124,7 @@ func _prepare() -> void:
 
 func _query_for(extent: Vector2) -> RefCounted:
 	var query: RefCounted
-	if _flat:
+	if _is_2d:
 		query = PhysicsShapeQueryParameters2D.new()
 		query.shape = RectangleShape2D.new()
 		query.shape.size = extent

@@ -28,7 +28,7 @@ func _init(sensor: Node) -> void:
 	_sensor = sensor
 
 
-func forget() -> void:
+func invalidate() -> void:
 	_sensor.update_configuration_warnings()
 	targets = []
 	for node: Node in own_nodes if own_nodes else []:

@@ -10,9 +10,9 @@ static func add(vector: Variant, into: Array) -> void:
 		into.append(vector.z)
 
 
-## As a share of [param most], and never longer than 1.
-static func scaled(vector: Variant, most: float) -> Variant:
-	return vector.limit_length(most) / most
+## As a share of [param limit], and never longer than 1.
+static func scaled(vector: Variant, limit: float) -> Variant:
+	return vector.limit_length(limit) / limit
 
 
 ## Zero for a node that has been freed.
@@ -47,16 +47,16 @@ static func lines_to(nodes: Array, sensor: Node) -> Array:
 static func positions(sensor: Node, axes: Array[bool]) -> Array[float]:
 	var values: Array[float] = []
 	var to_local: Variant = sensor.global_transform.affine_inverse()
-	var most: float = sensor.max_distance
+	var limit: float = sensor.max_distance
 	var separate: bool = sensor.use_separate_direction
 	var shown := range(axes.size()).filter(func(axis: int) -> bool: return axes[axis])
 	for node: Variant in sensor.objects_to_observe:
 		var there: bool = is_instance_valid(node) and node.is_inside_tree()
 		var place: Variant = to_local * node.global_position if there else to_local.origin * 0.0
 		var length: float = place.length()
-		var unit := maxf(length, 1e-20 if separate else most)
+		var unit := maxf(length, 1e-20 if separate else limit)
 		for axis: int in shown:
 			values.append(place[axis] / unit)
 		if separate:
-			values.append(minf(length / most, 1.0))
+			values.append(minf(length / limit, 1.0))
 	return values

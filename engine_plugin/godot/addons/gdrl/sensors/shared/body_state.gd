@@ -60,11 +60,11 @@ static func _spin_of(body: Node) -> Variant:
 	return Vector3.ZERO
 
 
-static func _add_spin(spin: Variant, frame: Node, most: float, values: Array[float]) -> void:
+static func _add_spin(spin: Variant, frame: Node, limit: float, values: Array[float]) -> void:
 	if frame is Node2D:
-		values.append(clampf(spin / most, -1.0, 1.0))
+		values.append(clampf(spin / limit, -1.0, 1.0))
 	else:
-		Relative.add(Relative.scaled(Relative.direction_for(frame, spin), most), values)
+		Relative.add(Relative.scaled(Relative.direction_for(frame, spin), limit), values)
 
 
 ## Its own axes, seen from [param base] or the world. Unlike angles, these never jump.

@@ -44,7 +44,7 @@ func remove(agent: Agent) -> void:
 
 
 ## Hands back its agents, once it has an [member error].
-func give_up() -> Array[Agent]:
+func release_agents() -> Array[Agent]:
 	var agents := _agents
 	_agents = []
 	_newcomers = []
@@ -88,13 +88,16 @@ func _decide(agent: Agent) -> Dictionary:
 	_observed.clear()
 	var mask: Variant = agent.node.get_action_mask()
 	var masks := Masks.new(_spaces.actions) if mask else null
-	if not _observed.add(agent.node.get_obs(), agent.past) or (masks and not masks.add(mask)):
+	if (
+		not _observed.add(agent.node.get_obs(), agent.frame_history)
+		or (masks and not masks.add(mask))
+	):
 		var problem := _observed.error if _observed.error else masks.error
 		error = "Agent %s %s" % [agent.path, problem.format({"step": _step_of(agent)})]
 		return {}
-	if agent.fresh or not _memories.has(agent):
+	if agent.before_first_decision or not _memories.has(agent):
 		_memories[agent] = _policy.empty_memory()
-	agent.fresh = false
+	agent.before_first_decision = false
 	if _sample:
 		_policy.rng.seed = hash([_episodes.run_seed, agent.place, agent.episode, agent.ticks()])
 	return _policy.decide(_observed.columns, _memories[agent], masks.by_key() if masks else {})

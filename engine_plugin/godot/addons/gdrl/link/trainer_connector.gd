@@ -16,8 +16,8 @@ var welcome := {}
 var refusal := ""
 
 var _token: String
-var _greeted := false
-var _dialled_at := -RETRY_MSEC
+var _sent_hello := false
+var _attempted_at := -RETRY_MSEC
 
 
 ## Whether gdrl started this process.
@@ -32,7 +32,7 @@ func _init(sync: Node) -> void:
 
 
 ## Tries once, for at most [param msec]. True if a trainer has accepted this game.
-func dial(msec: int) -> bool:
+func try_connect(msec: int) -> bool:
 	var deadline := Time.get_ticks_msec() + msec
 	while not poll() and connection != null and Time.get_ticks_msec() < deadline:
 		OS.delay_usec(200)
@@ -42,23 +42,23 @@ func dial(msec: int) -> bool:
 ## Call often. True once a trainer has accepted this game.
 func poll() -> bool:
 	if connection == null:
-		if Time.get_ticks_msec() - _dialled_at < RETRY_MSEC:
+		if Time.get_ticks_msec() - _attempted_at < RETRY_MSEC:
 			return false
-		_dialled_at = Time.get_ticks_msec()
-		_greeted = false
+		_attempted_at = Time.get_ticks_msec()
+		_sent_hello = false
 		connection = Connection.new(host, port)
-	if not _greeted and connection.is_established():
-		_greet()
-	var answer := _next_message() if _greeted else {}
+	if not _sent_hello and connection.is_established():
+		_send_hello()
+	var answer := _next_message() if _sent_hello else {}
 	if answer.get("type") == "welcome":
 		welcome = answer
 		return true
 	if not answer.is_empty():
 		connection.close(str(answer.get("message", "unexpected answer")))
-	elif Time.get_ticks_msec() - _dialled_at > ANSWER_MSEC:
+	elif Time.get_ticks_msec() - _attempted_at > ANSWER_MSEC:
 		connection.close("the program on port %d does not answer the handshake" % port)
 	if not connection.is_open():
-		refusal = connection.error if _greeted else ""
+		refusal = connection.error if _sent_hello else ""
 		connection = null
 	return false
 
@@ -76,9 +76,9 @@ func _next_message() -> Dictionary:
 	return connection.decode(body) if body else {}
 
 
-func _greet() -> void:
-	_greeted = true
-	connection.disable_batching()
+func _send_hello() -> void:
+	_sent_hello = true
+	connection.set_no_delay()
 	var hello := {
 		"type": "hello",
 		"protocol": PROTOCOL,

@@ -12,11 +12,11 @@ static func keys_in(params: Dictionary) -> Array:
 
 
 ## Each key has numbers of its own, so that adding one leaves the others as they were.
-static func resolve(params: Dictionary, keys: Array, occasion: String) -> Dictionary:
+static func resolve(params: Dictionary, keys: Array, seed_key: String) -> Dictionary:
 	var drawn := params.duplicate()
 	var rng := RandomNumberGenerator.new()
 	for key: Variant in keys:
-		rng.seed = seed_for("%s/%s" % [occasion, key])
+		rng.seed = seed_for("%s/%s" % [seed_key, key])
 		var values: Array = params[key].values()[0]
 		match params[key].keys()[0]:
 			"uniform":
@@ -28,5 +28,5 @@ static func resolve(params: Dictionary, keys: Array, occasion: String) -> Dictio
 	return drawn
 
 
-static func seed_for(occasion: String) -> int:
-	return occasion.sha256_buffer().decode_s64(0)
+static func seed_for(seed_key: String) -> int:
+	return seed_key.sha256_buffer().decode_s64(0)

@@ -3,7 +3,7 @@ extends RefCounted
 
 const Connection := preload("connection.gd")
 const ScriptErrors := preload("script_errors.gd")
-const Team := preload("team.gd")
+const PolicyGroup := preload("policy_group.gd")
 
 ## Whether training ended through a fault in the game.
 var failed := false
@@ -15,7 +15,7 @@ var origin := []
 var _connection: Connection
 var _errors := ScriptErrors.new()
 ## The size of each batch's ids in the message that the connection keeps.
-var _kept_sizes := PackedInt32Array()
+var _template_sizes := PackedInt32Array()
 
 
 func _init(connection: Connection) -> void:
@@ -53,17 +53,17 @@ func send_step(batches: Array, step: int) -> void:
 	var fields: Array[PackedByteArray] = []
 	var sizes := PackedInt32Array()
 	for batch: Dictionary in batches:
-		plain = plain and batch.size() == Team.PLAIN_FIELDS
+		plain = plain and batch.size() == PolicyGroup.PLAIN_FIELDS
 		sizes.append(batch.ids.size())
 		fields.append(batch.ids)
 		fields.append_array(batch.obs)
 		fields.append(batch.rewards)
-	if plain and sizes == _kept_sizes and not _errors.has_news:
-		_connection.send_again(fields)
+	if plain and sizes == _template_sizes and not _errors.has_pending:
+		_connection.send_from_template(fields)
 		return
 	var message := {"type": "step", "batches": batches}
 	if plain:
-		_kept_sizes = sizes
+		_template_sizes = sizes
 	elif origin:
 		message["origin"] = origin
 		origin = []

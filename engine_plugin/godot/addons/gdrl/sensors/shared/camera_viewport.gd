@@ -2,8 +2,8 @@
 extends RefCounted
 ## A camera sensor's viewport, and the pictures that it takes.
 
-const Darkroom := preload("darkroom.gd")
-const Renderer := preload("renderer.gd")
+const ViewportCapture := preload("viewport_capture.gd")
+const RendererFallback := preload("renderer_fallback.gd")
 const Session := preload("../../core/session.gd")
 
 const DEFAULT_SIZE := Vector2i(36, 36)
@@ -53,11 +53,11 @@ func capture() -> Image:
 	if not Session.of(_sensor).require_display(_sensor):
 		return null
 	var sizes := shape()
-	if not _has_drawn and _sensor is Node3D and Renderer.is_substitute():
-		Renderer.light_as_the_others_do(_viewport.find_world_3d())
-		Session.of(_sensor).warn(Renderer.NOTICE)
+	if not _has_drawn and _sensor is Node3D and RendererFallback.is_active():
+		RendererFallback.add_ambient_light(_viewport.find_world_3d())
+		Session.of(_sensor).warn(RendererFallback.NOTICE)
 	_has_drawn = true
-	var image := Darkroom.develop(_viewport)
+	var image := ViewportCapture.capture(_viewport)
 	if _sensor.downscale_image:
 		image.resize(sizes[2], sizes[1], Image.INTERPOLATE_NEAREST)
 	image.convert(FORMATS[sizes[0]])

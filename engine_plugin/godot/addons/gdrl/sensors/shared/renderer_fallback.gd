@@ -8,7 +8,7 @@ const NOTICE := (
 )
 
 
-static func is_substitute() -> bool:
+static func is_active() -> bool:
 	var wanted: String = ProjectSettings.get_setting_with_override(
 		"rendering/renderer/rendering_method"
 	)
@@ -16,9 +16,9 @@ static func is_substitute() -> bool:
 
 
 ## With no environment, the others light a scene with its background colour. This leaves it black.
-static func light_as_the_others_do(world: World3D) -> void:
+static func add_ambient_light(world: World3D) -> void:
 	if world != null and world.fallback_environment == null:
-		var air := Environment.new()
-		air.ambient_light_source = Environment.AMBIENT_SOURCE_COLOR
-		air.ambient_light_color = RenderingServer.get_default_clear_color()
-		world.fallback_environment = air
+		var environment := Environment.new()
+		environment.ambient_light_source = Environment.AMBIENT_SOURCE_COLOR
+		environment.ambient_light_color = RenderingServer.get_default_clear_color()
+		world.fallback_environment = environment

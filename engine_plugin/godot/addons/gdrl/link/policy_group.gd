@@ -23,9 +23,9 @@ var demonstrates := false
 
 var _deciding: Array[Agent] = []
 var _observed: Observations
-## Agents whose ending is not yet sent, in the order of the rows of _finals.
+## Agents whose ending is not yet sent, in the order of the rows of _final_observations.
 var _ended: Array[Agent] = []
-var _finals: Observations
+var _final_observations: Observations
 var _has_infos := false
 
 
@@ -33,7 +33,7 @@ func _init(policy: String, policy_spaces: Spaces) -> void:
 	policy_name = policy
 	spaces = policy_spaces
 	_observed = Observations.new(spaces)
-	_finals = Observations.new(spaces)
+	_final_observations = Observations.new(spaces)
 
 
 func add(agent: Agent) -> void:
@@ -61,13 +61,13 @@ func remove(agent: Agent) -> void:
 func close_tick() -> void:
 	for agent in _ended:
 		if agent.state == Agent.State.ENDING:
-			_pay([agent])
+			_collect_rewards([agent])
 			agent.state = Agent.State.OVER
 
 
 ## Pays everyone. Returns the agents whose next episode begins at this decision.
 func close_step(same_step: bool, batch: Dictionary) -> Array[Agent]:
-	var beginning := _pay(members)
+	var beginning := _collect_rewards(members)
 	if _ended.is_empty():
 		return beginning
 	batch["endings"] = _describe_endings()
@@ -82,7 +82,7 @@ func close_step(same_step: bool, batch: Dictionary) -> Array[Agent]:
 
 func forget_endings() -> void:
 	_ended = []
-	_finals.clear()
+	_final_observations.clear()
 
 
 ## Adds the decisions to [param batch]. False if an observation is at fault.
@@ -96,19 +96,19 @@ func observe(batch: Dictionary) -> bool:
 	for agent in members:
 		if not agent.in_play or (on_request and not agent.take_turn()):
 			continue
-		if not _observed.add(agent.node.get_obs(), agent.past):
+		if not _observed.add(agent.node.get_obs(), agent.frame_history):
 			failed.emit(agent, _observed.error)
 			return false
 		if on_request:
-			agent.last_seen = [_observed.columns, ids.size()]
-		if agent.fresh:
-			# What it earned before its first decision is paid with the next.
-			agent.fresh = false
+			agent.last_observation = [_observed.columns, ids.size()]
+		if agent.before_first_decision:
+			# What it earned before its first decision is sent with the next.
+			agent.before_first_decision = false
 			began.append(ids.size())
 			rewards.append(0.0)
 		else:
-			rewards.append(agent.earned)
-			agent.earned = 0.0
+			rewards.append(agent.step_reward)
+			agent.step_reward = 0.0
 		if agent.stats:
 			has_stats = true
 		_deciding.append(agent)
@@ -147,25 +147,25 @@ func act(packed: Array, only: Variant) -> bool:
 
 
 ## The ids of those who wait for an action, and what they saw.
-func asked() -> Array:
+func pending_decisions() -> Array:
 	return [_deciding.map(func(agent: Agent) -> int: return agent.id), _observed.columns]
 
 
-func ask_again(earlier: Array) -> void:
+func restore_pending_decisions(earlier: Array) -> void:
 	forget_endings()
 	_deciding = members.filter(func(agent: Agent) -> bool: return agent.id in earlier[0])
 	_observed.columns = earlier[1]
 
 
 ## Collects what is owed. Returns the agents that are waiting for an episode.
-func _pay(agents: Array[Agent]) -> Array[Agent]:
+func _collect_rewards(agents: Array[Agent]) -> Array[Agent]:
 	var waiting: Array[Agent] = []
 	for agent in agents:
 		if agent.in_play:
 			var node: Variant = agent.node
 			var reward: Variant = node.get_reward()
 			if reward is float or reward is int:
-				agent.earned += reward
+				agent.step_reward += reward
 			else:
 				failed.emit(
 					agent, "sent the reward %s at step {step}.\nIt must be a number." % [reward]
@@ -182,8 +182,8 @@ func _on_ended(agent: Agent) -> void:
 	if agent.present:
 		# get_obs() may itself end other episodes, so rows and agents are added only after it.
 		var observation: Variant = agent.node.get_obs()
-		if not _finals.add(observation, agent.past):
-			failed.emit(agent, _finals.error)
+		if not _final_observations.add(observation, agent.frame_history):
+			failed.emit(agent, _final_observations.error)
 	elif not _repeat_last_observation(agent):
 		return
 	_ended.append(agent)
@@ -191,10 +191,12 @@ func _on_ended(agent: Agent) -> void:
 
 
 func _repeat_last_observation(agent: Agent) -> bool:
-	var seen := agent.last_seen if agent.on_request else [_observed.columns, _deciding.find(agent)]
-	if agent.fresh or seen[1] < 0:
+	var seen := (
+		agent.last_observation if agent.on_request else [_observed.columns, _deciding.find(agent)]
+	)
+	if agent.before_first_decision or seen[1] < 0:
 		return false
-	_finals.add_row(seen[0], seen[1])
+	_final_observations.add_row(seen[0], seen[1])
 	return true
 
 
@@ -215,12 +217,12 @@ func _describe_endings() -> Dictionary:
 	var infos := []
 	for agent in _ended:
 		ids.append(agent.id)
-		rewards.append(agent.earned)
+		rewards.append(agent.step_reward)
 		reasons.append(1 if agent.truncated else 0)
 		infos.append(agent.final_info)
 	var endings := {
 		"ids": ids.to_byte_array(),
-		"obs": _finals.to_bytes(),
+		"obs": _final_observations.to_bytes(),
 		"rewards": rewards.to_byte_array(),
 		"reasons": reasons,
 		"stats": _ended.map(_take_stats),

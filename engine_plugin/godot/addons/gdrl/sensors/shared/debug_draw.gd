@@ -14,9 +14,9 @@ var _canvas: Node
 static func attach_if_wanted(sensor: Node) -> void:
 	if not sensor.is_inside_tree() or sensor.has_node(NAME) or not _is_wanted(sensor, true):
 		return
-	var sketch := new()
-	sketch.name = NAME
-	sensor.add_child(sketch, false, Node.INTERNAL_MODE_BACK)
+	var drawer := new()
+	drawer.name = NAME
+	sensor.add_child(drawer, false, Node.INTERNAL_MODE_BACK)
 
 
 static func _is_wanted(sensor: Node, in_editor: bool) -> bool:
@@ -34,7 +34,7 @@ func _process(_delta: float) -> void:
 	_lines = lines
 	_color = sensor.debug_color
 	if _canvas == null:
-		_canvas = _flat_canvas() if sensor is Node2D else _deep_canvas()
+		_canvas = _canvas_2d() if sensor is Node2D else _canvas_3d()
 		sensor.add_child(_canvas, false, Node.INTERNAL_MODE_BACK)
 	if _canvas is Node2D:
 		_canvas.queue_redraw()
@@ -42,19 +42,19 @@ func _process(_delta: float) -> void:
 		_fill(_canvas.mesh, _canvas.material_override)
 
 
-func _flat_canvas() -> Node2D:
+func _canvas_2d() -> Node2D:
 	var canvas := Node2D.new()
 	canvas.visibility_layer = LAYER
-	canvas.draw.connect(_draw_flat)
+	canvas.draw.connect(_draw_2d)
 	return canvas
 
 
-func _draw_flat() -> void:
+func _draw_2d() -> void:
 	if _lines:
 		_canvas.draw_multiline(PackedVector2Array(_lines), _color)
 
 
-func _deep_canvas() -> MeshInstance3D:
+func _canvas_3d() -> MeshInstance3D:
 	var canvas := MeshInstance3D.new()
 	canvas.layers = LAYER
 	canvas.cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF

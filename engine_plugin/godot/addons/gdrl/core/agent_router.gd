@@ -8,7 +8,7 @@ signal policy_failed(message: String)
 enum Mode { INHERIT, HUMAN, TRAINING, INFERENCE, DEMONSTRATING }
 
 const Agent := preload("agent.gd")
-const Autopilot := preload("../inference/autopilot.gd")
+const PolicyRunner := preload("../inference/policy_runner.gd")
 const Episodes := preload("episodes.gd")
 const Training := preload("../link/training.gd")
 
@@ -19,8 +19,8 @@ var sample := false
 var action_repeat := 8
 
 var _episodes: Episodes
-var _people: Array[Agent] = []
-var _autopilots := {}
+var _human_agents: Array[Agent] = []
+var _runners := {}
 var _has_learners := false
 
 
@@ -28,7 +28,7 @@ func _init(episodes: Episodes) -> void:
 	_episodes = episodes
 
 
-func follow(sync: Node) -> void:
+func read_settings(sync: Node) -> void:
 	mode = Mode.TRAINING if training != null else ((sync.control_mode + 1) as Mode)
 	model_path = sync.onnx_model_path
 	sample = not sync.deterministic_inference
@@ -41,7 +41,7 @@ func add(agents: Array[Agent]) -> void:
 	var all_learn := not _has_learners and not agents.any(learns)
 	for agent in agents:
 		agent.node.set_heuristic("model")
-		if agent.old_ways.apply:
+		if agent.legacy.enabled:
 			agent.node.control_mode = _mode_of(agent)
 		if training != null and (all_learn or learns.call(agent)):
 			_has_learners = true
@@ -50,51 +50,51 @@ func add(agents: Array[Agent]) -> void:
 			var path: String = (
 				agent.node.onnx_model_path if agent.node.onnx_model_path else model_path
 			)
-			if not _autopilots.has(path):
-				_autopilots[path] = Autopilot.new(path, sample, action_repeat, _episodes)
-			_autopilots[path].add(agent)
+			if not _runners.has(path):
+				_runners[path] = PolicyRunner.new(path, sample, action_repeat, _episodes)
+			_runners[path].add(agent)
 		else:
-			_give_to_person(agent)
+			_assign_to_human(agent)
 
 
 func remove(agent: Agent) -> void:
-	_people.erase(agent)
-	for autopilot: Autopilot in _autopilots.values():
-		autopilot.remove(agent)
+	_human_agents.erase(agent)
+	for runner: PolicyRunner in _runners.values():
+		runner.remove(agent)
 	if training != null:
 		training.remove(agent)
 
 
 ## Everyone's episodes begin before anyone observes, since they may share an arena.
 func advance() -> void:
-	if _people:
-		_episodes.begin(_people.filter(_awaits_episode))
-	for path: String in _autopilots:
-		_autopilots[path].prepare()
+	if _human_agents:
+		_episodes.begin(_human_agents.filter(_awaits_episode))
+	for path: String in _runners:
+		_runners[path].prepare()
 	if training != null:
 		training.advance()
-	for path: String in _autopilots:
-		_act(_autopilots[path])
+	for path: String in _runners:
+		_act(_runners[path])
 
 
-func _act(autopilot: Autopilot) -> void:
-	var known := autopilot.error
-	autopilot.act()
-	if autopilot.error:
-		for agent in autopilot.give_up():
-			_give_to_person(agent)
+func _act(runner: PolicyRunner) -> void:
+	var known := runner.error
+	runner.act()
+	if runner.error:
+		for agent in runner.release_agents():
+			_assign_to_human(agent)
 		if known.is_empty():
-			policy_failed.emit(autopilot.error)
+			policy_failed.emit(runner.error)
 
 
 func _mode_of(agent: Agent) -> Mode:
 	return mode if agent.node.control_mode == Mode.INHERIT else agent.node.control_mode
 
 
-func _give_to_person(agent: Agent) -> void:
+func _assign_to_human(agent: Agent) -> void:
 	if agent.present:
 		agent.node.set_heuristic("human")
-	_people.append(agent)
+	_human_agents.append(agent)
 
 
 func _awaits_episode(agent: Agent) -> bool:

@@ -8,7 +8,7 @@ const FOLLOWED := &"_gdrl_followed"
 static var _tree_id := 0
 
 
-static func develop(viewport: SubViewport) -> Image:
+static func capture(viewport: SubViewport) -> Image:
 	var tree := viewport.get_tree()
 	if _tree_id != tree.get_instance_id():
 		_tree_id = tree.get_instance_id()

@@ -56,7 +56,7 @@ func enter_lock_step(realtime: bool) -> void:
 func on_tick() -> void:
 	var now := Time.get_ticks_usec()
 	if _full_speed:
-		_ration_drawing(now)
+		_throttle_drawing(now)
 		return
 	if now < _tick_due:
 		OS.delay_usec(_tick_due - now)
@@ -99,7 +99,7 @@ func _scale_time() -> void:
 	OS.low_processor_usage_mode_sleep_usec = 0
 
 
-func _ration_drawing(now: int) -> void:
+func _throttle_drawing(now: int) -> void:
 	if RenderingServer.render_loop_enabled:
 		RenderingServer.render_loop_enabled = false
 		_schedule_drawing(_draw_began if _draw_began > 0 else now)
