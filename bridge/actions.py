@@ -15,20 +15,20 @@ class ActionPacker:
     """Continuous values are clipped to their bounds. Anything else out of place is refused."""
 
     def __init__(self, policy: PolicySpec) -> None:
-        self._spaces = [(space, *_limits(space)) for space in policy.actions]
+        self._spaces = [(space, *_clip_bounds(space)) for space in policy.actions]
 
     def pack(self, actions: Mapping[str, Any], rows: int) -> list[np.ndarray]:
         packed = []
         for space, low, high in self._spaces:
-            values = _shaped(space, actions, rows)
+            values = _checked_values(space, actions, rows)
             if space.choices:
-                sound = (values >= 0) & (values < space.choices)
+                valid = (values >= 0) & (values < space.choices)
                 if values.dtype.kind == "f":
-                    sound &= values == np.floor(values)
-                if np.count_nonzero(sound) != rows:
+                    valid &= values == np.floor(values)
+                if np.count_nonzero(valid) != rows:
                     raise ConfigError(
                         f'Action "{space.key}" must be a whole number from 0 to '
-                        f"{space.choices - 1}, not {values[np.argmin(sound)]}."
+                        f"{space.choices - 1}, not {values[np.argmin(valid)]}."
                     )
                 packed.append(values.astype("<i4"))
             else:
@@ -41,14 +41,14 @@ class ActionPacker:
         return packed
 
 
-def _limits(space: Space) -> tuple[np.ndarray, np.ndarray]:
+def _clip_bounds(space: Space) -> tuple[np.ndarray, np.ndarray]:
     """Single bounds stay single, which NumPy applies faster than a row of them."""
     if len(space.low) == len(space.high) == 1:
         return np.array(space.low[0], np.float32), np.array(space.high[0], np.float32)
     return space.bounds()
 
 
-def _shaped(space: Space, actions: Mapping[str, Any], rows: int) -> np.ndarray:
+def _checked_values(space: Space, actions: Mapping[str, Any], rows: int) -> np.ndarray:
     if space.key not in actions:
         raise ConfigError(f'The actions lack the key "{space.key}".')
     values = np.asarray(actions[space.key])

@@ -11,7 +11,7 @@ from gdrl.bridge.errors import ConfigError
 
 MAX_INTEGER = 2**31 - 1
 
-_NEEDS = {
+_USAGE = {
     "uniform": "two numbers, the lower first",
     "integers": f"two whole numbers within {MAX_INTEGER:,} of 0, the lower first",
     "choice": "a list of one or more values",
@@ -19,16 +19,16 @@ _NEEDS = {
 
 
 def check(params: Mapping[str, Any]) -> None:
-    for name, kind, values in _rules(params):
-        if not (isinstance(values, list | tuple) and _is_sound(kind, values)):
-            raise ConfigError(f"The param {name} needs {_NEEDS[kind]}, not {values!r}.")
+    for name, kind, values in _distributions(params):
+        if not (isinstance(values, list | tuple) and _is_valid(kind, values)):
+            raise ConfigError(f"The param {name} needs {_USAGE[kind]}, not {values!r}.")
 
 
-def resolve(params: Mapping[str, Any], occasion: str) -> dict[str, Any]:
+def resolve(params: Mapping[str, Any], seed_key: str) -> dict[str, Any]:
     """Each key has numbers of its own, so that adding one leaves the others as they were."""
     drawn = dict(params)
-    for name, kind, values in _rules(params):
-        rng = random.Random(f"{occasion}/{name}")
+    for name, kind, values in _distributions(params):
+        rng = random.Random(f"{seed_key}/{name}")
         if kind == "choice":
             drawn[name] = rng.choice(values)
         else:
@@ -36,13 +36,13 @@ def resolve(params: Mapping[str, Any], occasion: str) -> dict[str, Any]:
     return drawn
 
 
-def _rules(params: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
+def _distributions(params: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
     for name, rule in params.items():
-        if isinstance(rule, Mapping) and len(rule) == 1 and (kind := next(iter(rule))) in _NEEDS:
+        if isinstance(rule, Mapping) and len(rule) == 1 and (kind := next(iter(rule))) in _USAGE:
             yield name, kind, rule[kind]
 
 
-def _is_sound(kind: str, values: list[Any] | tuple[Any, ...]) -> bool:
+def _is_valid(kind: str, values: list[Any] | tuple[Any, ...]) -> bool:
     if kind == "choice":
         return len(values) > 0
     types, most = (int, MAX_INTEGER) if kind == "integers" else (int | float, math.inf)

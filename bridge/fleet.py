@@ -16,18 +16,18 @@ from pathlib import Path
 from typing import Any
 
 from gdrl.bridge.errors import ConfigError, GameError, GameExitedError
-from gdrl.bridge.instance import GLANCE_SECONDS, Instance
+from gdrl.bridge.instance import POLL_SECONDS, Instance
 from gdrl.bridge.options import LOOPBACK, PoolOptions, instance_seed
 from gdrl.bridge.process import screen
 from gdrl.bridge.process.game_log import GameLog
-from gdrl.bridge.process.launcher import Drawing, Game, GameProcess
+from gdrl.bridge.process.launcher import Game, GameProcess, RenderMode
 from gdrl.bridge.process.pinning import Pinning
 from gdrl.bridge.process.reaper import Reaper
-from gdrl.bridge.server import Server, Terms
+from gdrl.bridge.server import HandshakeSettings, Server
 from gdrl.bridge.wire import old_dialect
-from gdrl.bridge.wire.protocol import NeedsDisplayError, SilenceError, Welcome
+from gdrl.bridge.wire.protocol import HandshakeTimeoutError, NeedsDisplayError, Welcome
 
-USUAL_TICK_RATE = 60
+DEFAULT_TICK_RATE = 60
 #: An agent's id has its instance's index above this many bits.
 ID_BITS = 32
 #: How long a game watches for our answer before it sleeps, where each has a core to itself.
@@ -59,7 +59,7 @@ class Fleet:
         self._owner = os.getpid()
         self._resources = contextlib.ExitStack()
         self.instances = [Instance(index, options) for index in range(options.instances)]
-        self.pinning = Pinning(self._unwatched_pids)
+        self.pinning = Pinning(self._pinnable_pids)
         try:
             self._server = self._resources.enter_context(contextlib.closing(Server()))
             if game is None:
@@ -88,11 +88,12 @@ class Fleet:
             with self._resources:
                 self._stop(self.instances, self._options.grace)
 
-    def _unwatched_pids(self) -> list[int]:
+    def _pinnable_pids(self) -> list[int]:
         games = [] if self._options.watch else self.instances
-        return [game.process.pid for game in games if game.process and not game.process.fate()]
+        processes = (game.process for game in games if game.process)
+        return [process.pid for process in processes if process.exit_code() is None]
 
-    def _terms(self, index: int, token: str, launched: bool) -> Terms:
+    def _handshake_settings(self, index: int, token: str, launched: bool) -> HandshakeSettings:
         options = self._options
         welcome = Welcome(
             instance_seed(self._seed, index, self._restarts[index]),
@@ -103,12 +104,14 @@ class Fleet:
             spin_usec=SPIN_USEC if options.spin and options.instances < usable_cores() else 0,
             demonstrate=options.demonstrate,
         )
-        return Terms(token, welcome, index << ID_BITS, options.timeout, self._warn, launched)
+        return HandshakeSettings(
+            token, welcome, index << ID_BITS, options.timeout, self._warn, launched
+        )
 
     def _wait_for_play(self) -> None:
         (game,), host, port = self.instances, self._options.host, self._options.port
-        game.door = self._server.open(
-            host, port, self._terms(0, self._options.required_token(), launched=False)
+        game.listener = self._server.open(
+            host, port, self._handshake_settings(0, self._options.required_token(), launched=False)
         )
         if host == LOOPBACK:
             log.info("Waiting for a game on port %d. Press Play in the Godot editor.", port)
@@ -120,13 +123,13 @@ class Fleet:
             )
         while True:
             try:
-                if game.try_connect(GLANCE_SECONDS):
+                if game.try_connect(POLL_SECONDS):
                     return
             except GameExitedError:
-                game.hang_up()
-            except SilenceError as silence:
-                log.warning("%s Still waiting for one.", silence)
-                game.hang_up()
+                game.disconnect()
+            except HandshakeTimeoutError as error:
+                log.warning("%s Still waiting for one.", error)
+                game.disconnect()
 
     def _launch(self, game: Game) -> None:
         if self._options.host != LOOPBACK:
@@ -136,16 +139,16 @@ class Fleet:
         )
         self._logs.mkdir(parents=True, exist_ok=True)
         self._reaper = self._resources.enter_context(contextlib.closing(Reaper()))
-        self._game, self._tick_rate = game, USUAL_TICK_RATE
+        self._game, self._tick_rate = game, DEFAULT_TICK_RATE
         try:
             self._start(self.instances)
         except NeedsDisplayError:
-            self._restart_with_display(Drawing.CAMERAS)
+            self._restart_with_display(RenderMode.CAMERAS)
         if "render_loop" in self.instances[0].protocol.spec.capabilities:
-            self._restart_with_display(Drawing.EVERY_TICK)
+            self._restart_with_display(RenderMode.EVERY_TICK)
         # Frames must match ticks from the command line on, but only the game knows its rate.
         rate = self.instances[0].protocol.spec.tick_rate
-        if game.is_godot and rate != USUAL_TICK_RATE:
+        if game.is_godot and rate != DEFAULT_TICK_RATE:
             self._stop(self.instances, self._options.grace)
             self._tick_rate = rate
             self._start(self.instances)
@@ -153,9 +156,9 @@ class Fleet:
         for other in self.instances[1:]:
             self._check_spec(other, "than instance 0")
 
-    def _restart_with_display(self, drawing: Drawing) -> None:
+    def _restart_with_display(self, render_mode: RenderMode) -> None:
         self._stop(self.instances, 0)
-        self._game = dataclasses.replace(self._game, drawing=drawing)
+        self._game = dataclasses.replace(self._game, render_mode=render_mode)
         if not screen.has_screen() and "DISPLAY" not in self._game.variables:
             variables = self._resources.enter_context(screen.virtual_screen())
             # Threads cost more than they save on pictures this small.
@@ -177,42 +180,42 @@ class Fleet:
         waiting, began, hinted = instances, time.monotonic(), False
         while waiting:
             if (waited := time.monotonic() - began) > self._options.timeout:
-                raise waiting[0].never_connected()
-            if waited > HINT_SECONDS and not hinted and not waiting[0].door.occupied:
+                raise waiting[0].connect_timeout_error()
+            if waited > HINT_SECONDS and not hinted and not waiting[0].listener.busy:
                 hinted = True
-                log.info("%s has not connected yet. %s", waiting[0].label, waiting[0].why_silent)
-            glance = GLANCE_SECONDS / len(waiting)
-            waiting = [instance for instance in waiting if not instance.try_connect(glance)]
+                log.info("%s has not connected yet. %s", waiting[0].label, waiting[0].connect_hint)
+            poll_seconds = POLL_SECONDS / len(waiting)
+            waiting = [instance for instance in waiting if not instance.try_connect(poll_seconds)]
 
     def _spawn(self, instance: Instance) -> None:
         """A new door for each process, so that nothing of an earlier one can come through it."""
         if instance.process:
-            self._server.shut(instance.door)
-        terms = self._terms(instance.index, secrets.token_hex(16), launched=True)
-        instance.door = self._server.open(LOOPBACK, 0, terms)
+            self._server.close_listener(instance.listener)
+        settings = self._handshake_settings(instance.index, secrets.token_hex(16), launched=True)
+        instance.listener = self._server.open(LOOPBACK, 0, settings)
         variables = {
             **self._game.variables,
             "GDRL_HOST": LOOPBACK,
-            "GDRL_PORT": str(instance.door.port),
-            "GDRL_TOKEN": terms.token,
-            "GDRL_SEED": str(terms.welcome.seed),
+            "GDRL_PORT": str(instance.listener.port),
+            "GDRL_TOKEN": settings.token,
+            "GDRL_SEED": str(settings.welcome.seed),
         }
         game = self._game if instance.index == 0 else dataclasses.replace(self._game, visible=False)
         output = GameLog(self._logs / f"instance-{instance.index}.log")
         command = game.command(self._tick_rate)
         if game.is_godot:
-            settings = instance.door.port, terms.welcome.seed, terms.welcome.action_repeat
-            command += old_dialect.arguments(*settings)
+            seed, repeat = settings.welcome.seed, settings.welcome.action_repeat
+            command += old_dialect.arguments(instance.listener.port, seed, repeat)
         else:
-            instance.why_silent = "Does it call serve()?"
+            instance.connect_hint = "Does it call serve()?"
             variables |= {"GDRL_MOVIE": str(game.movie or "")}
         instance.process = GameProcess(command, variables, output, self._reaper)
 
     @staticmethod
     def _stop(instances: Sequence[Instance], grace: float) -> None:
         """Those that can hear are asked to quit, and have a moment to do it."""
-        asked = [instance.hang_up() for instance in instances]
+        asked = [instance.disconnect() for instance in instances]
         deadline = time.monotonic() + grace
-        for instance, heard in zip(instances, asked, strict=True):
+        for instance, was_asked in zip(instances, asked, strict=True):
             if instance.process:
-                instance.process.stop(max(0, deadline - time.monotonic()) if heard else 0)
+                instance.process.stop(max(0, deadline - time.monotonic()) if was_asked else 0)

@@ -17,28 +17,28 @@ from typing import Any
 from gdrl.bridge.errors import GameExitedError, GameFrozenError, LaunchError
 from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.process.launcher import GameProcess
-from gdrl.bridge.server import Arrival, Door
-from gdrl.bridge.wire.protocol import Protocol, SilenceError
+from gdrl.bridge.server import Connection, Listener
+from gdrl.bridge.wire.protocol import HandshakeTimeoutError, Protocol
 
 #: How often a wait looks at the process and the clock, and lets Ctrl+C through on Windows.
-GLANCE_SECONDS = 0.25
+POLL_SECONDS = 0.25
 SPIN_SECONDS = 0.006
 #: A machine that wakes from sleep finds every deadline passed, so a game always gets this long.
-LEAST_GLANCES = 4
+MIN_POLLS = 4
 
 # poll() costs nothing to set up, unlike epoll. Windows has only select().
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
-_give_way = getattr(os, "sched_yield", lambda: time.sleep(0))
+_yield_cpu = getattr(os, "sched_yield", lambda: time.sleep(0))
 
 
 class Instance:
-    door: Door
+    listener: Listener
     protocol: Protocol
 
     def __init__(self, index: int, options: PoolOptions) -> None:
         self.index = index
         self.label = "The game" if options.instances == 1 else f"Game instance {index}"
-        self.why_silent = "Is there a Sync node in its scene?"
+        self.connect_hint = "Is there a Sync node in its scene?"
         self.process: GameProcess | None = None
         #: When the message that it now has to answer was sent.
         self.sent_at = 0.0
@@ -46,43 +46,43 @@ class Instance:
         self.waited = 0.0
         self._timeout = options.timeout
         self._log_due = 0.0
-        self._usual_wait = 0.0
+        self._mean_wait = 0.0
         self._sock: socket.socket | None = None
 
     def try_connect(self, seconds: float) -> bool:
         """Waits that long for the handshake to finish. Raises if it never will."""
         try:
-            result = self.door.results.get(timeout=seconds)
+            result = self.listener.results.get(timeout=seconds)
         except queue.Empty:
-            self._raise_if_broken()
+            self._raise_startup_error()
             self._trim_log()
             # Once a game has said hello, the server reports its end, perhaps with its last words.
-            if not self.door.occupied:
-                self._raise_if_dead(wait=0)
+            if not self.listener.busy:
+                self._raise_if_exited(wait=0)
             return False
-        self._raise_if_broken()
+        self._raise_startup_error()
         if isinstance(result, GameExitedError):
-            self._raise_if_dead(wait=2)
-        if isinstance(result, SilenceError) and self.process:
-            raise self.never_connected()
-        if not isinstance(result, Arrival):
+            self._raise_if_exited(wait=2)
+        if isinstance(result, HandshakeTimeoutError) and self.process:
+            raise self.connect_timeout_error()
+        if not isinstance(result, Connection):
             raise result
         self._sock, self.protocol = result.sock, result.protocol
         self._sock.setblocking(False)
         return True
 
-    def never_connected(self) -> LaunchError:
+    def connect_timeout_error(self) -> LaunchError:
         waited = f"within {self._timeout:g} s"
-        if self.door.occupied or self.door.met_silence:
+        if self.listener.busy or self.listener.hello_timed_out:
             cause = f"connected, but did not finish the handshake {waited}."
         else:
-            cause = f"is running, but did not connect {waited}.\n{self.why_silent}"
-        return LaunchError(f"{self.label} {cause} {self._more_time()}{self._log_ending()}")
+            cause = f"is running, but did not connect {waited}.\n{self.connect_hint}"
+        return LaunchError(f"{self.label} {cause} {self._timeout_hint()}{self._log_excerpt()}")
 
-    def is_replaceable(self) -> bool:
+    def can_restart(self) -> bool:
         """Whoever closes the window of a game that they watch does not want another."""
-        closed = self.process and self.door.terms.welcome.realtime and self.process.exit_code() == 0
-        return self.process is not None and not closed
+        watched = self.listener.settings.welcome.realtime
+        return self.process is not None and not (watched and self.process.exit_code() == 0)
 
     def send(self, data: bytes) -> None:
         """If the game has gone or is frozen, `receive` finds that out."""
@@ -108,33 +108,34 @@ class Instance:
         """The batches of a step, or what was `Saved`."""
         assert self._sock
         # Waking a sleeping core can take longer than a whole step, so a quick game is watched for.
-        since, quick = time.perf_counter(), self._usual_wait < SPIN_SECONDS
-        spin_until = since + SPIN_SECONDS if quick and self.door.terms.welcome.spin_usec else 0
+        since, quick = time.perf_counter(), self._mean_wait < SPIN_SECONDS
+        spins = quick and self.listener.settings.welcome.spin_usec
+        spin_until = since + SPIN_SECONDS if spins else 0
         while True:
             try:
                 data = self._sock.recv(1 << 16)
             except BlockingIOError:
                 if time.perf_counter() < spin_until:
-                    _give_way()
+                    _yield_cpu()
                 else:
                     self._sleep_until(selectors.EVENT_READ)
                 continue
             except OSError:
                 data = b""
             if not data:
-                raise self._exited()
+                raise self._exit_error()
             wait = time.perf_counter() - since
             self.protocol.feed(data)
             if (event := self.protocol.next_event()) is not None:
-                self._usual_wait += (min(wait, 0.02) - self._usual_wait) / 8
+                self._mean_wait += (min(wait, 0.02) - self._mean_wait) / 8
                 self.waited += wait
                 return event
 
-    def hang_up(self) -> bool:
+    def disconnect(self) -> bool:
         """Opens the door to another game. True if there was one to ask to quit."""
         sock, self._sock = self._sock, None
-        if hasattr(self, "door"):
-            self.door.occupied = False
+        if hasattr(self, "listener"):
+            self.listener.busy = False
         if sock:
             with sock, contextlib.suppress(OSError):
                 sock.send(self.protocol.close())
@@ -142,44 +143,44 @@ class Instance:
 
     def _sleep_until(self, event: int) -> None:
         assert self._sock
-        glances = 0
+        polls = 0
         with _Selector() as selector:
             selector.register(self._sock, event)
-            while not selector.select(GLANCE_SECONDS):
-                glances += 1
+            while not selector.select(POLL_SECONDS):
+                polls += 1
                 self._trim_log()
-                if self.process and self.process.fate():
-                    raise self._exited()
-                if glances >= LEAST_GLANCES and self._is_overdue():
+                if self.process and self.process.describe_exit():
+                    raise self._exit_error()
+                if polls >= MIN_POLLS and self._is_overdue():
                     raise GameFrozenError(
                         f"{self.label} has not answered for {self._timeout:g} s.\nLook for an "
-                        f"endless loop in its scripts. {self._more_time()}{self._log_ending()}"
+                        f"endless loop in its scripts. {self._timeout_hint()}{self._log_excerpt()}"
                     )
 
     def _is_overdue(self) -> bool:
         return time.monotonic() - self.sent_at > self._timeout and not self.protocol.hello.may_pause
 
     def _trim_log(self) -> None:
-        self._log_due = time.monotonic() + GLANCE_SECONDS
+        self._log_due = time.monotonic() + POLL_SECONDS
         if self.process:
             self.process.log.trim()
 
-    def _exited(self) -> GameExitedError:
-        fate = (self.process and self.process.fate(2)) or "closed its connection"
-        return GameExitedError(f"{self.label} {fate}.{self._log_ending()}")
+    def _exit_error(self) -> GameExitedError:
+        cause = (self.process and self.process.describe_exit(2)) or "closed its connection"
+        return GameExitedError(f"{self.label} {cause}.{self._log_excerpt()}")
 
-    def _raise_if_broken(self) -> None:
-        if self.process and (fault := self.process.log.startup_fault()):
-            raise LaunchError(fault)
+    def _raise_startup_error(self) -> None:
+        if self.process and (problem := self.process.log.startup_error()):
+            raise LaunchError(problem)
 
-    def _raise_if_dead(self, wait: float) -> None:
-        if self.process and (fate := self.process.fate(wait)):
-            self._raise_if_broken()
-            raise LaunchError(f"{self.label} {fate} before it was ready.{self._log_ending()}")
+    def _raise_if_exited(self, wait: float) -> None:
+        if self.process and (cause := self.process.describe_exit(wait)):
+            self._raise_startup_error()
+            raise LaunchError(f"{self.label} {cause} before it was ready.{self._log_excerpt()}")
 
-    def _log_ending(self) -> str:
-        return self.process.log.ending() if self.process else ""
+    def _log_excerpt(self) -> str:
+        return self.process.log.excerpt() if self.process else ""
 
     @staticmethod
-    def _more_time() -> str:
+    def _timeout_hint() -> str:
         return "If it only needs longer, raise `timeout` (--set env.timeout=300)."

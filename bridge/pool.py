@@ -22,7 +22,7 @@ from gdrl.bridge.process.launcher import Game
 from gdrl.bridge.process.screen import require_screen
 from gdrl.bridge.recovery import Recovery
 from gdrl.bridge.roster import Member
-from gdrl.bridge.snapshots import MAX_REPLAYED_STEPS, Journal, Move, Snapshot
+from gdrl.bridge.snapshots import MAX_REPLAYED_STEPS, Journal, Snapshot, StepActions
 from gdrl.bridge.wire.protocol import State
 
 
@@ -40,9 +40,9 @@ class Pool:
                 require_screen()
             target = Game.at(target, visible=options.watch)
         self.options = options
-        self._everyone = range(options.instances)
+        self._all = range(options.instances)
         #: By instance: for each policy, the ids of the agents that wait for an action.
-        self._asked: dict[int, list[np.ndarray]] = {}
+        self._deciding: dict[int, list[np.ndarray]] = {}
         self._journal = Journal()
         self._stepping_seconds = 0.0
         #: The last answers, if a snapshot gave them.
@@ -52,7 +52,7 @@ class Pool:
         self._instances = self._fleet.instances
         self._closer = weakref.finalize(self, self._fleet.close)
         self.spec = self._instances[0].protocol.spec
-        self._links = [
+        self._recoveries = [
             Recovery(game, self._fleet.relaunch, options.max_restarts) for game in self._instances
         ]
         self._packers = [ActionPacker(policy) for policy in self.spec.policies]
@@ -72,7 +72,7 @@ class Pool:
 
     def groups(self, count: int) -> list[range]:
         """Divides the instances as evenly as it can, into at most `count` groups."""
-        count = min(count, total := len(self._everyone))
+        count = min(count, total := len(self._all))
         return [range(at * total // count, (at + 1) * total // count) for at in range(count)]
 
     def reset(
@@ -91,7 +91,7 @@ class Pool:
             if game.protocol.state is State.AWAITING_STEP:
                 self.receive(range(index, index + 1))
         check_params(options or {})
-        seeds = [None if seed is None else instance_seed(seed, index) for index in self._everyone]
+        seeds = [None if seed is None else instance_seed(seed, index) for index in self._all]
         self._send_reset([(own, options or {}) for own in seeds])
 
     @property
@@ -114,33 +114,33 @@ class Pool:
 
         With one instance, `rows` may choose among those. The others then get no action.
         """
-        began, group = time.perf_counter(), group or self._everyone
+        began, group = time.perf_counter(), group or self._all
         self._check_ready(group)
-        counts = self._waiting(group) if rows is None else map(len, rows)
+        counts = self._count_waiting(group) if rows is None else map(len, rows)
         packed = [
             packer.pack(own, count)
             for packer, own, count in zip(self._packers, actions, counts, strict=True)
         ]
-        self._play((packed, rows), group)
+        self._send_step((packed, rows), group)
         self._stepping_seconds += time.perf_counter() - began
 
     def send_some(self, actions: Mapping[int, Mapping[str, Any]]) -> None:
         """Starts a step of one instance, in which only these agents act."""
-        self._check_ready(self._everyone)
+        self._check_ready(self._all)
         packed, rows = [], []
         for policy, packer, ids in zip(
-            self.spec.policies, self._packers, self._asked[0], strict=True
+            self.spec.policies, self._packers, self._deciding[0], strict=True
         ):
             acting = {row: agent for row, agent in enumerate(ids.tolist()) if agent in actions}
             own = [packer.pack(actions[agent], 1) for agent in acting.values()]
             nothing = [np.empty(0)] * len(policy.actions)
             packed.append([np.concatenate(key) for key in zip(*own, strict=True)] or nothing)
             rows.append(np.array(list(acting), int))
-        self._play((packed, rows), self._everyone)
+        self._send_step((packed, rows), self._all)
 
     def receive(self, group: range | None = None) -> list[Batch]:
         """Waits for the group's step or reset to finish, and returns what it gave."""
-        group = group or self._everyone
+        group = group or self._all
         self._check_open()
         for index in group:
             if self._instances[index].protocol.state is not State.AWAITING_STEP:
@@ -158,14 +158,14 @@ class Pool:
         return {"game": waited, "bridge": max(0, self._stepping_seconds - waited)}
 
     def get_state(self) -> Snapshot:
-        self._check_ready(self._everyone)
+        self._check_ready(self._all)
         if "snapshots" not in self.spec.capabilities:
             raise ConfigError(
                 "This game's addon has no snapshots.\nRun: gdrl addon install PROJECT"
             )
         if self._restored:
             return self._restored
-        states = self._each(Recovery.save, [()] * len(self._links), self._everyone)
+        states = self._each(Recovery.save, [()] * len(self._recoveries), self._all)
         saved = [own for own in states if own is not None]
         if not saved and self._journal.moves is None:
             raise ConfigError(
@@ -181,18 +181,18 @@ class Pool:
 
     def set_state(self, state: Snapshot) -> list[Batch]:
         """Gives again what the step before `get_state` gave."""
-        self._check_idle(self._everyone)
-        if (state.spec, len(state.answers)) != (self.spec, len(self._links)):
+        self._check_idle(self._all)
+        if (state.spec, len(state.answers)) != (self.spec, len(self._recoveries)):
             raise ConfigError("This state is from another game, or from other settings of it.")
         answers = copy.deepcopy(state.answers)
         if not state.saved:
-            return self._replay(state, self._join(answers, self._everyone))
+            return self._replay(state, self._join(answers, self._all))
         loads = zip(state.saved, itertools.repeat(state.step), answers, strict=False)
-        if not all(self._each(Recovery.load, list(loads), self._everyone)):
-            self._asked.clear()
+        if not all(self._each(Recovery.load, list(loads), self._all)):
+            self._deciding.clear()
             raise GameError("Agents have come or gone since this state was saved.\nCall reset().")
         self._restored = state
-        return self._join(answers, self._everyone)
+        return self._join(answers, self._all)
 
     def close(self) -> None:
         self._closer()
@@ -205,24 +205,24 @@ class Pool:
 
     def _send_reset(self, arguments: Sequence[tuple[Any, ...]]) -> None:
         self._journal = Journal(dict(arguments[0][1]), [] if self.options.journal else None)
-        self._each(Recovery.reset, arguments, self._everyone)
+        self._each(Recovery.reset, arguments, self._all)
 
-    def _waiting(self, group: range) -> list[int]:
+    def _count_waiting(self, group: range) -> list[int]:
         """For each policy, how many of the group's agents wait for an action."""
-        by_policy = zip(*map(self._asked.__getitem__, group), strict=True)
+        by_policy = zip(*map(self._deciding.__getitem__, group), strict=True)
         return [sum(map(len, ids)) for ids in by_policy]
 
-    def _play(self, move: Move, group: range) -> None:
-        assert group == self._everyone or not self.options.journal, "a journal holds whole steps"
+    def _send_step(self, move: StepActions, group: range) -> None:
+        assert group == self._all or not self.options.journal, "a journal holds whole steps"
         self._journal.note(move)
         packed, rows = move
         if rows is not None:
-            ids = [asked[own] for asked, own in zip(self._asked[group.start], rows, strict=True)]
+            ids = [asked[own] for asked, own in zip(self._deciding[group.start], rows, strict=True)]
             self._each(Recovery.act, [(packed, ids)], group)
         elif len(group) == 1:
             self._each(Recovery.act, [(packed,)], group)
         else:
-            by_policy = zip(*map(self._asked.__getitem__, group), strict=True)
+            by_policy = zip(*map(self._deciding.__getitem__, group), strict=True)
             shares = zip(*map(_split, packed, by_policy), strict=True)
             self._each(Recovery.act, [(share,) for share in shares], group)
 
@@ -230,13 +230,13 @@ class Pool:
         self._send_reset([(None, state.journal.options, own) for own in state.origins])
         batches, problem = self.receive(), None
         for move in state.journal.moves or ():
-            if not _fits(move, self._waiting(self._everyone)):
+            if not _can_replay(move, self._count_waiting(self._all)):
                 problem = "other agents were asked to decide"
                 break
-            self._play(move, self._everyone)
+            self._send_step(move, self._all)
             batches = self.receive()
         if problem := problem or difference(batches, expected, lambda at: self.member(at).name):
-            self._asked.clear()
+            self._deciding.clear()
             raise GameError(
                 f"Replaying this state gave another: {problem}.\n"
                 "See why with gdrl check, or give the game save_state() and load_state()."
@@ -245,19 +245,21 @@ class Pool:
 
     def _join(self, answers: Sequence[list[Batch]], group: range) -> list[Batch]:
         for index, batches in zip(group, answers, strict=True):
-            self._asked[index] = [batch.decisions.ids for batch in batches]
+            self._deciding[index] = [batch.decisions.ids for batch in batches]
         return answers[0] if len(answers) == 1 else list(map(merge, zip(*answers, strict=True)))
 
     def _each(
         self, call: Callable[..., Any], arguments: Sequence[tuple[Any, ...]], group: range
     ) -> list[Any]:
         try:
-            return [call(self._links[at], *own) for at, own in zip(group, arguments, strict=True)]
+            return [
+                call(self._recoveries[at], *own) for at, own in zip(group, arguments, strict=True)
+            ]
         except BaseException as error:
-            self._break_down(error)
+            self._close_after_error(error)
             raise
 
-    def _break_down(self, error: BaseException) -> None:
+    def _close_after_error(self, error: BaseException) -> None:
         """After a broken step, even one broken by Ctrl+C, the instances are out of step."""
         self._failure = error
         self.close()
@@ -275,11 +277,11 @@ class Pool:
 
     def _check_ready(self, group: range) -> None:
         self._check_idle(group)
-        if not self._asked:
+        if not self._deciding:
             raise ConfigError("Call reset() before the first step.")
 
 
-def _fits(move: Move, waiting: list[int]) -> bool:
+def _can_replay(move: StepActions, waiting: list[int]) -> bool:
     """Whether a journal's step can be played when this many agents of each policy wait."""
     packed, rows = move
     if rows is None:

@@ -15,14 +15,14 @@ from gdrl.bridge.instance import Instance
 from gdrl.bridge.spec import Autoreset, PolicySpec
 
 #: A game that has worked for this long has not failed "in a row" with the one before it.
-SOUND_SECONDS = 10.0
-#: Before the second restart in a row. It doubles with each, up to `SOUND_SECONDS`.
-FIRST_PAUSE = 0.25
+STABLE_SECONDS = 10.0
+#: Before the second restart in a row. It doubles with each, up to `STABLE_SECONDS`.
+BACKOFF_SECONDS = 0.25
 
 log = logging.getLogger("gdrl")
 
 
-class Running:
+class OpenEpisodes:
     """The last observation of each agent of one policy whose episode has not ended."""
 
     def __init__(self, policy: PolicySpec) -> None:
@@ -30,7 +30,7 @@ class Running:
         self._last: tuple[list[int], Arrays] = [], {}
         self._waiting: dict[int, Arrays] = {}
 
-    def note(self, batch: Batch) -> None:
+    def update(self, batch: Batch) -> None:
         # A copy, since the batch's arrays become the caller's.
         obs = {key: values.copy() for key, values in batch.decisions.obs.items()}
         self._last = batch.decisions.ids.tolist(), obs
@@ -40,27 +40,29 @@ class Running:
             for row, agent in enumerate(self._last[0]):
                 self._waiting[agent] = {key: values[row] for key, values in obs.items()}
 
-    def lose(self) -> Endings | None:
+    def end_as_lost(self) -> Endings | None:
         ids, obs = self._last
         if self._waiting:
             ids, rows = list(self._waiting), self._waiting.values()
             obs = {key: np.stack([row[key] for row in rows]) for key in obs}
-        self.forget()
+        self.clear()
         infos: list[dict[str, Any]] = [{"lost": True} for _ in ids]
         reasons = np.full(len(ids), Reason.LOST, np.uint8)
         endings = Endings(np.array(ids, np.int64), obs, np.zeros(len(ids)), infos, None, reasons)
         return endings or None
 
-    def forget(self) -> None:
+    def clear(self) -> None:
         self._last, self._waiting = ([], {}), {}
 
 
 class Recovery:
-    def __init__(self, game: Instance, relaunch: Callable[[Instance], None], most: int) -> None:
-        """It gives up after `most` restarts in a row."""
-        self._game, self._relaunch, self._most = game, relaunch, most
-        self._running = [Running(policy) for policy in game.protocol.spec.policies]
-        self._in_a_row = 0
+    def __init__(
+        self, game: Instance, relaunch: Callable[[Instance], None], max_restarts: int
+    ) -> None:
+        """It gives up after `max_restarts` restarts in a row."""
+        self._game, self._relaunch, self._max_restarts = game, relaunch, max_restarts
+        self._open_episodes = [OpenEpisodes(policy) for policy in game.protocol.spec.policies]
+        self._restarts = 0
         self._alive_since = time.monotonic()
         self._seed: int | None = None
         self._options: Mapping[str, Any] = {}
@@ -68,8 +70,8 @@ class Recovery:
     def reset(self, seed: int | None, options: Mapping[str, Any], origin: Any = None) -> None:
         self._game.send(self._game.protocol.reset(seed, options, origin=origin))
         self._seed, self._options = seed, dict(options)
-        for running in self._running:
-            running.forget()
+        for episodes in self._open_episodes:
+            episodes.clear()
 
     def act(self, actions: Sequence[Sequence[np.ndarray]], ids: Any = None) -> None:
         self._game.send(self._game.protocol.act(actions, ids))
@@ -78,11 +80,11 @@ class Recovery:
     def receive(self) -> list[Batch]:
         try:
             batches = self._game.receive()
-        except (GameExitedError, GameFrozenError) as loss:
-            if not self._most or not self._game.is_replaceable():
+        except (GameExitedError, GameFrozenError) as error:
+            if not self._max_restarts or not self._game.can_restart():
                 raise
-            batches = self._replace(loss)
-        return self._noted(batches)
+            batches = self._restart(error)
+        return self._track(batches)
 
     def save(self) -> bytes | None:
         self._game.send(self._game.protocol.save())
@@ -92,44 +94,44 @@ class Recovery:
     def load(self, state: bytes, step: int, batches: list[Batch]) -> bool:
         self._game.send(self._game.protocol.load(state, step))
         if loaded := self._game.receive().state is not None:
-            for running in self._running:
-                running.forget()
-            self._noted(batches)
+            for episodes in self._open_episodes:
+                episodes.clear()
+            self._track(batches)
         return loaded
 
-    def _noted(self, batches: list[Batch]) -> list[Batch]:
-        for running, batch in zip(self._running, batches, strict=True):
-            running.note(batch)
+    def _track(self, batches: list[Batch]) -> list[Batch]:
+        for episodes, batch in zip(self._open_episodes, batches, strict=True):
+            episodes.update(batch)
         return batches
 
-    def _replace(self, loss: GdrlError) -> list[Batch]:
-        game, lost = self._game, [running.lose() for running in self._running]
+    def _restart(self, error: GdrlError) -> list[Batch]:
+        game, lost = self._game, [episodes.end_as_lost() for episodes in self._open_episodes]
         resting = []
         if game.protocol.spec.autoreset is Autoreset.NEXT_STEP:
             resting = [agent for part in lost if part for agent in part.ids.tolist()]
         # The wait for a frozen game is no time that it has worked for.
-        ended = game.sent_at if isinstance(loss, GameFrozenError) else time.monotonic()
-        if ended - self._alive_since >= SOUND_SECONDS:
-            self._in_a_row = 0
+        ended = game.sent_at if isinstance(error, GameFrozenError) else time.monotonic()
+        if ended - self._alive_since >= STABLE_SECONDS:
+            self._restarts = 0
         while True:
-            self._pause_or_give_up(loss)
+            self._back_off_or_raise(error)
             try:
                 self._relaunch(game)
                 game.send(game.protocol.reset(self._seed, self._options, resting))
                 fresh = game.receive()
-            except (GameExitedError, GameFrozenError, LaunchError) as again:
-                loss = again
+            except (GameExitedError, GameFrozenError, LaunchError) as next_error:
+                error = next_error
             else:
                 self._alive_since = time.monotonic()
                 return [Batch(new.decisions, old) for new, old in zip(fresh, lost, strict=True)]
 
-    def _pause_or_give_up(self, loss: GdrlError) -> None:
-        if self._in_a_row >= self._most:
-            raise type(loss)(
-                f"{loss}\nIt keeps failing: none of {self._most} restart(s) in a row worked for "
-                f"{SOUND_SECONDS:g} s."
+    def _back_off_or_raise(self, error: GdrlError) -> None:
+        if self._restarts >= self._max_restarts:
+            raise type(error)(
+                f"{error}\nIt keeps failing: none of {self._max_restarts} restart(s) in a row "
+                f"worked for {STABLE_SECONDS:g} s."
             ) from None
-        log.warning("%s\nIt is restarted, and its unfinished episodes count as lost.", loss)
-        if self._in_a_row:
-            time.sleep(min(FIRST_PAUSE * 2 ** min(self._in_a_row - 1, 10), SOUND_SECONDS))
-        self._in_a_row += 1
+        log.warning("%s\nIt is restarted, and its unfinished episodes count as lost.", error)
+        if self._restarts:
+            time.sleep(min(BACKOFF_SECONDS * 2 ** min(self._restarts - 1, 10), STABLE_SECONDS))
+        self._restarts += 1

@@ -20,11 +20,11 @@ from gdrl.bridge.wire.protocol import Protocol, RefusedError, Welcome
 
 HELLO_SECONDS = 10.0
 #: Peers that have not said hello yet. One more takes the place of the oldest.
-MAX_STRANGERS = 32
+MAX_PENDING = 32
 
 
 @dataclass
-class Arrival:
+class Connection:
     """A game that has finished the handshake. Its socket now belongs to the caller."""
 
     sock: socket.socket
@@ -32,7 +32,7 @@ class Arrival:
 
 
 @dataclass(frozen=True)
-class Terms:
+class HandshakeSettings:
     """Whom a door lets in, and what it tells them."""
 
     token: str
@@ -44,32 +44,32 @@ class Terms:
     launched: bool = False
 
 
-class Door:
+class Listener:
     """A listening port, which lets in one game at a time."""
 
-    def __init__(self, host: str, port: int, terms: Terms) -> None:
-        self.listener = listen(host, port)
-        self.port: int = self.listener.getsockname()[1]
-        self.terms = terms
-        #: Set from the game's hello until whoever took its `Arrival` is done with it.
-        self.occupied = False
+    def __init__(self, host: str, port: int, settings: HandshakeSettings) -> None:
+        self.sock = listen(host, port)
+        self.port: int = self.sock.getsockname()[1]
+        self.settings = settings
+        #: Set from the game's hello until whoever took its `Connection` is done with it.
+        self.busy = False
         #: A peer connected and then said nothing.
-        self.met_silence = False
-        self.results: queue.SimpleQueue[Arrival | GameError] = queue.SimpleQueue()
+        self.hello_timed_out = False
+        self.results: queue.SimpleQueue[Connection | GameError] = queue.SimpleQueue()
         #: The visits of those who have not said hello, oldest first.
-        self.strangers: dict[asyncio.Task[None], None] = {}
+        self.pending: dict[asyncio.Task[None], None] = {}
 
-    def dismantle(self) -> None:
-        self.listener.close()
+    def close(self) -> None:
+        self.sock.close()
         while not self.results.empty():
-            if isinstance(unclaimed := self.results.get(), Arrival):
+            if isinstance(unclaimed := self.results.get(), Connection):
                 unclaimed.sock.close()
 
 
 def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
+        sock = socket.create_server((host, port), family=family)
     except (OSError, UnicodeError, TypeError) as error:
         # Windows refuses the ports that it reserves for Hyper-V and WSL with EACCES.
         causes = {errno.EADDRINUSE: "is taken", errno.EACCES: "is reserved"}
@@ -82,26 +82,26 @@ def listen(host: str, port: int) -> socket.socket:
             f"Cannot listen on {host}: {getattr(error, 'strerror', error)}.\n"
             "The host is an address of this machine, or 0.0.0.0 for all of them."
         ) from None
-    listener.setblocking(False)
-    return listener
+    sock.setblocking(False)
+    return sock
 
 
 class Server:
     def __init__(self) -> None:
         # Windows' default loop would tie each socket to its completion port for good.
         self._loop = asyncio.SelectorEventLoop()
-        self._accepting: dict[Door, asyncio.Task[None]] = {}
+        self._accepting: dict[Listener, asyncio.Task[None]] = {}
         self._thread = threading.Thread(target=self._run, name="gdrl-server", daemon=True)
         self._thread.start()
 
-    def open(self, host: str, port: int, terms: Terms) -> Door:
+    def open(self, host: str, port: int, settings: HandshakeSettings) -> Listener:
         """Listens from now on. Port 0 lets the OS choose."""
-        door = Door(host, port, terms)
-        self._loop.call_soon_threadsafe(self._serve, door)
-        return door
+        listener = Listener(host, port, settings)
+        self._loop.call_soon_threadsafe(self._serve, listener)
+        return listener
 
-    def shut(self, door: Door) -> None:
-        self._loop.call_soon_threadsafe(lambda: self._accepting.pop(door).cancel())
+    def close_listener(self, listener: Listener) -> None:
+        self._loop.call_soon_threadsafe(lambda: self._accepting.pop(listener).cancel())
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._loop.stop)
@@ -119,81 +119,85 @@ class Server:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _serve(self, door: Door) -> None:
-        self._accepting[door] = self._loop.create_task(self._accept(door))
-        self._accepting[door].add_done_callback(lambda _: door.dismantle())
+    def _serve(self, listener: Listener) -> None:
+        self._accepting[listener] = self._loop.create_task(self._accept(listener))
+        self._accepting[listener].add_done_callback(lambda _: listener.close())
 
-    async def _accept(self, door: Door) -> None:
-        async with asyncio.TaskGroup() as visits:
+    async def _accept(self, listener: Listener) -> None:
+        async with asyncio.TaskGroup() as handshakes:
             while True:
                 try:
-                    sock, (address, *_) = await self._loop.sock_accept(door.listener)
+                    sock, (address, *_) = await self._loop.sock_accept(listener.sock)
                 except OSError:  # The peer has gone again, or descriptors have run out.
                     await asyncio.sleep(0.05)
                     continue
-                if len(door.strangers) >= MAX_STRANGERS:
-                    next(iter(door.strangers)).cancel()
-                visits.create_task(self._receive_visitor(door, sock, address))
-                # In a flood, accepting never waits, and no visit would get its turn.
+                if len(listener.pending) >= MAX_PENDING:
+                    next(iter(listener.pending)).cancel()
+                handshakes.create_task(self._handshake(listener, sock, address))
+                # In a flood, accepting never waits, and no handshake would get its turn.
                 await asyncio.sleep(0)
 
-    async def _receive_visitor(self, door: Door, sock: socket.socket, address: str) -> None:
-        terms = door.terms
-        peer = Protocol(terms.token, terms.first_id, terms.warn, terms.launched)
+    async def _handshake(self, listener: Listener, sock: socket.socket, address: str) -> None:
+        settings = listener.settings
+        peer = Protocol(settings.token, settings.first_id, settings.warn, settings.launched)
         with contextlib.ExitStack() as cleanup, contextlib.suppress(OSError):
             cleanup.callback(sock.close)
-            if not await self._admit(door, sock, peer, address):
+            if not await self._await_hello(listener, sock, peer, address):
                 return
             try:
-                await self._load(terms, sock, peer)
+                await self._welcome(settings, sock, peer)
             except GameError as error:
-                door.results.put(error)
+                listener.results.put(error)
             else:
                 cleanup.pop_all()
-                door.results.put(Arrival(sock, peer))
+                listener.results.put(Connection(sock, peer))
 
-    async def _admit(self, door: Door, sock: socket.socket, peer: Protocol, address: str) -> bool:
+    async def _await_hello(
+        self, listener: Listener, sock: socket.socket, peer: Protocol, address: str
+    ) -> bool:
         """Strangers are turned away without troubling anyone."""
-        visit = asyncio.current_task()
-        assert visit
-        door.strangers[visit] = None
+        task = asyncio.current_task()
+        assert task
+        listener.pending[task] = None
         try:
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             # A game under a debugger has no timeout, and its machine may vanish meanwhile.
             sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
             async with asyncio.timeout(HELLO_SECONDS):
                 await self._loop.sock_sendall(sock, old_dialect.GREETING)
-                await self._answer(sock, peer)
-            if door.occupied:
-                raise RefusedError(f"the trainer on port {door.port} is busy with another game")
+                await self._read_event(sock, peer)
+            if listener.busy:
+                raise RefusedError(f"the trainer on port {listener.port} is busy with another game")
         except TimeoutError:
-            door.met_silence = True
+            listener.hello_timed_out = True
             reason = f"it sent no handshake within {HELLO_SECONDS:g} s"
-            door.terms.warn(f"A connection from {address} was dropped: {reason}.")
+            listener.settings.warn(f"A connection from {address} was dropped: {reason}.")
         except GameError as error:
             reason = str(error) if isinstance(error, RefusedError) else "it is not a gdrl game"
-            door.terms.warn(f"A connection from {address} was turned away: {reason}.")
+            listener.settings.warn(f"A connection from {address} was turned away: {reason}.")
             await self._loop.sock_sendall(sock, protocol.refusal(reason))
         else:
-            door.occupied = True
+            listener.busy = True
             return True
         finally:
-            del door.strangers[visit]
+            del listener.pending[task]
         return False
 
-    async def _load(self, terms: Terms, sock: socket.socket, peer: Protocol) -> None:
+    async def _welcome(
+        self, settings: HandshakeSettings, sock: socket.socket, peer: Protocol
+    ) -> None:
         try:
-            async with asyncio.timeout(None if peer.hello.may_pause else terms.timeout):
-                await self._loop.sock_sendall(sock, peer.welcome(terms.welcome))
-                await self._answer(sock, peer)
+            async with asyncio.timeout(None if peer.hello.may_pause else settings.timeout):
+                await self._loop.sock_sendall(sock, peer.welcome(settings.welcome))
+                await self._read_event(sock, peer)
         except TimeoutError:
-            raise protocol.SilenceError(
-                f"A game connected, but did not finish the handshake within {terms.timeout:g} s."
+            raise protocol.HandshakeTimeoutError(
+                f"A game connected, but did not finish the handshake within {settings.timeout:g} s."
             ) from None
         except OSError:
             raise GameExitedError("The game closed its connection.") from None
 
-    async def _answer(self, sock: socket.socket, peer: Protocol) -> None:
+    async def _read_event(self, sock: socket.socket, peer: Protocol) -> None:
         while peer.next_event() is None:
             data = await self._loop.sock_recv(sock, 1 << 16)
             if not data:

@@ -15,7 +15,7 @@ from gdrl.bridge.spec import GameSpec
 MAX_REPLAYED_STEPS = 50_000
 
 #: For each policy an array for each key; and the rows that acted, unless all did.
-Move = tuple[Sequence[Sequence[np.ndarray]], Sequence[np.ndarray] | None]
+StepActions = tuple[Sequence[Sequence[np.ndarray]], Sequence[np.ndarray] | None]
 
 
 @dataclass
@@ -23,9 +23,9 @@ class Journal:
     """All that was done since the last reset."""
 
     options: Mapping[str, Any] = field(default_factory=dict)
-    moves: list[Move] | None = None
+    moves: list[StepActions] | None = None
 
-    def note(self, move: Move) -> None:
+    def note(self, move: StepActions) -> None:
         if self.moves is not None:
             self.moves.append(move)
             if len(self.moves) > MAX_REPLAYED_STEPS:

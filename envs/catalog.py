@@ -45,7 +45,7 @@ class Example(ABC):
     @abstractmethod
     def runnable(self) -> Path: ...
 
-    def _home(self, tools: str, *more_sources: Path) -> Path:
+    def _cache_folder(self, tools: str, *more_sources: Path) -> Path:
         digest = hashlib.sha256(tools.encode())
         for folder in (self.folder, *more_sources):
             for file in addon.source_files(folder):
@@ -69,7 +69,7 @@ class GodotExample(Example):
     def runnable(self) -> Path:
         """An exported build; or the project, which runs slower, if Godot has no templates."""
         editor = godot.find_editor()
-        home = self._home(f"{editor} {godot.version_of(editor)}", addon.SOURCE)
+        home = self._cache_folder(f"{editor} {godot.version_of(editor)}", addon.SOURCE)
         build, project = home / f"{self.name}{export.build_suffix()}", home / "project"
         with FileLock(home / "lock"):
             if not (home / "built").exists():
@@ -94,7 +94,7 @@ class EmulatorExample(Example):
         return target / PROFILE
 
     def runnable(self) -> Path:
-        home = self._home("")
+        home = self._cache_folder("")
         with FileLock(home / "lock"):
             if not (home / "built").exists():
                 self.copy_to(home / self.name)

@@ -41,7 +41,7 @@ def validated(
     except ValidationError as failure:
         problems: dict[Keys, str] = {}
         for error in failure.errors():
-            keys = under + _existing(values, error["loc"])
+            keys = under + _present_keys(values, error["loc"])
             name = ".".join(map(str, keys))
             if error["type"] == "extra_forbidden":
                 meant = _suggestion(model, keys[len(under) :], homes or {})
@@ -53,10 +53,9 @@ def validated(
             else:
                 rule = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
                 rule, given = rule.removeprefix("String "), error["input"]
-                whole = isinstance(given, dict) or (
-                    isinstance(given, list) and len(str(given)) > 40
-                )
-                problem = f"{name}: {rule}." if whole else f"{name} is {given!r}, but {rule}."
+                long_list = isinstance(given, list) and len(str(given)) > 40
+                too_long = long_list or isinstance(given, dict)
+                problem = f"{name}: {rule}." if too_long else f"{name} is {given!r}, but {rule}."
             problem = problem.removeprefix(": ")
             problems.setdefault(keys, f"{place_of(keys, sources)}: {problem}")
         raise ConfigError("\n".join(problems.values())) from None
@@ -68,7 +67,7 @@ def place_of(keys: Keys, sources: Sequence[Source]) -> str:
 
 def setter_of(keys: Keys, sources: Sequence[Source]) -> Source:
     """The source whose value counts."""
-    setters = (one for one in reversed(sources) if _existing(one.values, keys) == keys)
+    setters = (one for one in reversed(sources) if _present_keys(one.values, keys) == keys)
     return next(setters, sources[-1])
 
 
@@ -77,18 +76,17 @@ def unknown_keys(model: type[BaseModel], values: Any) -> list[Keys]:
         model.model_validate(values)
     except ValidationError as failure:
         unknown = (error for error in failure.errors() if error["type"] == "extra_forbidden")
-        return [_existing(values, error["loc"]) for error in unknown]
+        return [_present_keys(values, error["loc"]) for error in unknown]
     return []
 
 
-def _existing(values: Any, keys: Keys) -> Keys:
+def _present_keys(values: Any, keys: Keys) -> Keys:
     """The keys that lead somewhere, without those that name a branch of a union."""
     found = []
     for key in keys:
-        listed = (
-            isinstance(values, list) and key in range(len(values)) and isinstance(values[key], dict)
-        )
-        if listed or (isinstance(values, Mapping) and key in values):
+        in_list = isinstance(values, list) and key in range(len(values))
+        in_map = isinstance(values, Mapping) and key in values
+        if in_map or (in_list and isinstance(values[key], dict)):
             values = values[key]
             found.append(key)
     return tuple(found)

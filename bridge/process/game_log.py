@@ -41,23 +41,23 @@ class GameLog:
         except OSError:
             return ""
 
-    def ending(self) -> str:
+    def excerpt(self) -> str:
         """To append to an error message."""
         lines = [line[:300] for line in self.tail().splitlines() if line.strip()][-15:]
         return "".join(["\nIts log ends:", *(f"\n  {line}" for line in lines)]) if lines else ""
 
-    def startup_fault(self) -> str | None:
+    def startup_error(self) -> str | None:
         """What it shows that keeps the game from ever connecting."""
         output = self.tail()
-        if fault := godot.parse_error_in(output):
-            return fault
+        if problem := godot.parse_error_in(output):
+            return problem
         if "Couldn't load project data" in output:
             return (
                 "The game cannot find its .pck file.\nKeep it beside the build, with the same name."
             )
         if "Unable to create DisplayServer" in output:
             return (
-                f"The game cannot open a window.{self.ending()}\nOn a Linux server, unset DISPLAY "
+                f"The game cannot open a window.{self.excerpt()}\nOn a Linux server, unset DISPLAY "
                 "and run: sudo apt-get install xvfb libgl1 libgl1-mesa-dri"
             )
         if "no main scene defined" in output:

@@ -61,9 +61,8 @@ def can_find_editor() -> bool:
 
 def program_in(path: Path) -> Path:
     """The executable of a macOS bundle; any other path as it is."""
-    return (
-        next(iter(sorted(path.glob("Contents/MacOS/*"))), path) if path.suffix == ".app" else path
-    )
+    programs = sorted(path.glob("Contents/MacOS/*")) if path.suffix == ".app" else []
+    return programs[0] if programs else path
 
 
 def version_of(editor: Path) -> str:

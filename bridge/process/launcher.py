@@ -25,25 +25,19 @@ _PLATFORMS = {
     b"\xcf\xfa\xed\xfe": ("darwin", "macOS"),
     b"\xca\xfe\xba\xbe": ("darwin", "macOS"),
 }
-_ENDINGS = {"linux": (".x86_64", ".arm64"), "win32": (".exe",), "darwin": (".app",)}
+_BUILD_SUFFIXES = {"linux": (".x86_64", ".arm64"), "win32": (".exe",), "darwin": (".app",)}
+_SILENT_WINDOW = ("--audio-driver", "Dummy", "--windowed")
 _EMULATORS = ("-P", "-m", "gdrl.engine_plugin.emulators")
 #: What Python runs a file of each ending with.
 _PYTHON_ENGINES = {".py": (), ".yaml": _EMULATORS, ".yml": _EMULATORS, ".bk2": _EMULATORS}
 
 
-class Drawing(Enum):
+class RenderMode(Enum):
     """What a game must draw even where nobody watches, as Godot's arguments."""
 
     NONE = ("--headless", "--disable-render-loop")
-    CAMERAS = ("--audio-driver", "Dummy", "--windowed", "--disable-render-loop", "--gdrl-unseen")
-    EVERY_TICK = (
-        "--audio-driver",
-        "Dummy",
-        "--windowed",
-        "--resolution",
-        "128x72",
-        "--disable-vsync",
-    )
+    CAMERAS = (*_SILENT_WINDOW, "--disable-render-loop", "--gdrl-unseen")
+    EVERY_TICK = (*_SILENT_WINDOW, "--resolution", "128x72", "--disable-vsync")
 
 
 @dataclass(frozen=True)
@@ -53,7 +47,7 @@ class Game:
     program: tuple[str, ...]
     #: Shows its window.
     visible: bool = False
-    drawing: Drawing = Drawing.NONE
+    render_mode: RenderMode = RenderMode.NONE
     #: An .avi file that it films itself to.
     movie: Path | None = None
     variables: Mapping[str, str] = field(default_factory=dict)
@@ -74,10 +68,10 @@ class Game:
     def command(self, tick_rate: int) -> list[str]:
         if not self.is_godot:
             return list(self.program)
-        display = () if self.visible else self.drawing.value
-        filming = ("--write-movie", str(self.movie)) if self.movie else ()
+        display = () if self.visible else self.render_mode.value
+        recording = ("--write-movie", str(self.movie)) if self.movie else ()
         pace = ["--fixed-fps", str(tick_rate), "--gdrl-fixed-fps"]
-        return [*self.program, *display, *filming, *pace]
+        return [*self.program, *display, *recording, *pace]
 
 
 def is_movie(path: Path) -> bool:
@@ -92,7 +86,7 @@ def _godot_program(path: Path) -> tuple[str, ...]:
     """A project folder is imported if needed."""
     if not path.exists():
         # Explorer and Finder hide these endings, so people leave them out.
-        named = (Path(f"{path}{ending}") for ending in _ENDINGS.get(sys.platform, ()))
+        named = (Path(f"{path}{ending}") for ending in _BUILD_SUFFIXES.get(sys.platform, ()))
         path = next(filter(Path.exists, named), path)
     if path.name == "project.godot":
         path = path.parent
@@ -119,11 +113,11 @@ def _check_build(path: Path) -> None:
             "Give a Godot project folder, an exported game, a Python script or a game's .yaml."
         )
     with path.open("rb") as file:
-        opening = file.read(4)
-    if opening == b"GDPC":
+        header = file.read(4)
+    if header == b"GDPC":
         raise LaunchError(f"{path} is a game's data.\nGive the executable beside it.")
     for magic, (platform, name) in _PLATFORMS.items():
-        if opening.startswith(magic) and platform != sys.platform:
+        if header.startswith(magic) and platform != sys.platform:
             raise LaunchError(
                 f"{path} is a build for {name}.\nExport one for this system with gdrl build."
             )
@@ -166,7 +160,7 @@ class GameProcess:
         except subprocess.TimeoutExpired:
             return None
 
-    def fate(self, wait: float = 0) -> str | None:
+    def describe_exit(self, wait: float = 0) -> str | None:
         """How it ended, as the end of a sentence. None while it runs."""
         if (code := self.exit_code(wait)) is None:
             return None

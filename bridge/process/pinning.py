@@ -18,7 +18,7 @@ from pathlib import Path
 TRIAL_SECONDS = 0.05
 TRIAL_STEPS = 7
 #: The winner stays for this many times the length of a trial.
-HOLD = 30
+HOLD_TRIALS = 30
 
 
 class Pinning:
@@ -40,11 +40,11 @@ class Pinning:
             self._pin()
             pinned = yield from _trial()
             if free < pinned:
-                self._release()
-            remaining = HOLD * max(TRIAL_SECONDS, TRIAL_STEPS * max(free, pinned))
+                self._unpin()
+            remaining = HOLD_TRIALS * max(TRIAL_SECONDS, TRIAL_STEPS * max(free, pinned))
             while remaining > 0:
                 remaining -= yield
-            self._release()
+            self._unpin()
 
     def _pin(self) -> None:
         """Each to the core that the system last chose for it, unless that has more of them."""
@@ -54,12 +54,12 @@ class Pinning:
                 last = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[36])
                 core = min(self._cores, key=lambda core: (taken[core], core != last))
                 taken[core] += 1
-                _confine(pid, {core})
+                _set_affinity(pid, {core})
 
-    def _release(self) -> None:
+    def _unpin(self) -> None:
         for pid in self._pids():
             with contextlib.suppress(OSError):
-                _confine(pid, self._cores)
+                _set_affinity(pid, self._cores)
 
 
 def _trial() -> Generator[None, float, float]:
@@ -72,7 +72,7 @@ def _trial() -> Generator[None, float, float]:
     return statistics.median(steps)
 
 
-def _confine(pid: int, cores: set[int]) -> None:
+def _set_affinity(pid: int, cores: set[int]) -> None:
     if sys.platform == "linux":
         for thread in os.listdir(f"/proc/{pid}/task"):
             with contextlib.suppress(OSError):  # It may have ended since.

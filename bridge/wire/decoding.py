@@ -55,7 +55,7 @@ class BatchDecoder:
         for key, mask in masks.items():
             if not (possible := mask.any(axis=1)).all():
                 what = f'a mask for action "{key}" that allows nothing,'
-                raise self._fault(rows[0][np.argmin(possible)], what, "End the episode instead.")
+                raise self._error(rows[0][np.argmin(possible)], what, "End the episode instead.")
         return Batch(Decisions(*rows, began, masks), endings)
 
     def _rows(
@@ -70,7 +70,7 @@ class BatchDecoder:
             raise ValueError("each agent needs one reward")
         if not sum(map(abs, rewards.tolist())) < _LARGEST_REWARD:
             row = int(np.argmax(np.abs(rewards)))
-            raise self._fault(ids[row], f"the reward {rewards[row]}", "Rewards must be finite.")
+            raise self._error(ids[row], f"the reward {rewards[row]}", "Rewards must be finite.")
         infos, stats = entry.get("infos"), entry.get("stats")
         for maps in (infos, stats):
             if maps is not None and [type(item) for item in maps] != [dict] * len(ids):
@@ -93,18 +93,18 @@ class BatchDecoder:
     def _observation(self, space: Space, raw: bytes, ids: np.ndarray) -> np.ndarray:
         values = np.frombuffer(raw, _WIRE_TYPES[space.dtype]).reshape(len(ids), *space.shape)
         if space.choices:
-            sound = (values >= 0) & (values < space.choices)
+            valid = (values >= 0) & (values < space.choices)
         elif space.dtype == "float32":
-            sound = np.isfinite(values)
+            valid = np.isfinite(values)
         else:
             return values.copy()
-        if np.count_nonzero(sound) != sound.size:  # Three times as fast as all().
-            at = int(np.argmin(sound))
+        if np.count_nonzero(valid) != valid.size:  # Three times as fast as all().
+            at = int(np.argmin(valid))
             row, index = divmod(at, space.width)
             what = f'{values.flat[at]} for observation "{space.key}" at index {index},'
             if space.choices:
-                raise self._fault(ids[row], what, f"It must be from 0 to {space.choices - 1}.")
-            raise self._fault(
+                raise self._error(ids[row], what, f"It must be from 0 to {space.choices - 1}.")
+            raise self._error(
                 ids[row], what, "Observations must be finite: look for a division by zero."
             )
         return values.astype(np.int64) if space.choices else values.copy()
@@ -115,13 +115,13 @@ class BatchDecoder:
                 if not (values and isinstance(values, list) and isinstance(name, str)):
                     raise ValueError("a stat needs a name and a list of values")
                 if not math.isfinite(total := sum(values)):
-                    raise self._fault(agent, f'{total} for stat "{name}"', "Stats must be finite.")
+                    raise self._error(agent, f'{total} for stat "{name}"', "Stats must be finite.")
                 self._stat_names.add(name)
                 if len(self._stat_names) > limits.MAX_STAT_NAMES:
                     remedy = f"A game may use {limits.MAX_STAT_NAMES} names: keep numbers out."
-                    raise self._fault(agent, f'one stat too many, "{name}",', remedy)
+                    raise self._error(agent, f'one stat too many, "{name}",', remedy)
 
-    def _fault(self, agent: int, what: str, remedy: str) -> GameError:
+    def _error(self, agent: int, what: str, remedy: str) -> GameError:
         name = self._roster.members[int(agent)].name
         return GameError(f"Agent {name} sent {what} at step {self.step}.\n{remedy}")
 

@@ -46,7 +46,7 @@ def arguments(port: int, seed: int, action_repeat: int | None) -> list[str]:
 
 
 @dataclass
-class _Team:
+class _PolicyGroup:
     spec: PolicySpec
     agents: list[int] = field(default_factory=list)
     #: Those who were asked last, as indices into `agents`.
@@ -63,7 +63,7 @@ class OldDialect:
 
     def __init__(self, launched: bool) -> None:
         self._launched = launched
-        self._teams: dict[str, _Team] = {}
+        self._groups: dict[str, _PolicyGroup] = {}
         self._welcome: Message = {}
         self._resting = np.empty(0, bool)
         self._step = 0
@@ -86,9 +86,9 @@ class OldDialect:
             return b""
         if message["type"] == "act":
             # What a reset has left behind would end, or be paid to, the new episodes.
-            tidying = ("set_done_false", "zero_reward") if self._step == 0 else ()
+            cleanup = ("set_done_false", "zero_reward") if self._step == 0 else ()
             self._step += 1
-            calls = ({"type": "call", "method": method} for method in tidying)
+            calls = ({"type": "call", "method": method} for method in cleanup)
             return _frames(*calls, {"type": "action", "action": self._actions(message)})
         if message["type"] == "reset":
             self._step = 0
@@ -96,22 +96,16 @@ class OldDialect:
         return _frames({"type": message["type"]})
 
     def _hello(self, info: Message) -> Message:
-        keys = (key for own in _for_each(info["observation_space"], 1) for key in own)
+        keys = (key for own in _per_agent(info["observation_space"], 1) for key in own)
         wanted = {"debugger": not self._launched, "render_loop": any("2d" in key for key in keys)}
         capabilities = [name for name, needed in wanted.items() if needed]
-        engine = "Godot, with the Godot RL Agents addon"
-        return {
-            "type": "hello",
-            "protocol": 1,
-            "game": "",
-            "engine": engine,
-            "capabilities": capabilities,
-        }
+        identity = {"game": "", "engine": "Godot, with the Godot RL Agents addon"}
+        return {"type": "hello", "protocol": 1, **identity, "capabilities": capabilities}
 
     def _spec(self, info: Message) -> Message:
         count, agents = min(int(info["n_agents"]), 1 << 20), []
         names = info.get("agent_policy_names") or ["shared_policy"] * count
-        sides = (_for_each(info[side], count) for side in ("observation_space", "action_space"))
+        sides = (_per_agent(info[side], count) for side in ("observation_space", "action_space"))
         for agent, (name, observations, actions) in enumerate(zip(names, *sides, strict=True)):
             spec = PolicySpec.parse(
                 {
@@ -120,34 +114,34 @@ class OldDialect:
                     "actions": [_action(*entry) for entry in actions.items()],
                 }
             )
-            team = self._teams.setdefault(name, _Team(spec))
-            if changes := team.spec.differences(spec):
+            group = self._groups.setdefault(name, _PolicyGroup(spec))
+            if changes := group.spec.differences(spec):
                 raise GameError(
                     f'Agent {agent} differs from the others of the policy "{name}": {changes[0]}.\n'
                     "Give it a policy_name of its own."
                 )
-            team.agents.append(agent)
-            agents.append([agent, list(self._teams).index(name), str(agent)])
+            group.agents.append(agent)
+            agents.append([agent, list(self._groups).index(name), str(agent)])
         self._resting = np.zeros(count, bool)
         return {
             "type": "spec",
             "tick_rate": 60,
             "action_repeat": self._welcome["action_repeat"] if self._launched else None,
             "autoreset": self._welcome["autoreset"],
-            "policies": [team.spec.describe() for team in self._teams.values()],
+            "policies": [group.spec.describe() for group in self._groups.values()],
             "agents": agents,
         }
 
     def _actions(self, message: Message) -> list[Message]:
         actions: list[Message] = [{} for _ in self._resting]
-        for index, team in enumerate(self._teams.values()):
-            rows = team.asked
+        for index, group in enumerate(self._groups.values()):
+            rows = group.asked
             if "ids" in message:
-                rows = np.searchsorted(team.agents, np.frombuffer(message["ids"][index], "<i4"))
-            for space, given in zip(team.spec.actions, message["actions"][index], strict=True):
-                values = np.zeros((len(team.agents), *space.shape), space.dtype)
+                rows = np.searchsorted(group.agents, np.frombuffer(message["ids"][index], "<i4"))
+            for space, given in zip(group.spec.actions, message["actions"][index], strict=True):
+                values = np.zeros((len(group.agents), *space.shape), space.dtype)
                 values[rows] = given.reshape(len(rows), *space.shape)
-                for agent, value in zip(team.agents, values.tolist(), strict=True):
+                for agent, value in zip(group.agents, values.tolist(), strict=True):
                     actions[agent][space.key] = value
         return actions
 
@@ -162,33 +156,33 @@ class OldDialect:
             began = ended if same_step else self._resting
             self._resting = nobody if same_step else ended
         batches = [
-            self._batch(team, message, rewards, ended, began) for team in self._teams.values()
+            self._batch(group, message, rewards, ended, began) for group in self._groups.values()
         ]
         return {"type": "step", "batches": batches}
 
     def _batch(
         self,
-        team: _Team,
+        group: _PolicyGroup,
         message: Message,
         rewards: np.ndarray,
         ended: np.ndarray,
         began: np.ndarray,
     ) -> Message:
-        ids, infos = np.array(team.agents, "<i4"), message.get("info")
+        ids, infos = np.array(group.agents, "<i4"), message.get("info")
 
-        def part(rows: np.ndarray, obs: list[np.ndarray], paid: np.ndarray) -> Message:
+        def part(rows: np.ndarray, obs: list[np.ndarray], step_rewards: np.ndarray) -> Message:
             fields = {"ids": ids[rows].tobytes(), "obs": [values[rows].tobytes() for values in obs]}
             own = [dict(infos[agent]) for agent in ids[rows]] if infos and any(infos) else None
-            return {**fields, "rewards": paid[ids[rows]].tobytes(), "infos": own}
+            return {**fields, "rewards": step_rewards[ids[rows]].tobytes(), "infos": own}
 
         # The game has reset by now, so the last observation of the episode stands in for its final.
-        before, over = team.obs, np.flatnonzero(ended[ids])
-        team.obs = [
-            self._column(key, team.agents, message["obs"]) for key in team.spec.observations
+        before, over = group.obs, np.flatnonzero(ended[ids])
+        group.obs = [
+            self._column(key, group.agents, message["obs"]) for key in group.spec.observations
         ]
-        team.asked = np.flatnonzero(~self._resting[ids])
-        batch = part(team.asked, team.obs, np.where(began, 0.0, rewards))
-        batch["began"] = np.flatnonzero(began[ids[team.asked]]).astype("<u4").tobytes()
+        group.asked = np.flatnonzero(~self._resting[ids])
+        batch = part(group.asked, group.obs, np.where(began, 0.0, rewards))
+        batch["began"] = np.flatnonzero(began[ids[group.asked]]).astype("<u4").tobytes()
         if len(over):
             batch["endings"] = {**part(over, before, rewards), "reasons": bytes(len(over))}
         return batch
@@ -224,7 +218,7 @@ def _values(space: Space, given: Any) -> np.ndarray:
     return values
 
 
-def _for_each(spaces: Any, count: int) -> Any:
+def _per_agent(spaces: Any, count: int) -> Any:
     """Before 0.7, one map stands for all agents."""
     return [spaces] * count if isinstance(spaces, Mapping) else spaces
 

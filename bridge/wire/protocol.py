@@ -64,7 +64,7 @@ class RefusedError(GameError):
     """The peer is not the game that this port is waiting for."""
 
 
-class SilenceError(GameError):
+class HandshakeTimeoutError(GameError):
     """The peer said hello, and then nothing."""
 
 
@@ -113,7 +113,7 @@ def refusal(reason: str) -> bytes:
     return encode({"type": "error", "message": reason})
 
 
-class _Msgpack:
+class _MsgpackDialect:
     """Our own dialect."""
 
     has_token = True
@@ -147,7 +147,7 @@ class Protocol:
         self.new_params: Mapping[str, Any] | None = None
         self._body = self._last_step = bytearray()
         self._warn, self._token, self._launched = warn, token, launched
-        self._dialect: _Msgpack | old_dialect.OldDialect = _Msgpack()
+        self._dialect: _MsgpackDialect | old_dialect.OldDialect = _MsgpackDialect()
         self._frames = FrameReader(limits.MAX_HELLO)
         self._unread: Iterator[dict[str, Any]] = iter(())
         self._decoder = BatchDecoder(self.roster)
@@ -161,7 +161,7 @@ class Protocol:
         try:
             while True:
                 for message in self._unread:
-                    if (event := self._interpret(message)) is not None:
+                    if (event := self._handle(message)) is not None:
                         return event
                 if (body := self._frames.next_frame()) is None:
                     return None
@@ -172,7 +172,7 @@ class Protocol:
             raise GameError(f"The game sent a message that is not valid: {error}.") from None
 
     def welcome(self, settings: Welcome) -> bytes:
-        self._move(State.GREETED, State.AWAITING_SPEC)
+        self._transition(State.GREETED, State.AWAITING_SPEC)
         self._frames.limit = self._dialect.frame_limit
         self._autoreset = settings.autoreset
         return self._dialect.write({"type": "welcome", "protocol": VERSION, **vars(settings)})
@@ -188,7 +188,7 @@ class Protocol:
         late = [agent - self.roster.first_id for agent in resting]
         more = {name: value for name, value in (("resting", late), ("origin", origin)) if value}
         data = self._write({"type": "reset", "seed": seed, "options": dict(options), **more})
-        self._move(State.IDLE, State.AWAITING_STEP)
+        self._transition(State.IDLE, State.AWAITING_STEP)
         self._decoder.step = 0
         return data
 
@@ -196,7 +196,7 @@ class Protocol:
         self, actions: Sequence[Sequence[np.ndarray]], ids: Sequence[np.ndarray] | None = None
     ) -> bytes:
         """`actions` has, for each policy, an array of the wire's type for each key."""
-        self._move(State.IDLE, State.AWAITING_STEP)
+        self._transition(State.IDLE, State.AWAITING_STEP)
         self._decoder.step += 1
         message: dict[str, Any] = {"type": "act", "actions": actions}
         if ids is not None:
@@ -205,11 +205,11 @@ class Protocol:
         return self._write(message)
 
     def save(self) -> bytes:
-        self._move(State.IDLE, State.AWAITING_STATE)
+        self._transition(State.IDLE, State.AWAITING_STATE)
         return self._dialect.write({"type": "save"})
 
     def load(self, state: bytes, step: int) -> bytes:
-        self._move(State.IDLE, State.AWAITING_STATE)
+        self._transition(State.IDLE, State.AWAITING_STATE)
         self._decoder.step = step
         return self._dialect.write({"type": "load", "state": state})
 
@@ -226,12 +226,12 @@ class Protocol:
             message["params"], self.new_params = dict(self.new_params), None
         return self._dialect.write(message)
 
-    def _move(self, current: State, to: State) -> None:
+    def _transition(self, current: State, to: State) -> None:
         if self.state is not current:
             raise RuntimeError(f"The connection is {self.state.name}, not {current.name}.")
         self.state = to
 
-    def _interpret(self, message: dict[str, Any]) -> Event | None:
+    def _handle(self, message: dict[str, Any]) -> Event | None:
         expected, then = _EXPECTED.get(self.state, (None, self.state))
         kind = message["type"]
         if kind != expected:

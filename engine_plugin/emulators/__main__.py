@@ -4,15 +4,15 @@ import sys
 from pathlib import Path
 
 from gdrl.engine_plugin.emulators.opening import open_game
-from gdrl.engine_plugin.python.session import Hosted, Setup, run
+from gdrl.engine_plugin.python.session import EnvSettings, ServedEnv, run
 
 
 def main(path: Path) -> None:
-    def host(setup: Setup) -> Hosted:
-        game = open_game(path, setup.action_repeat, setup.keys)
-        return Hosted(game, round(game.machine.frame_rate), game.frame_skip)
+    def make_env(settings: EnvSettings) -> ServedEnv:
+        game = open_game(path, settings.action_repeat, settings.keys)
+        return ServedEnv(game, round(game.machine.frame_rate), game.frame_skip)
 
-    run(path.parent.name if path.stem == "game" else path.stem, "an emulator", host)
+    run(path.parent.name if path.stem == "game" else path.stem, "an emulator", make_env)
 
 
 main(Path(sys.argv[1]))

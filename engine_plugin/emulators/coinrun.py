@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 from gdrl.bridge.errors import ConfigError, LaunchError
-from gdrl.engine_plugin.emulators.machine import Machine, Pad, ProfileFile, library
+from gdrl.engine_plugin.emulators.machine import Machine, Pad, ProfileFile, import_emulator
 
 MAX_LEVEL = 2**31 - 2
 _MOVES = [[], ["left"], ["right"], ["up"], ["down"], ["left", "up"], ["right", "up"]]
@@ -36,10 +36,10 @@ class CoinRun(Machine):
         for key in ("rom", "memory", "start"):
             if key in profile.model_fields_set:
                 raise file.mistake(f"coinrun has no `{key}`. It has levels.", key)
-        self._envpool = library("envpool", "coinrun")
+        self._envpool = import_emulator("envpool", "coinrun")
         self._task = f"Coinrun{profile.difficulty.title()}-v0"
         try:
-            self._enter(0)
+            self._start_level(0)
         except ImportError:
             raise LaunchError("CoinRun needs Qt 5.\nRun: sudo apt-get install libqt5gui5") from None
 
@@ -47,7 +47,7 @@ class CoinRun(Machine):
         level = params.get("level", rng.randint(0, MAX_LEVEL))
         if type(level) is not int or not 0 <= level <= MAX_LEVEL:
             raise ConfigError(f"level must be a whole number from 0 to {MAX_LEVEL}, not {level!r}.")
-        self._enter(level)
+        self._start_level(level)
 
     def run(self, frames: Sequence[Pad]) -> None:
         across = (("right" in pad) - ("left" in pad) for pad in frames)
@@ -67,13 +67,13 @@ class CoinRun(Machine):
         return int(self._values["level"]).to_bytes(4) + self._moves
 
     def load(self, state: bytes) -> None:
-        self._enter(int.from_bytes(state[:4]))
+        self._start_level(int.from_bytes(state[:4]))
         self._play(state[4:])
 
     def close(self) -> None:
         self._pool.close()
 
-    def _enter(self, level: int) -> None:
+    def _start_level(self, level: int) -> None:
         self._pool = self._envpool.make_gymnasium(
             self._task, num_envs=1, num_levels=1, start_level=level, channel_first=False
         )

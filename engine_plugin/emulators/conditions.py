@@ -12,7 +12,7 @@ from pydantic import PlainValidator
 
 Values = Mapping[str, float]
 
-_SIGNS = {
+_COMPARISONS = {
     "==": operator.eq,
     "!=": operator.ne,
     "<=": operator.le,
@@ -24,7 +24,7 @@ _VERBS = {"rises": operator.gt, "falls": operator.lt, "changes": operator.ne}
 NAME = r"[^\W\d]\w*"
 _NUMBER = r"0[xX][0-9a-fA-F]+|-?\d+(?:\.\d+)?"
 _CLAUSE = re.compile(
-    rf"({NAME})(?:\s+({'|'.join(_VERBS)})|\s*({'|'.join(_SIGNS)})\s*(?:({_NUMBER})|({NAME})))"
+    rf"({NAME})(?:\s+({'|'.join(_VERBS)})|\s*({'|'.join(_COMPARISONS)})\s*(?:({_NUMBER})|({NAME})))"
 )
 _FORM = "should be like `lives == 0`, `score rises` or `x > y and mode != 2`"
 
@@ -47,22 +47,22 @@ class _Clause:
 class Condition:
     text: str
     #: It holds if all clauses of one of these do.
-    _ways: tuple[tuple[_Clause, ...], ...]
+    _any_of: tuple[tuple[_Clause, ...], ...]
 
     @classmethod
     def parse(cls, text: Any) -> Condition:
         if not isinstance(text, str):
             raise ValueError(_FORM)
-        ways = (re.split(r"\s+and\s+", way) for way in re.split(r"\s+or\s+", text.strip()))
-        return cls(text, tuple(tuple(map(_clause, way)) for way in ways))
+        any_of = (re.split(r"\s+and\s+", all_of) for all_of in re.split(r"\s+or\s+", text.strip()))
+        return cls(text, tuple(tuple(map(_clause, all_of)) for all_of in any_of))
 
     @property
     def names(self) -> list[str]:
-        sides = ((clause.name, clause.other) for way in self._ways for clause in way)
+        sides = ((clause.name, clause.other) for all_of in self._any_of for clause in all_of)
         return [side for pair in sides for side in pair if isinstance(side, str)]
 
     def holds(self, now: Values, before: Values) -> bool:
-        return any(all(clause.holds(now, before) for clause in way) for way in self._ways)
+        return any(all(clause.holds(now, before) for clause in all_of) for all_of in self._any_of)
 
 
 def _clause(text: str) -> _Clause:
@@ -73,7 +73,7 @@ def _clause(text: str) -> _Clause:
         return _Clause(name, _VERBS[verb], None)
     if number:
         other = int(number, 16) if "x" in number.lower() else float(number)
-    return _Clause(name, _SIGNS[sign], other)
+    return _Clause(name, _COMPARISONS[sign], other)
 
 
 def _name_or_condition(text: Any) -> str | Condition:

@@ -64,16 +64,16 @@ class Controls:
         """The action that comes closest to these frames, which begin with its step."""
         action: dict[str, Any] = {key: [wanted[0].get(axis, 0)] for key, axis in self._axes.items()}
 
-        def likeness(choice: Pad | list[Pad]) -> int:
+        def similarity(choice: Pad | list[Pad]) -> int:
             if isinstance(choice, list):
                 return 1000 if choice == list(wanted[: len(choice)]) else -2
             return len(choice) if choice.keys() <= wanted[0].keys() else -1
 
         for key, group in self._groups.items():
-            action[key] = int(np.argmax(list(map(likeness, group))))
+            action[key] = int(np.argmax(list(map(similarity, group))))
         return action
 
-    def typed(self, keys: set[str]) -> Action:
+    def from_keyboard(self, keys: set[str]) -> Action:
         """Arrow keys also tilt the axes."""
         pad: dict[str, float] = {_KEYS[key]: 1 for key in keys & _KEYS.keys()}
         for axis in self._axes.values():

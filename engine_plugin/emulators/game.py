@@ -15,10 +15,10 @@ from gdrl.engine_plugin.emulators.controls import Action, Controls
 from gdrl.engine_plugin.emulators.machine import Machine, Pad, ProfileFile
 from gdrl.engine_plugin.emulators.memory import Memory
 from gdrl.engine_plugin.emulators.movie import Movie
+from gdrl.engine_plugin.emulators.observations import ObservationBuilder
 from gdrl.engine_plugin.emulators.profile import Reward, Wait
-from gdrl.engine_plugin.emulators.senses import Senses
 
-USUAL_WAIT = 3600
+DEFAULT_WAIT_FRAMES = 3600
 #: `press` holds its buttons for this many frames, and lets go for as many.
 TAP_FRAMES = 4
 
@@ -31,9 +31,10 @@ class ProfiledGame:
         self._file, self._profile, self._keys = file, file.profile, keys
         self._memory = Memory(file.profile.memory)
         self._controls = Controls(file.profile, frame_skip)
-        self._senses = Senses(file.profile.observations, machine, self._controls.width)
-        self.observation_space, self.action_space = self._senses.space, self._controls.space
-        self._no_action = np.zeros(self._controls.width, np.float32)
+        action_width = self._controls.width
+        self._observations = ObservationBuilder(file.profile.observations, machine, action_width)
+        self.observation_space, self.action_space = self._observations.space, self._controls.space
+        self._no_action = np.zeros(action_width, np.float32)
         self._movie: Movie | None = None
         self._steps = self._frame = 0
         self._obs: Arrays = {}
@@ -48,35 +49,34 @@ class ProfiledGame:
         if not self._movie and (idle := rng.randint(0, self._profile.start.idle_frames)):
             self.machine.run([{}] * idle)
         self._steps, self._frame, self._values = 0, 0, self._read()
-        self._obs = self._senses.observe(self._values, self._no_action, None)
+        self._obs = self._observations.observe(self._values, self._no_action, None)
         return self._obs, self._values
 
     def step(self, action: Action) -> tuple[Arrays, float, bool, bool, Mapping[str, Any]]:
         profile, before = self._profile, self._values
         self._run(self._controls.frames(action))
-        reward = sum(_earned(rule, self._values, before) for rule in profile.rewards)
+        reward = sum(_reward_for(rule, self._values, before) for rule in profile.rewards)
         ended, past = self._holds(profile.end, before), self._obs
         if profile.rounds and not ended and self._holds(profile.rounds.over, before):
             # Health is refilled between rounds, which must not count. A win may be noted then.
             over, past = self._values, {}
             ended = self._wait(profile.rounds.next, ("rounds", "next"), profile.end)
             reward += sum(
-                _earned(rule, self._values, over) for rule in profile.rewards if rule.when
+                _reward_for(rule, self._values, over) for rule in profile.rewards if rule.when
             )
         self._steps += 1
         truncated = self._steps == profile.max_steps or self._holds(profile.truncate, before)
         truncated = truncated or bool(self._movie and self._frame >= len(self._movie.frames))
-        last = (
-            self._controls.encode(action) if profile.observations.last_action else self._no_action
-        )
-        self._obs = self._senses.observe(self._values, last, past or None)
+        shows_action = profile.observations.last_action
+        last = self._controls.encode(action) if shows_action else self._no_action
+        self._obs = self._observations.observe(self._values, last, past or None)
         stats = {"stats": self._stats(before)} if ended or truncated else {}
         return self._obs, reward, ended, truncated, {**self._values, **stats}
 
     def get_action(self) -> Action:
         if self._movie:
             return self._controls.nearest(self._movie.upcoming(self._frame))
-        return self._controls.typed(self._keys)
+        return self._controls.from_keyboard(self._keys)
 
     def render(self) -> np.ndarray:
         return np.asarray(self.machine.screen())
@@ -120,7 +120,7 @@ class ProfiledGame:
         """True if `end` came first."""
         for index, wait in enumerate(waits):
             before = self._values
-            for frame in range(limit := wait.frames or USUAL_WAIT):
+            for frame in range(limit := wait.frames or DEFAULT_WAIT_FRAMES):
                 if self._holds(wait.until, before):
                     break
                 before, tapped = self._values, wait.press * (frame // TAP_FRAMES % 2 == 0)
@@ -143,7 +143,7 @@ class ProfiledGame:
         }
 
 
-def _earned(rule: Reward, now: Values, before: Values) -> float:
+def _reward_for(rule: Reward, now: Values, before: Values) -> float:
     if rule.when:
         return rule.times * rule.when.holds(now, before)
     if rule.value:

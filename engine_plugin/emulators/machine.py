@@ -42,9 +42,7 @@ class ProfileFile:
         for address in addresses:
             if not any(address in span for span in spans):
                 cells = self.profile.memory.items()
-                name = max((cell.address, name) for name, cell in cells if cell.address <= address)[
-                    1
-                ]
+                _, name = max((one.address, key) for key, one in cells if one.address <= address)
                 known = ", ".join(f"{span[0]:#x} to {span[-1]:#x}" for span in spans)
                 raise self.mistake(
                     f"{name} is outside the memory, which is {known}.", "memory", name
@@ -60,7 +58,7 @@ class Machine(ABC):
     #: Keys of a profile, for those that it leaves out.
     defaults: Mapping[str, Any] = {}
     #: Frames after a load until the picture is right.
-    settling = 1
+    frames_after_load = 1
 
     @abstractmethod
     def run(self, frames: Sequence[Pad]) -> None: ...
@@ -88,10 +86,10 @@ class Machine(ABC):
 
     def begin(self, start: bytes, params: Mapping[str, Any], rng: random.Random) -> None:
         self.load(start)
-        self.run([{}] * self.settling)
+        self.run([{}] * self.frames_after_load)
 
 
-def library(name: str, extra: str) -> Any:
+def import_emulator(name: str, extra: str) -> Any:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError:

@@ -62,7 +62,7 @@ def _own_plugins(program: Path) -> str:
 
 
 class Mame(Machine):
-    settling = 2
+    frames_after_load = 2
 
     def __init__(self, file: ProfileFile, addresses: Sequence[int]) -> None:
         profile, self._count = file.profile, len(addresses)
@@ -75,7 +75,7 @@ class Mame(Machine):
             options = PoolOptions(params=params, timeout=_TIMEOUT, max_restarts=0, spin=False)
             game = command(profile.system, rom, Path(scratch))
             self._pool = resources.enter_context(Pool(game, options))
-            self._take(self._pool.reset())
+            self._store_step(self._pool.reset())
             about = self._info
             file.check_addresses(addresses, [range(about["address_mask"] + 1)])
             self._template = self._pool.get_state()
@@ -93,7 +93,7 @@ class Mame(Machine):
                 for name, value in pad.items():
                     inputs[row, self._columns[name]] = value
             self._pool.send([{"inputs": inputs[None], "more_frames": [len(part) - 1]}])
-            self._take(self._pool.receive())
+            self._store_step(self._pool.receive())
 
     def peek(self) -> bytes:
         return self._obs["memory"].tobytes()[: self._count]
@@ -112,6 +112,6 @@ class Mame(Machine):
     def close(self) -> None:
         self._resources.close()
 
-    def _take(self, batches: list[Batch]) -> None:
+    def _store_step(self, batches: list[Batch]) -> None:
         decisions = batches[0].decisions
         self._obs, self._info = decisions.obs, decisions.infos[0] if decisions.infos else {}

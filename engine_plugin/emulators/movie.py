@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.engine_plugin.emulators.machine import Machine, Pad, library
+from gdrl.engine_plugin.emulators.machine import Machine, Pad, import_emulator
 from gdrl.engine_plugin.emulators.profile import Profile
 
 #: Enough for any macro to be recognised.
-_LOOKED_AHEAD = 600
+_LOOKAHEAD_FRAMES = 600
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,14 @@ class Movie:
         return cls(path, movie.get_state(), frames)
 
     def upcoming(self, at: int) -> Sequence[Pad]:
-        return self.frames[at : at + _LOOKED_AHEAD] or [{}]
+        return self.frames[at : at + _LOOKAHEAD_FRAMES] or [{}]
 
     def require(self, frames: Sequence[Pad], at: int) -> None:
         own = self.frames[at : at + len(frames)]
-        for number, (played, filmed) in enumerate(zip(frames, own, strict=False), at):
-            if played != filmed:
+        for number, (played, recorded) in enumerate(zip(frames, own, strict=False), at):
+            if played != recorded:
                 raise ConfigError(
-                    f"In frame {number:,}, {self.path} holds {'+'.join(filmed) or 'no button'}, "
+                    f"In frame {number:,}, {self.path} holds {'+'.join(recorded) or 'no button'}, "
                     "which the profile's actions cannot do there.\nAdd --set env.action_repeat=1 "
                     "if its buttons change within a step, or leave out the profile."
                 )
@@ -60,7 +60,7 @@ def _title(game: str) -> str:
 
 
 def _open(path: str) -> Any:
-    retro = library("stable_retro", "retro")
+    retro = import_emulator("stable_retro", "retro")
     try:
         return retro.Movie(path)
     except RuntimeError:

@@ -46,6 +46,7 @@ Frames = Annotated[Count, Field(le=MAX_FRAMES)]
 Button = Annotated[str, AnyCase, BeforeValidator(_text)]
 Buttons = Annotated[list[Button], BeforeValidator(_listed)]
 Side = Annotated[Count, Field(le=2048)]
+Margin = Annotated[Whole, Field(ge=0)]
 
 
 class Cell(Section):
@@ -100,9 +101,7 @@ class Screen(Section):
     height: Side = 84
     grey: bool = False
     #: Pixels to cut from the left, top, right and bottom.
-    crop: Annotated[list[Annotated[Whole, Field(ge=0)]], Field(min_length=4, max_length=4)] = [
-        0
-    ] * 4
+    crop: Annotated[list[Margin], Field(min_length=4, max_length=4)] = [0, 0, 0, 0]
 
 
 class Observations(Section):

@@ -13,22 +13,21 @@ import numpy as np
 from PIL import Image
 
 from gdrl.engine_plugin.emulators import roms
-from gdrl.engine_plugin.emulators.machine import Machine, Pad, ProfileFile, library
+from gdrl.engine_plugin.emulators.machine import Machine, Pad, ProfileFile, import_emulator
 
 
 class Retro(Machine):
     def __init__(self, file: ProfileFile, addresses: Sequence[int]) -> None:
-        self._retro, self._file, self._addresses = library("stable_retro", "retro"), file, addresses
+        self._retro = import_emulator("stable_retro", "retro")
+        self._file, self._addresses = file, addresses
         self._game = self._known_game()
         rom = self._rom()
         if rom.suffix not in self._retro.data.EMU_EXTENSIONS:
             endings = " ".join(sorted(self._retro.data.EMU_EXTENSIONS))
             raise file.mistake(f"retro knows a console by its ROM's ending: {endings}", "rom")
         try:
-            self._emulator, self._data = (
-                self._retro.RetroEmulator(str(rom)),
-                self._retro.data.GameData(),
-            )
+            self._emulator = self._retro.RetroEmulator(str(rom))
+            self._data = self._retro.data.GameData()
         except RuntimeError:
             raise file.mistake(f"retro cannot load {rom}.", "rom") from None
         self._emulator.configure_data(self._data)
@@ -38,7 +37,7 @@ class Retro(Machine):
         self.buttons = [(name or "").lower() for name in console["buttons"]]
         self.frame_rate = self._emulator.get_screen_rate()
         if self._game:
-            self._data.load(self._own_file("data.json"), self._own_file("scenario.json"))
+            self._data.load(self._game_file("data.json"), self._game_file("scenario.json"))
         self.defaults = self._defaults()
         self._check_addresses()
         self._load_first_state()
@@ -93,12 +92,12 @@ class Retro(Machine):
     def _kinds(self) -> Any:
         return self._retro.data.Integrations.ALL
 
-    def _own_file(self, name: str) -> str | None:
+    def _game_file(self, name: str) -> str | None:
         return self._game and self._retro.data.get_file_path(self._game, name, self._kinds())
 
     def _rom(self) -> Path:
         if self._file.profile.rom or not self._game:
-            sums = self._own_file("rom.sha")
+            sums = self._game_file("rom.sha")
             return roms.find(self._file, Path(sums).read_text().split() if sums else [])
         try:
             return Path(self._retro.data.get_original_romfile_path(self._game, self._kinds()))
@@ -110,12 +109,12 @@ class Retro(Machine):
             ) from None
 
     def _load_first_state(self) -> None:
-        name, about = self._file.profile.start.state, self._own_file("metadata.json")
+        name, about = self._file.profile.start.state, self._game_file("metadata.json")
         if name is None and about:
             name = json.loads(Path(about).read_bytes()).get("default_state")
         if name is None:
             return self.load(self.save())
-        path = self._own_file(f"{name}.state")
+        path = self._game_file(f"{name}.state")
         if not path and self._game and "." not in name[-6:]:
             states = ", ".join(self._retro.data.list_states(self._game, self._kinds()))
             raise self._file.mistake(f'there is no state "{name}". Choose from: {states}.', "start")

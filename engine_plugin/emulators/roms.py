@@ -24,7 +24,8 @@ def find(file: ProfileFile, known: Sequence[str] = ()) -> Path:
     if path.stat().st_size > MAX_BYTES:
         raise file.mistake(f"{path} is larger than a ROM may be ({MAX_BYTES >> 20} MB).", "rom")
     content = path.read_bytes() if expected else b""
-    if expected and not any(hashlib.sha1(form).hexdigest() in expected for form in _forms(content)):
+    checksums = (hashlib.sha1(variant).hexdigest() for variant in _variants(content))
+    if expected and not any(checksum in expected for checksum in checksums):
         zipped = "It is a zip file, so try the file inside. " * content.startswith(b"PK")
         raise file.mistake(
             f"{path} has the SHA-1 {hashlib.sha1(content).hexdigest()}, and the profile is for "
@@ -35,7 +36,7 @@ def find(file: ProfileFile, known: Sequence[str] = ()) -> Path:
     return path
 
 
-def _forms(content: bytes) -> Iterator[bytes]:
+def _variants(content: bytes) -> Iterator[bytes]:
     """Catalogues leave out headers, and use the console's own byte order."""
     yield content
     if content.startswith(b"NES\x1a"):

@@ -34,7 +34,7 @@ def install(path: Path) -> Path:
     text = settings.read_bytes().decode("latin-1")
     target = project / "addons" / "gdrl"
     copy_files(SOURCE, target)
-    _set_aside_what_is_stale(project, target)
+    _remove_stale_scripts(project, target)
     _add_script_templates(project)
     if _PLUGIN not in text:
         settings.write_bytes(_with_plugin(text).encode("latin-1"))
@@ -62,7 +62,7 @@ def new_project(path: Path, source: Path) -> Path:
     return project
 
 
-def _set_aside_what_is_stale(project: Path, target: Path) -> None:
+def _remove_stale_scripts(project: Path, target: Path) -> None:
     """A script of an earlier version may no longer parse, or may hold a class name that moved."""
     scripts = (
         file for file in target.rglob("*.gd") if not (SOURCE / file.relative_to(target)).exists()

@@ -21,14 +21,14 @@ def install(mirror: str | None = None) -> Path:
             return editor
         shutil.rmtree(folder, ignore_errors=True)
         try:
-            _fill(folder, mirror)
+            _download_into(folder, mirror)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
     return editor
 
 
-def _fill(folder: Path, mirror: str | None) -> None:
+def _download_into(folder: Path, mirror: str | None) -> None:
     templates = folder / "templates"
     templates.mkdir(parents=True)
     # With this marker Godot keeps its data beside itself, and leaves the user's own alone.

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from gdrl.engine_plugin.python.session import Hosted, Setup, run
+from gdrl.engine_plugin.python.session import EnvSettings, ServedEnv, run
 
 __all__ = ["serve"]
 
@@ -21,9 +21,9 @@ def serve(env: Any, *, tick_rate: int | None = None) -> None:
     """
     rate = tick_rate or getattr(env, "metadata", {}).get("render_fps") or 60
 
-    def host(setup: Setup) -> Hosted:
-        repeat = setup.action_repeat or 1
-        return Hosted(env, max(1, round(rate)), repeat, calls=repeat)
+    def make_env(settings: EnvSettings) -> ServedEnv:
+        repeat = settings.action_repeat or 1
+        return ServedEnv(env, max(1, round(rate)), repeat, calls=repeat)
 
     name = getattr(getattr(env, "spec", None), "id", None) or Path(sys.argv[0]).stem
-    run(name, "Python", host)
+    run(name, "Python", make_env)

@@ -22,7 +22,7 @@ Message = dict[str, Any]
 
 
 @dataclass
-class Progress:
+class EpisodeState:
     seed: int
     params: Mapping[str, Any]
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -35,7 +35,7 @@ class Agent:
         self, env: Any, calls: int, welcome: Message, on_frame: Callable[[], None]
     ) -> None:
         """A step calls the environment's `step` this many times."""
-        self.progress = Progress(welcome["seed"], welcome["params"])
+        self.episode_state = EpisodeState(welcome["seed"], welcome["params"])
         self._env, self._calls, self._on_frame = env, calls, on_frame
         self._same_step = welcome["autoreset"] == "same_step"
         self._observations = Observations(env.observation_space)
@@ -46,13 +46,13 @@ class Agent:
         self.policy = PolicySpec("shared_policy", *keys, masked=bool(self._masks))
 
     def begin(self) -> Message:
-        now = self.progress
+        now = self.episode_state
         now.episode, now.running = now.episode + 1, True
-        occasion = f"{now.seed}/{now.episode}"
+        seed_key = f"{now.seed}/{now.episode}"
         # A first episode is the one that the environment's own reset(seed=) gives.
-        seed = now.seed if now.episode == 0 and now.seed < 2**32 else _seed_for(occasion)
+        seed = now.seed if now.episode == 0 and now.seed < 2**32 else _seed_for(seed_key)
         _seed_globals(seed)
-        options = draws.resolve({**now.params, **now.options}, occasion)
+        options = draws.resolve({**now.params, **now.options}, seed_key)
         options.pop("arenas", None)
         answer = self._env.reset(seed=seed, options=options or None)
         obs, info = _checked(answer, "reset", "obs, info")
@@ -60,13 +60,13 @@ class Agent:
         return self._decision(obs, 0.0, info, {}) | {"began": _ZERO}
 
     def rest(self) -> Message:
-        self.progress.running = False
+        self.episode_state.running = False
         masks = [b"" for key in self._actions.keys if key.choices]
         obs = [b""] * len(self._observations.keys)
         return {"ids": b"", "obs": obs, "rewards": b"", "masks": masks}
 
     def act(self, fields: Sequence[bytes]) -> Message:
-        if not self.progress.running:
+        if not self.episode_state.running:
             return self.begin()
         if not fields[0]:
             raise GameError("A Python game cannot take a step without an action.")
@@ -93,12 +93,12 @@ class Agent:
         _seed_globals(seed)
         if not isinstance(own := save(), bytes):
             raise GameError(f"save_state() must return bytes, not {type(own).__name__}.")
-        return bytes(msgpack.packb([asdict(self.progress), seed, own]))
+        return bytes(msgpack.packb([asdict(self.episode_state), seed, own]))
 
     def load(self, state: bytes) -> None:
-        progress, seed, own = msgpack.unpackb(state, strict_map_key=False)
+        episode_state, seed, own = msgpack.unpackb(state, strict_map_key=False)
         self._hook("load_state")(own)
-        self.progress = Progress(**progress)
+        self.episode_state = EpisodeState(**episode_state)
         _seed_globals(seed)
 
     def _decision(self, obs: Any, reward: float, info: Message, stats: Message) -> Message:
@@ -126,8 +126,8 @@ class Agent:
         return getattr(self._env, name, None)
 
 
-def _seed_for(occasion: str) -> int:
-    return int.from_bytes(hashlib.sha256(occasion.encode()).digest()[:4], "little")
+def _seed_for(seed_key: str) -> int:
+    return int.from_bytes(hashlib.sha256(seed_key.encode()).digest()[:4], "little")
 
 
 def _seed_globals(seed: int) -> None:

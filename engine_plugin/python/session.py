@@ -13,14 +13,14 @@ from typing import Any
 from gdrl.bridge.errors import GameExitedError, GameFrozenError, GdrlError
 from gdrl.bridge.wire.protocol import VERSION, NeedsDisplayError
 from gdrl.engine_plugin.python.agent import Agent, Message
-from gdrl.engine_plugin.python.link import Link
+from gdrl.engine_plugin.python.connection import Connection
 from gdrl.engine_plugin.python.viewer import Viewer
 
-_SHOWN_CALLS = 4
+_TRACEBACK_FRAMES = 4
 
 
 @dataclass(frozen=True)
-class Setup:
+class EnvSettings:
     """What is known before the environment is made."""
 
     action_repeat: int | None
@@ -29,7 +29,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Hosted:
+class ServedEnv:
     env: Any
     tick_rate: int
     action_repeat: int
@@ -37,65 +37,65 @@ class Hosted:
     calls: int = 1
 
 
-def run(game: str, engine: str, host: Callable[[Setup], Hosted]) -> None:
+def run(game: str, engine: str, make_env: Callable[[EnvSettings], ServedEnv]) -> None:
     """A failure goes to the trainer, and exits with 1."""
     with contextlib.ExitStack() as resources:
-        link = resources.enter_context(contextlib.closing(Link()))
+        connection = resources.enter_context(contextlib.closing(Connection()))
         token = os.environ.get("GDRL_TOKEN", "").strip()
         identity = {"game": game, "engine": engine, "capabilities": ["snapshots"]}
-        link.send({"type": "hello", "protocol": VERSION, "token": token, **identity})
-        if (welcome := link.receive())["type"] != "welcome":
+        connection.send({"type": "hello", "protocol": VERSION, "token": token, **identity})
+        if (welcome := connection.receive())["type"] != "welcome":
             sys.exit(f"The trainer refused this game: {welcome.get('message', 'it hung up')}.")
         try:
-            _serve(link, _start(link, game, welcome, host, resources))
+            _serve(connection, _start(connection, game, welcome, make_env, resources))
         except (GameExitedError, GameFrozenError) as error:
             sys.exit(str(error))  # An emulator is gone, and a trainer restarts a game that exits.
         except Exception as error:
             needs = "display" if isinstance(error, NeedsDisplayError) else ""
-            link.send({"type": "error", "message": _describe(error), "needs": needs})
+            connection.send({"type": "error", "message": _describe(error), "needs": needs})
             sys.exit(str(error) if isinstance(error, GdrlError) else traceback.format_exc())
 
 
 def _start(
-    link: Link,
+    connection: Connection,
     game: str,
     welcome: Message,
-    host: Callable[[Setup], Hosted],
+    make_env: Callable[[EnvSettings], ServedEnv],
     resources: contextlib.ExitStack,
 ) -> Agent:
-    setup = Setup(welcome["action_repeat"])
-    hosted = host(setup)
-    resources.callback(getattr(hosted.env, "close", lambda: None))
-    rate = hosted.tick_rate * hosted.calls / hosted.action_repeat
-    viewer = Viewer(hosted.env, game, rate, welcome["realtime"], setup.keys)
+    settings = EnvSettings(welcome["action_repeat"])
+    served = make_env(settings)
+    resources.callback(getattr(served.env, "close", lambda: None))
+    rate = served.tick_rate * served.calls / served.action_repeat
+    viewer = Viewer(served.env, game, rate, welcome["realtime"], settings.keys)
     resources.callback(viewer.close)
-    link.spin_seconds, link.idle = welcome["spin_usec"] / 1e6, viewer.respond
-    agent = Agent(hosted.env, hosted.calls, welcome, viewer.show)
-    pace = {"tick_rate": hosted.tick_rate, "action_repeat": hosted.action_repeat}
-    cast = {"policies": [agent.policy.describe()], "agents": [[0, 0, game]]}
-    link.send({"type": "spec", "autoreset": welcome["autoreset"], **pace, **cast})
+    connection.spin_seconds, connection.idle = welcome["spin_usec"] / 1e6, viewer.process_events
+    agent = Agent(served.env, served.calls, welcome, viewer.show)
+    pace = {"tick_rate": served.tick_rate, "action_repeat": served.action_repeat}
+    roster = {"policies": [agent.policy.describe()], "agents": [[0, 0, game]]}
+    connection.send({"type": "spec", "autoreset": welcome["autoreset"], **pace, **roster})
     return agent
 
 
-def _serve(link: Link, agent: Agent) -> None:
-    while (kind := (message := link.receive())["type"]) not in ("close", "error"):
+def _serve(connection: Connection, agent: Agent) -> None:
+    while (kind := (message := connection.receive())["type"]) not in ("close", "error"):
         if "params" in message:
-            agent.progress.params = message["params"]
+            agent.episode_state.params = message["params"]
         if kind == "act":
-            link.send({"type": "step", "batches": [agent.act(message["actions"][0])]})
+            connection.send({"type": "step", "batches": [agent.act(message["actions"][0])]})
         elif kind == "reset":
-            link.send(_reset(agent, message))
+            connection.send(_reset(agent, message))
         elif kind == "save":
-            link.send({"type": "state", "state": agent.save()})
+            connection.send({"type": "state", "state": agent.save()})
         elif kind == "load":
             agent.load(message["state"])
-            link.send({"type": "state", "state": b""})
+            connection.send({"type": "state", "state": b""})
         else:
             raise GdrlError(f'This game does not know the message "{kind}".\nUpgrade its gdrl.')
 
 
 def _reset(agent: Agent, message: Message) -> Message:
-    now = agent.progress
+    now = agent.episode_state
     if "origin" in message:
         now.seed, now.episode = message["origin"]
     elif message["seed"] is not None:
@@ -110,5 +110,5 @@ def _describe(error: Exception) -> str:
         return str(error)
     calls = traceback.extract_tb(error.__traceback__)
     own = [call for call in calls if not call.filename.startswith(os.path.dirname(__file__))]
-    places = (f"  at {c.filename}:{c.lineno}, in {c.name}" for c in own[::-1][:_SHOWN_CALLS])
+    places = (f"  at {c.filename}:{c.lineno}, in {c.name}" for c in own[::-1][:_TRACEBACK_FRAMES])
     return "\n".join([f"The game raised {type(error).__name__}: {error}", *places])

@@ -22,7 +22,7 @@ class Viewer:
         self._env, self._title, self._rate, self._keys = env, title, rate, keys
         self._realtime, self._due = realtime, 0.0
         self._movie = os.environ.get("GDRL_MOVIE")
-        self._film: Generator[None, bytes | None] | None = None
+        self._video_writer: Generator[None, bytes | None] | None = None
         self._window: _Window | None = None
         self._size: tuple[int, int] | None = None
         mode = getattr(env, "render_mode", "rgb_array" if hasattr(env, "render") else None)
@@ -46,27 +46,27 @@ class Viewer:
         self._size = self._size or (picture.width * scale, picture.height * scale)
         picture = picture.resize(self._size, Image.Resampling.NEAREST)
         if self._movie:
-            self._add_to_film(picture.tobytes())
+            self._write_video_frame(picture.tobytes())
         else:
             self._window = self._window or _Window(self._title, self._keys)
             self._window.show(picture)
 
-    def respond(self) -> None:
+    def process_events(self) -> None:
         if self._window:
-            self._window.respond()
+            self._window.process_events()
 
     def close(self) -> None:
-        if self._film:
-            self._film.close()
+        if self._video_writer:
+            self._video_writer.close()
 
-    def _add_to_film(self, pixels: bytes) -> None:
-        if self._film is None:
+    def _write_video_frame(self, pixels: bytes) -> None:
+        if self._video_writer is None:
             from imageio_ffmpeg import write_frames
 
             lossless = {"codec": "ffv1", "pix_fmt_out": "bgr0", "macro_block_size": 1}
-            self._film = write_frames(self._movie, self._size, fps=self._rate, **lossless)
-            next(self._film)
-        self._film.send(pixels)
+            self._video_writer = write_frames(self._movie, self._size, fps=self._rate, **lossless)
+            next(self._video_writer)
+        self._video_writer.send(pixels)
 
 
 class _Window:
@@ -90,9 +90,9 @@ class _Window:
 
     def show(self, picture: Any) -> None:
         self._image.configure(data=b"P6 %d %d 255 " % picture.size + picture.tobytes())
-        self.respond()
+        self.process_events()
 
-    def respond(self) -> None:
+    def process_events(self) -> None:
         self._root.update()
         if self._closed:
             sys.exit(0)

@@ -1,4 +1,4 @@
-"""The wire: the sans-IO protocol, the server's door, and the addon's msgpack."""
+"""The wire: the sans-IO protocol, the server's listener, and the addon's msgpack."""
 
 import contextlib
 import json
@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from support import run_script
 
 from gdrl.bridge.errors import GameError
-from gdrl.bridge.server import MAX_STRANGERS, Arrival, Server, Terms
+from gdrl.bridge.server import MAX_PENDING, Connection, HandshakeSettings, Server
 from gdrl.bridge.spec import Autoreset
 from gdrl.bridge.wire import limits, old_dialect
 from gdrl.bridge.wire.framing import FrameReader, frame
@@ -143,8 +143,8 @@ def test_an_oversized_frame_is_refused_from_its_header():
 
 
 @contextlib.contextmanager
-def visit(door, *data):
-    with socket.create_connection(("127.0.0.1", door.port), timeout=10) as sock:
+def connect(listener, *data):
+    with socket.create_connection(("127.0.0.1", listener.port), timeout=10) as sock:
         sock.sendall(b"".join(data))
         with sock.makefile("rb") as stream:
             assert stream.read(len(old_dialect.GREETING)) == old_dialect.GREETING
@@ -152,41 +152,41 @@ def visit(door, *data):
 
 
 @pytest.fixture
-def door():
+def listener():
     with contextlib.closing(Server()) as server:
-        yield server.open("127.0.0.1", 0, Terms("secret", WELCOME, 0, 1.0, print))
+        yield server.open("127.0.0.1", 0, HandshakeSettings("secret", WELCOME, 0, 1.0, print))
 
 
-def test_strangers_and_a_second_game_are_turned_away_while_the_first_gets_in(door):
-    with visit(door):  # This one stays silent.
-        for stranger in (b"GET / HTTP/1.1\r\n\r\n", encode({**HELLO, "token": "guess"})):
-            with visit(door, stranger) as read:
+def test_wrong_peers_and_a_second_game_are_turned_away_while_the_first_gets_in(listener):
+    with connect(listener):  # This one stays silent.
+        for wrong_hello in (b"GET / HTTP/1.1\r\n\r\n", encode({**HELLO, "token": "guess"})):
+            with connect(listener, wrong_hello) as read:
                 assert read()["type"] == "error"
-        with visit(door, encode(HELLO), encode(SPEC)) as read:
+        with connect(listener, encode(HELLO), encode(SPEC)) as read:
             assert read()["type"] == "welcome"
-            with visit(door, encode(HELLO)) as read_second:
+            with connect(listener, encode(HELLO)) as read_second:
                 assert "busy with another game" in read_second()["message"]
-            arrival = door.results.get(timeout=10)
-    assert isinstance(arrival, Arrival) and door.results.empty()
-    arrival.sock.close()
+            connection = listener.results.get(timeout=10)
+    assert isinstance(connection, Connection) and listener.results.empty()
+    connection.sock.close()
 
 
-def test_a_crowd_of_silent_peers_keeps_no_game_out(door):
+def test_a_crowd_of_silent_peers_keeps_no_game_out(listener):
     with contextlib.ExitStack() as crowd:
-        for _ in range(3 * MAX_STRANGERS):
-            crowd.enter_context(visit(door))
-        with visit(door, encode(HELLO), encode(SPEC)):
-            door.results.get(timeout=5).sock.close()
-        assert len(door.strangers) <= MAX_STRANGERS
+        for _ in range(3 * MAX_PENDING):
+            crowd.enter_context(connect(listener))
+        with connect(listener, encode(HELLO), encode(SPEC)):
+            listener.results.get(timeout=5).sock.close()
+        assert len(listener.pending) <= MAX_PENDING
 
 
-def test_a_peer_that_falls_silent_after_hello_meets_a_timeout_that_says_so(door):
-    with visit(door, encode(HELLO)):
-        assert "did not finish the handshake within 1 s" in str(door.results.get(timeout=10))
+def test_a_peer_that_falls_silent_after_hello_meets_a_timeout_that_says_so(listener):
+    with connect(listener, encode(HELLO)):
+        assert "did not finish the handshake within 1 s" in str(listener.results.get(timeout=10))
 
 
-def test_a_godot_rl_agents_build_cannot_pass_a_token_that_a_person_has_set(door):
-    with visit(door, frame(b'{"type": "env_info", "observation_space": {}}')) as read:
+def test_a_godot_rl_agents_build_cannot_pass_a_token_that_a_person_has_set(listener):
+    with connect(listener, frame(b'{"type": "env_info", "observation_space": {}}')) as read:
         assert "token" in read()["message"]
 
 

@@ -29,7 +29,7 @@ from gdrl.engine_plugin.emulators.n64.core import Command, Core, Parameter, Slot
 
 MEMORY_BYTES = 8 << 20
 SAVE_SECONDS = 30
-_MOST_CAPTIONED_FRAMES = 1800
+_MAX_CAPTIONED_FRAMES = 1800
 _MIRRORS = (0, 0x80000000, 0xA0000000)
 _RDRAM, _VIDEO_REGISTERS = 1, 4
 _RUNNING, _OWN_FORMAT, _CACHED_INTERPRETER = 2, 1, 1
@@ -47,14 +47,14 @@ class Nintendo64(Machine):
             raise NeedsDisplayError("render_3d needs a display.")
         # Memory is kept in words of this machine's byte order.
         swap = 3 if sys.byteorder == "little" else 0
-        self._places = np.array(addresses, np.int64) % MEMORY_BYTES ^ swap
+        self._offsets = np.array(addresses, np.int64) % MEMORY_BYTES ^ swap
         self._scratch = tempfile.TemporaryDirectory(prefix="gdrl-n64-")
         self._state_file = Path(self._scratch.name, "state")
         #: A state that the core loads when it next runs.
         self._loading: bytes | None = None
         self._core = core = Core(Path(self._scratch.name))
         self._configure()
-        self._rendered = pictures.Rendered(core) if video else None
+        self._plugin_capture = pictures.PluginCapture(core) if video else None
         try:
             core.do(Command.ROM_OPEN, len(rom), rom)
         except LaunchError:
@@ -71,29 +71,29 @@ class Nintendo64(Machine):
                 raise file.mistake(
                     f"{name} is not a state of this game.", "start", "state"
                 ) from None
-        if self._rendered:
-            self._outwait_caption(self._rendered)
+        if self._plugin_capture:
+            self._skip_caption(self._plugin_capture)
 
     def run(self, frames: Sequence[Pad]) -> None:
         self._pad.hold(frames[0])
         self._waiting.extend(frames[1:])
-        self._go.put(None)
+        self._resume.put(None)
         self._await_core()
         if self._core.reported.get(Parameter.LOAD_COMPLETE) == 0:
             raise GameError(f"mupen64plus could not load a state. {self._core.last_error}")
 
     def peek(self) -> bytes:
-        return bytes(self._words.view(np.uint8)[self._places])
+        return bytes(self._words.view(np.uint8)[self._offsets])
 
     def screen(self) -> Image.Image:
-        if self._rendered:
-            return self._rendered.picture()
+        if self._plugin_capture:
+            return self._plugin_capture.picture()
         return pictures.framebuffer(self._words, self._registers)
 
     def save(self) -> bytes:
         """The core saves only when it runs on, so that frame is taken back."""
         if self._loading is None:
-            picture = bytes(self._rendered.pixels) if self._rendered else b""
+            picture = bytes(self._plugin_capture.pixels) if self._plugin_capture else b""
             self._state_file.unlink(missing_ok=True)
             self._core.do(Command.STATE_SAVE, _OWN_FORMAT, os.fsencode(self._state_file))
             self.run([{}])
@@ -103,9 +103,9 @@ class Nintendo64(Machine):
 
     def load(self, state: bytes) -> None:
         """The core's state lacks a plugin's picture, and a game may not draw in every frame."""
-        size = len(self._rendered.pixels) if self._rendered else 0
-        if self._rendered:
-            self._rendered.restore(state[:size])
+        size = len(self._plugin_capture.pixels) if self._plugin_capture else 0
+        if self._plugin_capture:
+            self._plugin_capture.restore(state[:size])
         self._load(state[size:])
         self._loading = state
 
@@ -113,14 +113,14 @@ class Nintendo64(Machine):
         if self._thread.is_alive():
             self._core.do(Command.STOP)
             self._waiting.extend([{}] * 1000)
-            self._go.put(None)
+            self._resume.put(None)
             self._thread.join(5)
         self._scratch.cleanup()
 
-    def _outwait_caption(self, rendered: pictures.Rendered) -> None:
+    def _skip_caption(self, capture: pictures.PluginCapture) -> None:
         start = self.save()
-        for _ in range(_MOST_CAPTIONED_FRAMES):
-            if rendered.count < rendered.CAPTIONED:
+        for _ in range(_MAX_CAPTIONED_FRAMES):
+            if capture.count < capture.CAPTIONED:
                 self.run([{}])
         self.load(start)
 
@@ -151,7 +151,7 @@ class Nintendo64(Machine):
     def _start(self) -> None:
         api = self._core.api
         self._waiting: deque[Pad] = deque()
-        self._go: queue.SimpleQueue[None] = queue.SimpleQueue()
+        self._resume: queue.SimpleQueue[None] = queue.SimpleQueue()
         self._halts: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._callbacks = _Event(self._on_start), _Break(self._on_break), _Event(self._on_frame)
         api.DebugSetCallbacks(*self._callbacks)
@@ -172,8 +172,8 @@ class Nintendo64(Machine):
         self._core.do(
             Command.CORE_STATE_SET, Parameter.SPEED_LIMITER, ctypes.byref(ctypes.c_int(0))
         )
-        if self._rendered:
-            self._rendered.listen()
+        if self._plugin_capture:
+            self._plugin_capture.listen()
 
     def _on_break(self, _address: int) -> None:
         """The debugger halts before the first instruction."""
@@ -181,13 +181,13 @@ class Nintendo64(Machine):
         self._core.api.DebugStep()
 
     def _on_frame(self) -> None:
-        if self._rendered:
-            self._rendered.end_frame()
+        if self._plugin_capture:
+            self._plugin_capture.end_frame()
         if self._waiting:
             self._pad.hold(self._waiting.popleft())
         else:
             self._halts.put(True)
-            self._go.get()
+            self._resume.get()
 
     def _await_core(self) -> None:
         self._loading = None

@@ -40,7 +40,7 @@ def _colours() -> np.ndarray:
     return np.ascontiguousarray(channels << 3 | channels >> 2, np.uint8).view(np.uint32).ravel()
 
 
-class Rendered:
+class PluginCapture:
     """Keeps the last picture that the video plugin Glide64mk2 has finished."""
 
     #: The plugin writes its settings over this many pictures at first.

@@ -23,7 +23,7 @@ class Note:
         return f"{self.file}{f':{self.line}' if self.line else ''}: {self.text}"
 
 
-class Draft:
+class ProjectEdits:
     """Paths are relative to the project, with forward slashes."""
 
     def __init__(self, project: Path) -> None:

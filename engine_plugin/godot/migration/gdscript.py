@@ -56,7 +56,7 @@ def class_name_of(text: str) -> str | None:
     return found[1] if found else None
 
 
-class Family:
+class ClassHierarchy:
     """Who extends whom, among scripts by path."""
 
     def __init__(self, scripts: Mapping[str, str]) -> None:

@@ -13,9 +13,9 @@ from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon
 from gdrl.engine_plugin.godot.migration import references
-from gdrl.engine_plugin.godot.migration.draft import Draft, Note, back_up
+from gdrl.engine_plugin.godot.migration.draft import Note, ProjectEdits, back_up
 from gdrl.engine_plugin.godot.migration.references import NEW, OLD
-from gdrl.engine_plugin.godot.migration.subclasses import Subclasses
+from gdrl.engine_plugin.godot.migration.subclasses import SubclassFixer
 
 _SETTING = "controllers_reset_themselves=true"
 _CHECK_SECONDS = 120
@@ -32,40 +32,40 @@ def is_needed(project: Path) -> bool:
 
 
 def migrate(project: Path, dry_run: bool) -> Report:
-    draft = Draft(project)
+    edits = ProjectEdits(project)
     new_scripts = {
         NEW + file.relative_to(addon.SOURCE).as_posix(): file.read_text(encoding="utf-8")
         for file in addon.SOURCE.rglob("*.gd")
     }
-    subclasses = Subclasses(draft, new_scripts)
-    references.repoint(draft)
-    subclasses.mend()
-    _edit_settings(draft)
-    _report_leftovers(draft)
+    subclasses = SubclassFixer(edits, new_scripts)
+    references.repoint(edits)
+    subclasses.fix()
+    _edit_settings(edits)
+    _report_leftovers(edits)
     if not dry_run:
-        back_up(project, [*map(project.joinpath, draft.changed()), *(project / OLD).rglob("*")])
-        draft.write()
+        back_up(project, [*map(project.joinpath, edits.changed()), *(project / OLD).rglob("*")])
+        edits.write()
         _remove_old_addon(project)
         addon.install(project)
-        draft.notes.update(_what_godot_refuses(draft))
-    return Report(draft.changed(), sorted(draft.notes))
+        edits.notes.update(_parse_errors(edits))
+    return Report(edits.changed(), sorted(edits.notes))
 
 
-def _edit_settings(draft: Draft) -> None:
+def _edit_settings(edits: ProjectEdits) -> None:
     name = "project.godot"
     old_plugin = rf'"res://{OLD}plugin.cfg"'
-    text = re.sub(rf"{old_plugin},\s*|(,\s*)?{old_plugin}", "", draft.texts[name])
-    draft.texts[name] = text
+    text = re.sub(rf"{old_plugin},\s*|(,\s*)?{old_plugin}", "", edits.texts[name])
+    edits.texts[name] = text
     if rate := re.search(r"^(common/physics_ticks_per_second=)(?!60\b)\d+", text, re.M):
-        draft.note(name, rate.start(), "the tick rate is now 60, which the old Sync forced on it")
+        edits.note(name, rate.start(), "the tick rate is now 60, which the old Sync forced on it")
         text = text.replace(rate[0], f"{rate[1]}60")
     if _SETTING not in text:
         newline = "\r\n" if "\r\n" in text else "\n"
         text = text.rstrip() + newline.join(["", "", "[gdrl]", "", _SETTING, ""])
-    draft.texts[name] = text
+    edits.texts[name] = text
 
 
-def _report_leftovers(draft: Draft) -> None:
+def _report_leftovers(edits: ProjectEdits) -> None:
     demos = "a person plays this agent. To keep demonstrations, use gdrl record"
     patterns = {
         ".tscn": (r"^control_mode = 4\b", demos, True),
@@ -73,11 +73,11 @@ def _report_leftovers(draft: Draft) -> None:
         ".cs": (r"\bGodotONNX\b", "the old addon's C# inference is gone", True),
         ".csproj": (r"OnnxRuntime", "gdrl plays policies without this package, or .NET", False),
     }
-    for name, text in draft.texts.items():
+    for name, text in edits.texts.items():
         if (ending := Path(name).suffix) in patterns and not name.startswith((OLD, NEW)):
             pattern, message, is_problem = patterns[ending]
             for found in re.finditer(rf"^[^#\n]*?(?:{pattern})", text, re.M):
-                draft.note(name, found.start(), message, is_problem)
+                edits.note(name, found.start(), message, is_problem)
 
 
 def _remove_old_addon(project: Path) -> None:
@@ -92,16 +92,16 @@ def _remove_old_addon(project: Path) -> None:
             file.unlink()
 
 
-def _what_godot_refuses(draft: Draft) -> Iterator[Note]:
-    scripts = [n for n in draft.texts if n.endswith(".gd") and not n.startswith("addons/")]
+def _parse_errors(edits: ProjectEdits) -> Iterator[Note]:
+    scripts = [n for n in edits.texts if n.endswith(".gd") and not n.startswith("addons/")]
     with tempfile.TemporaryDirectory() as scratch:
         listing = Path(scratch, "scripts.txt")
         listing.write_bytes("\n".join(f"res://{name}" for name in scripts).encode())
         check = ["--script", f"res://{NEW}editor/load_scripts.gd", "--", str(listing)]
         try:
             editor = godot.find_editor()
-            godot.import_if_needed(editor, draft.project)
-            output = godot.run_editor(editor, ["--path", draft.project, *check], _CHECK_SECONDS)
+            godot.import_if_needed(editor, edits.project)
+            output = godot.run_editor(editor, ["--path", edits.project, *check], _CHECK_SECONDS)
         except LaunchError as error:
             yield Note("project.godot", 0, f"its scripts were not checked. {error}")
             return

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from gdrl.engine_plugin.godot.migration import gdscript
-from gdrl.engine_plugin.godot.migration.draft import Draft
+from gdrl.engine_plugin.godot.migration.draft import ProjectEdits
 
 OLD, NEW = "addons/godot_rl_agents/", "addons/gdrl/"
 KEPT = "kept_from_godot_rl_agents/"
@@ -29,9 +29,9 @@ COUNTERPARTS = {
 _QUOTED = re.compile(r"""(["'])((?:uid://|res://|\.\./|addons/)[^"'\n]+)\1""")
 
 
-def repoint(draft: Draft) -> None:
+def repoint(edits: ProjectEdits) -> None:
     """Files that the project uses and gdrl lacks, such as reward nodes, are copied to `KEPT`."""
-    old_texts = {name: text for name, text in draft.texts.items() if name.startswith(OLD)}
+    old_texts = {name: text for name, text in edits.texts.items() if name.startswith(OLD)}
     keepable = {
         name: gdscript.class_name_of(text)
         for name, text in old_texts.items()
@@ -39,13 +39,13 @@ def repoint(draft: Draft) -> None:
         and name not in COUNTERPARTS
         and not name.startswith((f"{OLD}onnx/", f"{OLD}godot_rl_agents.gd"))
     }
-    by_uid = _uids(draft)
-    waiting = [name for name in draft.texts if not name.startswith((OLD, NEW))]
+    by_uid = _uids(edits)
+    waiting = [name for name in edits.texts if not name.startswith((OLD, NEW))]
 
     def keep(old: str) -> str:
-        if (new := KEPT + old.removeprefix(OLD)) not in draft.texts:
-            draft.texts[new] = old_texts[old]
-            draft.note(new, None, "kept from the old addon, since gdrl has no counterpart")
+        if (new := KEPT + old.removeprefix(OLD)) not in edits.texts:
+            edits.texts[new] = old_texts[old]
+            edits.note(new, None, "kept from the old addon, since gdrl has no counterpart")
             waiting.append(new)
         return new
 
@@ -54,24 +54,24 @@ def repoint(draft: Draft) -> None:
         if new := COUNTERPARTS.get(old) or (old in keepable and keep(old)):
             return f"{quoted[1]}res://{new}{quoted[1]}"
         if old.startswith(OLD) and source != "project.godot":
-            draft.note(source, quoted.start(), f"uses {old}, which is gone", is_problem=True)
+            edits.note(source, quoted.start(), f"uses {old}, which is gone", is_problem=True)
         return quoted[0]
 
     for name in waiting:
-        text = draft.texts[name] = _without_old_uids(draft.texts[name])
-        draft.texts[name] = _QUOTED.sub(lambda quoted: moved(quoted, name), text)  # noqa: B023
+        text = edits.texts[name] = _without_old_uids(edits.texts[name])
+        edits.texts[name] = _QUOTED.sub(lambda quoted: moved(quoted, name), text)  # noqa: B023
         used = {found[0] for found in gdscript.names_in(text)} if name.endswith(".gd") else set()
         for old in (old for old, class_name in keepable.items() if class_name in used):
             keep(old)
-    _report_binaries(draft)
+    _report_binaries(edits)
 
 
-def _uids(draft: Draft) -> dict[str, str]:
+def _uids(edits: ProjectEdits) -> dict[str, str]:
     uids = {}
-    for name in (name for name in draft.files if name.startswith(OLD)):
+    for name in (name for name in edits.files if name.startswith(OLD)):
         if name.endswith(".uid"):
-            uids[(draft.project / name).read_text(errors="replace").strip()] = name[:-4]
-        elif found := re.match(r'\[gd_.*?uid="(.+?)"', draft.texts.get(name, "")):
+            uids[(edits.project / name).read_text(errors="replace").strip()] = name[:-4]
+        elif found := re.match(r'\[gd_.*?uid="(.+?)"', edits.texts.get(name, "")):
             uids[found[1]] = name
     return uids
 
@@ -82,8 +82,8 @@ def _without_old_uids(text: str) -> str:
     return re.sub(line, lambda found: re.sub(r' uid="[^"]*"', "", found[0]), text, flags=re.M)
 
 
-def _report_binaries(draft: Draft) -> None:
-    for name in draft.files:
-        if name.endswith((".scn", ".res")) and OLD.encode() in (draft.project / name).read_bytes():
+def _report_binaries(edits: ProjectEdits) -> None:
+    for name in edits.files:
+        if name.endswith((".scn", ".res")) and OLD.encode() in (edits.project / name).read_bytes():
             remedy = "Open it, and choose Fix Dependencies"
-            draft.note(name, None, f"is binary, and uses the old addon. {remedy}", is_problem=True)
+            edits.note(name, None, f"is binary, and uses the old addon. {remedy}", is_problem=True)

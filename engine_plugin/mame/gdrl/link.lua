@@ -4,10 +4,10 @@ local msgpack = require("gdrl.msgpack")
 local sqlite = require("lsqlite3")
 
 local link = { spin_usec = 0 }
-local socket, doze
+local socket, sleep
 
 -- MAME's Lua cannot sleep, but its SQLite can: while it waits for a lock.
-local function make_doze()
+local function make_sleep()
   local path = manager.options.entries.state_directory:value() .. "/gdrl-" .. emu.pid() .. ".lock"
   local holder, waiter = sqlite.open(path), sqlite.open(path)
   holder:exec("begin exclusive")
@@ -20,7 +20,7 @@ end
 
 function link.open()
   local host, port = os.getenv("GDRL_HOST") or "127.0.0.1", os.getenv("GDRL_PORT") or "11008"
-  socket, doze = emu.file("rw"), make_doze()
+  socket, sleep = emu.file("rw"), make_sleep()
   if socket:open("socket." .. host .. ":" .. port) then
     error("No trainer listens on " .. host .. ", port " .. port .. ".", 0)
   end
@@ -36,7 +36,7 @@ function link.send(message)
 end
 
 local function read(size)
-  local pieces, dozes = {}, 0
+  local pieces, sleeps = {}, 0
   local spin_until = emu.osd_ticks() + link.spin_usec * emu.osd_ticks_per_second() // 1000000
   while size > 0 do
     local piece = socket:read(size)
@@ -44,8 +44,8 @@ local function read(size)
       table.insert(pieces, piece)
       size = size - #piece
     elseif emu.osd_ticks() > spin_until then
-      dozes = dozes + 1
-      doze(dozes < 30 and 1 or 20)
+      sleeps = sleeps + 1
+      sleep(sleeps < 30 and 1 or 20)
     end
   end
   return table.concat(pieces)

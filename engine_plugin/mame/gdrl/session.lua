@@ -5,11 +5,11 @@ local machine = require("gdrl.machine")
 local msgpack = require("gdrl.msgpack")
 
 local bin = msgpack.bin
-local MOST_FRAMES = 16
+local MAX_FRAMES = 16
 -- A state begins with the name of its system, and a checksum of what it holds.
 local STATE_HEADER = { 11, 32 }
 local AGENT, NO_REWARD = bin(string.pack("<i4", 0)), bin(string.pack("<d", 0))
-local NOBODY = { ids = bin(""), obs = { bin(""), bin("") }, rewards = bin("") }
+local EMPTY_BATCH = { ids = bin(""), obs = { bin(""), bin("") }, rewards = bin("") }
 
 local params, addresses, same_step, start, width, height
 -- Frames since the episode began, or -1 between episodes.
@@ -52,7 +52,7 @@ local function act(fields)
   end
   local ending = row()
   ending.reasons, frames = bin("\1"), -1
-  local batch = same_step and begin() or { ids = NOBODY.ids, obs = NOBODY.obs, rewards = NOBODY.rewards }
+  local batch = same_step and begin() or { ids = EMPTY_BATCH.ids, obs = EMPTY_BATCH.obs, rewards = EMPTY_BATCH.rewards }
   batch.endings = ending
   return batch
 end
@@ -69,8 +69,8 @@ local function describe(autoreset)
       box("memory", "uint8", { #addresses }, 0, 255),
     },
     actions = {
-      box("inputs", "float32", { MOST_FRAMES, #machine.inputs }, -1, 1),
-      { key = "more_frames", kind = "discrete", choices = MOST_FRAMES },
+      box("inputs", "float32", { MAX_FRAMES, #machine.inputs }, -1, 1),
+      { key = "more_frames", kind = "discrete", choices = MAX_FRAMES },
     },
   }
   return {
@@ -100,23 +100,23 @@ local function open(welcome)
   link.send(describe(welcome.autoreset))
 end
 
-local answers = {}
+local handlers = {}
 
-function answers.act(message)
+function handlers.act(message)
   return { type = "step", batches = { act(message.actions[1]) } }
 end
 
 -- A machine has no chance of its own, so every episode has the same origin.
-function answers.reset(message)
+function handlers.reset(message)
   frames = -1
-  return { type = "step", batches = { message.resting and NOBODY or begin() }, origin = { 0 } }
+  return { type = "step", batches = { message.resting and EMPTY_BATCH or begin() }, origin = { 0 } }
 end
 
-function answers.save()
+function handlers.save()
   return { type = "state", state = bin(string.pack("<i8", frames) .. machine.save()) }
 end
 
-function answers.load(message)
+function handlers.load(message)
   frames = string.unpack("<i8", message.state)
   machine.load(message.state:sub(9))
   return { type = "state", state = bin("") }
@@ -139,8 +139,8 @@ return function()
     elseif message.type == "welcome" then
       open(message)
     else
-      local answer = answers[message.type] or error("Unknown message: " .. message.type, 0)
-      link.send(answer(message))
+      local handler = handlers[message.type] or error("Unknown message: " .. message.type, 0)
+      link.send(handler(message))
     end
   end
 end

@@ -13,7 +13,7 @@ from gdrl.engine_plugin.emulators.machine import Machine
 from gdrl.engine_plugin.emulators.profile import Observations, Screen
 
 
-class Senses:
+class ObservationBuilder:
     def __init__(self, settings: Observations, machine: Machine, action_width: int) -> None:
         self._settings, self._machine = settings, machine
         self._frames = (settings.frame_stack,) if settings.frame_stack > 1 else ()

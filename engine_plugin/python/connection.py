@@ -16,12 +16,12 @@ import numpy as np
 from gdrl.bridge.options import EDITOR_PORT, LOOPBACK
 from gdrl.bridge.wire.framing import FrameReader, frame
 
-REDIAL_SECONDS = 0.5
+RETRY_SECONDS = 0.5
 _IDLE_SECONDS = 0.05
-_give_way = getattr(os, "sched_yield", lambda: None)
+_yield_cpu = getattr(os, "sched_yield", lambda: None)
 
 
-class Link:
+class Connection:
     """Waits for a trainer, so that either may start first."""
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class Link:
         self.idle: Callable[[], None] = lambda: None
         self._frames = FrameReader()
         self._packer = msgpack.Packer(default=_plain)
-        self._sock = _dial(
+        self._sock = _connect(
             os.environ.get("GDRL_HOST") or LOOPBACK, int(os.environ.get("GDRL_PORT") or EDITOR_PORT)
         )
         self._sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -63,10 +63,10 @@ class Link:
                     return self._sock.recv(1 << 16)
                 except OSError:
                     return b""
-            (self.idle if wait else _give_way)()
+            (self.idle if wait else _yield_cpu)()
 
 
-def _dial(host: str, port: int) -> socket.socket:
+def _connect(host: str, port: int) -> socket.socket:
     told = False
     while True:
         try:
@@ -75,7 +75,7 @@ def _dial(host: str, port: int) -> socket.socket:
             if not told:
                 print(f"Waiting for a trainer on {host}, port {port}. Run: gdrl train", flush=True)
             told = True
-            time.sleep(REDIAL_SECONDS)
+            time.sleep(RETRY_SECONDS)
 
 
 def _plain(value: object) -> object:
