@@ -1,4 +1,4 @@
-"""Checks a caller's actions, and gives them the form in which they travel."""
+"""Checks a caller's actions, and converts them to the arrays that are sent to the game."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from gdrl.bridge.spec import PolicySpec, Space
 
 
 class ActionPacker:
-    """Continuous values are clipped to their bounds. Anything else out of place is refused."""
+    """Packs one policy's actions. It clips continuous values, and refuses invalid ones."""
 
     def __init__(self, policy: PolicySpec) -> None:
         self._spaces = [(space, *_clip_bounds(space)) for space in policy.actions]
@@ -42,7 +42,7 @@ class ActionPacker:
 
 
 def _clip_bounds(space: Space) -> tuple[np.ndarray, np.ndarray]:
-    """Single bounds stay single, which NumPy applies faster than a row of them."""
+    """Returns scalars where it can, since NumPy applies those faster than a row of bounds."""
     if len(space.low) == len(space.high) == 1:
         return np.array(space.low[0], np.float32), np.array(space.high[0], np.float32)
     return space.bounds()

@@ -1,4 +1,4 @@
-"""What one step gives, for one policy. Every adapter reads this, and owns the arrays."""
+"""Defines what one step returns for one policy. The caller owns the arrays that it gets."""
 
 from __future__ import annotations
 
@@ -15,6 +15,8 @@ Stats = dict[str, list[float]]
 
 
 class Reason(IntEnum):
+    """Says why an episode ended. `LOST` means that its game crashed or froze."""
+
     TERMINATED = 0
     TRUNCATED = 1
     LOST = 2
@@ -22,7 +24,7 @@ class Reason(IntEnum):
 
 @dataclass(slots=True)
 class Rows:
-    """A row for each agent. `infos` and `stats` are None when no row has any."""
+    """Holds one row for each agent. `infos` and `stats` are None when no row has any."""
 
     ids: np.ndarray
     obs: Arrays
@@ -36,7 +38,7 @@ class Rows:
 
 @dataclass(slots=True)
 class Decisions(Rows):
-    """Agents that wait for an action. The reward is 0 where an episode has just begun."""
+    """Holds the agents that wait for an action. The reward is 0 where an episode just began."""
 
     began: np.ndarray
     masks: Arrays
@@ -44,21 +46,20 @@ class Decisions(Rows):
 
 @dataclass(slots=True)
 class Endings(Rows):
-    """Agents whose episode ended, with its final observation and last reward."""
+    """Holds the agents whose episode ended, with its final observation and last reward."""
 
     reasons: np.ndarray
 
 
 @dataclass(slots=True)
 class Batch:
-    """An agent whose episode ends and restarts in one step is in both parts."""
+    """Holds one policy's step. An agent that ends and restarts in it is in both parts."""
 
     decisions: Decisions
     endings: Endings | None
 
 
 def merge(batches: Sequence[Batch]) -> Batch:
-    """Joins the batches of several instances, in order."""
     asked = [batch.decisions for batch in batches]
     began = np.concatenate([part.began for part in asked])
     decisions = Decisions(*_merge_rows(asked), began, _join([part.masks for part in asked]))

@@ -1,4 +1,4 @@
-"""Whether two plays of a game agree to the bit."""
+"""Compares two runs of a game bit for bit, and describes the first difference."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from gdrl.bridge.batch import Batch, Decisions, Endings, Rows
 def difference(
     now: Sequence[Batch], before: Sequence[Batch], name_of: Callable[[int], str]
 ) -> str | None:
-    """The first one in a step, as a phrase. Agents match by row, since ids are never reused."""
+    """Describes the first difference, if any. Agents match by row, as ids are never reused."""
     for ours, theirs in zip(now, before, strict=True):
         for part, other, noun in (
             (ours.endings, theirs.endings, "episodes ended"),

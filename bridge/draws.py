@@ -1,4 +1,4 @@
-"""Params such as {"uniform": [5, 15]}, which the game draws anew for each episode."""
+"""Checks and samples random params such as {"uniform": [5, 15]}, which vary by episode."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def check(params: Mapping[str, Any]) -> None:
 
 
 def resolve(params: Mapping[str, Any], seed_key: str) -> dict[str, Any]:
-    """Each key has numbers of its own, so that adding one leaves the others as they were."""
+    """Samples the random params. Each has its own generator, so adding one changes no other."""
     drawn = dict(params)
     for name, kind, values in _distributions(params):
         rng = random.Random(f"{seed_key}/{name}")

@@ -1,4 +1,4 @@
-"""Brings the instances of one game up, and takes them down."""
+"""Starts, restarts and stops the instances of one game."""
 
 from __future__ import annotations
 
@@ -30,9 +30,9 @@ from gdrl.bridge.wire.protocol import HandshakeTimeoutError, NeedsDisplayError, 
 DEFAULT_TICK_RATE = 60
 #: An agent's id has its instance's index above this many bits.
 ID_BITS = 32
-#: How long a game watches for our answer before it sleeps, where each has a core to itself.
+#: How long a game polls for our answer before it sleeps, where each has a core to itself.
 SPIN_USEC = 1000
-#: Most games connect in well under a second.
+#: The wait before a hint is logged. Most games connect in well under a second.
 HINT_SECONDS = 8.0
 
 log = logging.getLogger("gdrl")
@@ -45,7 +45,7 @@ def usable_cores() -> int:
 
 
 class Fleet:
-    """Returns with every instance connected, or raises and leaves nothing running."""
+    """Launches and connects every instance. If that fails, it leaves nothing running."""
 
     def __init__(self, game: Game | None, options: PoolOptions) -> None:
         if game is None and options.instances != 1:
@@ -71,7 +71,7 @@ class Fleet:
             raise
 
     def relaunch(self, instance: Instance) -> None:
-        """With a seed of its own, so that it does not play the lost game's episodes again."""
+        """Restarts an instance with a new seed, so that it does not repeat its episodes."""
         self._stop([instance], grace=0)
         self._restarts[instance.index] += 1
         self._start([instance])
@@ -104,9 +104,8 @@ class Fleet:
             spin_usec=SPIN_USEC if options.spin and options.instances < usable_cores() else 0,
             demonstrate=options.demonstrate,
         )
-        return HandshakeSettings(
-            token, welcome, index << ID_BITS, options.timeout, self._warn, launched
-        )
+        first_id = index << ID_BITS
+        return HandshakeSettings(token, welcome, first_id, options.timeout, self._warn, launched)
 
     def _wait_for_play(self) -> None:
         (game,), host, port = self.instances, self._options.host, self._options.port
@@ -188,7 +187,7 @@ class Fleet:
             waiting = [instance for instance in waiting if not instance.try_connect(poll_seconds)]
 
     def _spawn(self, instance: Instance) -> None:
-        """A new door for each process, so that nothing of an earlier one can come through it."""
+        """Starts a process on a new port, which no earlier process can connect to."""
         if instance.process:
             self._server.close_listener(instance.listener)
         settings = self._handshake_settings(instance.index, secrets.token_hex(16), launched=True)
@@ -213,7 +212,7 @@ class Fleet:
 
     @staticmethod
     def _stop(instances: Sequence[Instance], grace: float) -> None:
-        """Those that can hear are asked to quit, and have a moment to do it."""
+        """Asks the connected games to quit, and kills any that remain after `grace` seconds."""
         asked = [instance.disconnect() for instance in instances]
         deadline = time.monotonic() + grace
         for instance, was_asked in zip(instances, asked, strict=True):

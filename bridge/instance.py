@@ -1,4 +1,4 @@
-"""One game: its port, its process if we launched it, and its socket.
+"""Sends to and receives from one running game, and notices when it exits or freezes.
 
 After the handshake the socket is used directly. A trip through an event loop would make each
 round trip several times slower.
@@ -23,7 +23,7 @@ from gdrl.bridge.wire.protocol import HandshakeTimeoutError, Protocol
 #: How often a wait looks at the process and the clock, and lets Ctrl+C through on Windows.
 POLL_SECONDS = 0.25
 SPIN_SECONDS = 0.006
-#: A machine that wakes from sleep finds every deadline passed, so a game always gets this long.
+#: The fewest polls before a timeout, since a machine that wakes finds every deadline passed.
 MIN_POLLS = 4
 
 # poll() costs nothing to set up, unlike epoll. Windows has only select().
@@ -32,6 +32,8 @@ _yield_cpu = getattr(os, "sched_yield", lambda: time.sleep(0))
 
 
 class Instance:
+    """Holds one game's listener, its socket, and its process if gdrl launched it."""
+
     listener: Listener
     protocol: Protocol
 
@@ -50,7 +52,7 @@ class Instance:
         self._sock: socket.socket | None = None
 
     def try_connect(self, seconds: float) -> bool:
-        """Waits that long for the handshake to finish. Raises if it never will."""
+        """Waits up to `seconds` for the handshake to finish. Raises if it never will."""
         try:
             result = self.listener.results.get(timeout=seconds)
         except queue.Empty:
@@ -80,12 +82,12 @@ class Instance:
         return LaunchError(f"{self.label} {cause} {self._timeout_hint()}{self._log_excerpt()}")
 
     def can_restart(self) -> bool:
-        """Whoever closes the window of a game that they watch does not want another."""
+        """Says whether gdrl launched this game, and no watching user closed its window."""
         watched = self.listener.settings.welcome.realtime
         return self.process is not None and not (watched and self.process.exit_code() == 0)
 
     def send(self, data: bytes) -> None:
-        """If the game has gone or is frozen, `receive` finds that out."""
+        """Sends a message. If the game has exited or frozen, `receive` reports that."""
         assert self._sock
         self.sent_at = time.monotonic()
         if self.sent_at > self._log_due:
@@ -105,7 +107,7 @@ class Instance:
             rest = memoryview(rest)[sent:] if sent < len(rest) else b""
 
     def receive(self) -> Any:
-        """The batches of a step, or what was `Saved`."""
+        """Waits for the game's answer: the batches of a step, or a `Saved` state."""
         assert self._sock
         # Waking a sleeping core can take longer than a whole step, so a quick game is watched for.
         since, quick = time.perf_counter(), self._mean_wait < SPIN_SECONDS
@@ -132,7 +134,7 @@ class Instance:
                 return event
 
     def disconnect(self) -> bool:
-        """Opens the door to another game. True if there was one to ask to quit."""
+        """Asks the game to quit, and frees the listener. Returns False if none was connected."""
         sock, self._sock = self._sock, None
         if hasattr(self, "listener"):
             self.listener.busy = False

@@ -1,4 +1,4 @@
-"""How a pool runs its games."""
+"""Defines and validates the options with which a pool runs its games."""
 
 from __future__ import annotations
 
@@ -26,6 +26,8 @@ MAX_SEED = 2**63 - 1
 
 @dataclass(frozen=True)
 class PoolOptions:
+    """Says how many instances a pool runs, how it starts them, and how it reaches them."""
+
     instances: int = 1
     seed: int | None = None
     action_repeat: int | None = None
@@ -61,7 +63,7 @@ class PoolOptions:
         check_params(self.params)
 
     def required_token(self) -> str:
-        """What a game that we did not launch must show. Only on loopback may that be nothing."""
+        """Returns the token that a game we did not launch must send. Loopback needs none."""
         token = (self.token or os.environ.get("GDRL_TOKEN", "")).strip()
         if not token and not _is_loopback(self.host):
             raise ConfigError(
@@ -89,7 +91,7 @@ def check_whole(name: str, value: object, least: int, most: int) -> None:
 
 
 def instance_seed(seed: int, index: int, restarts: int = 0) -> int:
-    """Not seed + index, with which runs of neighbouring seeds would share episodes."""
+    """Derives an instance's seed. With seed + index, neighbouring runs would share episodes."""
     if index == restarts == 0:
         return int(seed)
     sequence = np.random.SeedSequence([seed, index], spawn_key=[restarts] if restarts else [])

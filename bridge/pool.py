@@ -27,7 +27,7 @@ from gdrl.bridge.wire.protocol import State
 
 
 class Pool:
-    """The running instances of a game, which can be stepped all together or in groups.
+    """Runs the instances of a game, and steps them all together or in groups.
 
     Batches and actions come as lists, in the order of `spec.policies`. A `group` is a range of
     instances. Each group may have a step of its own under way, and the default is all instances.
@@ -45,25 +45,23 @@ class Pool:
         self._deciding: dict[int, list[np.ndarray]] = {}
         self._journal = Journal()
         self._stepping_seconds = 0.0
-        #: The last answers, if a snapshot gave them.
+        #: The snapshot that was restored, until the next step.
         self._restored: Snapshot | None = None
         self._failure: BaseException | None = None
         self._fleet = Fleet(target, options)
         self._instances = self._fleet.instances
         self._closer = weakref.finalize(self, self._fleet.close)
         self.spec = self._instances[0].protocol.spec
-        self._recoveries = [
-            Recovery(game, self._fleet.relaunch, options.max_restarts) for game in self._instances
-        ]
+        relaunch, max_restarts = self._fleet.relaunch, options.max_restarts
+        self._recoveries = [Recovery(game, relaunch, max_restarts) for game in self._instances]
         self._packers = [ActionPacker(policy) for policy in self.spec.policies]
 
     def agents(self, policy: int) -> list[int]:
-        """The ids of those who are in the game now, in the order of their arrival."""
+        """Returns the ids of the policy's current agents, in the order that they joined."""
         rosters = (game.protocol.roster for game in self._instances)
         return [agent for roster in rosters for agent in roster.of_policy(policy)]
 
     def all_agents(self) -> list[int]:
-        """The ids of those who are in the game now, of every policy."""
         return [agent for game in self._instances for agent in game.protocol.roster.members]
 
     def member(self, agent: int) -> Member:
@@ -99,7 +97,7 @@ class Pool:
         return self._fleet.params
 
     def set_params(self, params: Mapping[str, Any]) -> None:
-        """For the episodes that begin after the next step or reset."""
+        """Sets the params of the episodes that begin after the next step or reset."""
         if params != self.params:
             check_params(params)
             self._fleet.set_params(params)
@@ -128,9 +126,8 @@ class Pool:
         """Starts a step of one instance, in which only these agents act."""
         self._check_ready(self._all)
         packed, rows = [], []
-        for policy, packer, ids in zip(
-            self.spec.policies, self._packers, self._deciding[0], strict=True
-        ):
+        policies = self.spec.policies
+        for policy, packer, ids in zip(policies, self._packers, self._deciding[0], strict=True):
             acting = {row: agent for row, agent in enumerate(ids.tolist()) if agent in actions}
             own = [packer.pack(actions[agent], 1) for agent in acting.values()]
             nothing = [np.empty(0)] * len(policy.actions)
@@ -153,7 +150,7 @@ class Pool:
         return batches
 
     def seconds(self) -> dict[str, float]:
-        """Of all steps so far. The game's include its plugin's work, and the wire."""
+        """Returns the time that steps spent in the game (with its plugin) and in the bridge."""
         waited = sum(game.waited for game in self._instances)
         return {"game": waited, "bridge": max(0, self._stepping_seconds - waited)}
 
@@ -172,15 +169,14 @@ class Pool:
                 f"A state is restored by replay, and over {MAX_REPLAYED_STEPS:,} steps have passed "
                 "since reset().\nReset more often, or give the game save_state() and load_state()."
             )
-        steps, answers = zip(
-            *(game.protocol.last_answer() for game in self._instances), strict=True
-        )
+        last_answers = (game.protocol.last_answer() for game in self._instances)
+        steps, answers = zip(*last_answers, strict=True)
         origins = [game.protocol.origin for game in self._instances]
         journal = Journal(self._journal.options, None if saved else list(self._journal.moves or ()))
         return Snapshot(self.spec, steps[0], list(answers), saved, origins, journal)
 
     def set_state(self, state: Snapshot) -> list[Batch]:
-        """Gives again what the step before `get_state` gave."""
+        """Restores a snapshot, and returns the batches of the step before it was taken."""
         self._check_idle(self._all)
         if (state.spec, len(state.answers)) != (self.spec, len(self._recoveries)):
             raise ConfigError("This state is from another game, or from other settings of it.")
@@ -208,7 +204,6 @@ class Pool:
         self._each(Recovery.reset, arguments, self._all)
 
     def _count_waiting(self, group: range) -> list[int]:
-        """For each policy, how many of the group's agents wait for an action."""
         by_policy = zip(*map(self._deciding.__getitem__, group), strict=True)
         return [sum(map(len, ids)) for ids in by_policy]
 
@@ -252,15 +247,14 @@ class Pool:
         self, call: Callable[..., Any], arguments: Sequence[tuple[Any, ...]], group: range
     ) -> list[Any]:
         try:
-            return [
-                call(self._recoveries[at], *own) for at, own in zip(group, arguments, strict=True)
-            ]
+            calls = zip(group, arguments, strict=True)
+            return [call(self._recoveries[index], *own) for index, own in calls]
         except BaseException as error:
             self._close_after_error(error)
             raise
 
     def _close_after_error(self, error: BaseException) -> None:
-        """After a broken step, even one broken by Ctrl+C, the instances are out of step."""
+        """Closes the pool, since a failed or interrupted step leaves instances out of sync."""
         self._failure = error
         self.close()
 
@@ -282,7 +276,7 @@ class Pool:
 
 
 def _can_replay(move: StepActions, waiting: list[int]) -> bool:
-    """Whether a journal's step can be played when this many agents of each policy wait."""
+    """Says whether a recorded step fits the number of waiting agents of each policy."""
     packed, rows = move
     if rows is None:
         return [len(keys[0]) for keys in packed] == waiting

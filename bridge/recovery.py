@@ -1,4 +1,4 @@
-"""Steps one instance, and puts a new game in its place when it crashes or freezes."""
+"""Steps one instance, and restarts its game when that crashes or freezes."""
 
 from __future__ import annotations
 
@@ -14,16 +14,16 @@ from gdrl.bridge.errors import GameExitedError, GameFrozenError, GdrlError, Laun
 from gdrl.bridge.instance import Instance
 from gdrl.bridge.spec import Autoreset, PolicySpec
 
-#: A game that has worked for this long has not failed "in a row" with the one before it.
+#: After a game has worked for this long, its next failure no longer counts as "in a row".
 STABLE_SECONDS = 10.0
-#: Before the second restart in a row. It doubles with each, up to `STABLE_SECONDS`.
+#: The pause before the second restart in a row. It doubles each time, up to `STABLE_SECONDS`.
 BACKOFF_SECONDS = 0.25
 
 log = logging.getLogger("gdrl")
 
 
 class OpenEpisodes:
-    """The last observation of each agent of one policy whose episode has not ended."""
+    """Keeps the last observations of one policy's agents, to end their episodes after a crash."""
 
     def __init__(self, policy: PolicySpec) -> None:
         self._on_request = policy.on_request
@@ -56,10 +56,11 @@ class OpenEpisodes:
 
 
 class Recovery:
+    """Steps an instance and restarts it on failure, up to `max_restarts` times in a row."""
+
     def __init__(
         self, game: Instance, relaunch: Callable[[Instance], None], max_restarts: int
     ) -> None:
-        """It gives up after `max_restarts` restarts in a row."""
         self._game, self._relaunch, self._max_restarts = game, relaunch, max_restarts
         self._open_episodes = [OpenEpisodes(policy) for policy in game.protocol.spec.policies]
         self._restarts = 0

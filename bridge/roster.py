@@ -1,4 +1,4 @@
-"""The agents that are in one instance now."""
+"""Tracks which agents are in one instance as they join and leave."""
 
 from __future__ import annotations
 
@@ -12,12 +12,16 @@ from gdrl.bridge.wire.limits import MAX_AGENTS
 
 @dataclass(frozen=True, slots=True)
 class Member:
+    """Describes one agent: the index of its policy, its name, and its side in self-play."""
+
     policy: int
     name: str
     team: int = 0
 
 
 class Roster:
+    """Maps the ids of an instance's current agents to their descriptions."""
+
     def __init__(self, first_id: int) -> None:
         #: Added to the game's own ids, which keeps those of different instances apart.
         self.first_id = first_id
@@ -26,7 +30,7 @@ class Roster:
         self._leaving: list[int] = []
 
     def update(self, message: dict[str, Any], policies: int) -> None:
-        """Those who leave stay known for this step, in which they have their ending."""
+        """Applies a message's joins and leaves. A leaver stays known for its last step."""
         if self._leaving or "left" in message:
             for agent in self._leaving:
                 self.members.pop(agent, None)

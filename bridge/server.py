@@ -1,4 +1,4 @@
-"""Accepts games and shakes hands with them, all at once, on an event loop of its own.
+"""Accepts games' connections and runs their handshakes concurrently, on an asyncio loop.
 
 The loop has its own thread, so this works inside a running loop too, as in Jupyter.
 """
@@ -19,13 +19,13 @@ from gdrl.bridge.wire import old_dialect, protocol
 from gdrl.bridge.wire.protocol import Protocol, RefusedError, Welcome
 
 HELLO_SECONDS = 10.0
-#: Peers that have not said hello yet. One more takes the place of the oldest.
+#: The limit on peers that have not said hello yet. One more takes the place of the oldest.
 MAX_PENDING = 32
 
 
 @dataclass
 class Connection:
-    """A game that has finished the handshake. Its socket now belongs to the caller."""
+    """Holds a game that has finished the handshake. Its socket now belongs to the caller."""
 
     sock: socket.socket
     protocol: Protocol
@@ -33,7 +33,7 @@ class Connection:
 
 @dataclass(frozen=True)
 class HandshakeSettings:
-    """Whom a door lets in, and what it tells them."""
+    """Says which game a listener accepts, and which settings that game is sent."""
 
     token: str
     welcome: Welcome
@@ -45,7 +45,7 @@ class HandshakeSettings:
 
 
 class Listener:
-    """A listening port, which lets in one game at a time."""
+    """Listens on one port, and accepts one game at a time."""
 
     def __init__(self, host: str, port: int, settings: HandshakeSettings) -> None:
         self.sock = listen(host, port)
@@ -56,7 +56,7 @@ class Listener:
         #: A peer connected and then said nothing.
         self.hello_timed_out = False
         self.results: queue.SimpleQueue[Connection | GameError] = queue.SimpleQueue()
-        #: The visits of those who have not said hello, oldest first.
+        #: The handshakes of peers that have not said hello, oldest first.
         self.pending: dict[asyncio.Task[None], None] = {}
 
     def close(self) -> None:
@@ -87,6 +87,8 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class Server:
+    """Runs the event loop that serves every listener, in a background thread."""
+
     def __init__(self) -> None:
         # Windows' default loop would tie each socket to its completion port for good.
         self._loop = asyncio.SelectorEventLoop()
@@ -145,7 +147,7 @@ class Server:
             if not await self._await_hello(listener, sock, peer, address):
                 return
             try:
-                await self._welcome(settings, sock, peer)
+                await self._await_spec(listener, sock, peer)
             except GameError as error:
                 listener.results.put(error)
             else:
@@ -155,7 +157,7 @@ class Server:
     async def _await_hello(
         self, listener: Listener, sock: socket.socket, peer: Protocol, address: str
     ) -> bool:
-        """Strangers are turned away without troubling anyone."""
+        """Returns True for a valid hello. Any other peer is refused with only a warning."""
         task = asyncio.current_task()
         assert task
         listener.pending[task] = None
@@ -183,9 +185,8 @@ class Server:
             del listener.pending[task]
         return False
 
-    async def _welcome(
-        self, settings: HandshakeSettings, sock: socket.socket, peer: Protocol
-    ) -> None:
+    async def _await_spec(self, listener: Listener, sock: socket.socket, peer: Protocol) -> None:
+        settings = listener.settings
         try:
             async with asyncio.timeout(None if peer.hello.may_pause else settings.timeout):
                 await self._loop.sock_sendall(sock, peer.welcome(settings.welcome))

@@ -1,4 +1,4 @@
-"""A pool's state: what its games saved themselves, or else the way to play it again."""
+"""Defines a pool's saved state: what its games saved themselves, or the actions to replay."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ StepActions = tuple[Sequence[Sequence[np.ndarray]], Sequence[np.ndarray] | None]
 
 @dataclass
 class Journal:
-    """All that was done since the last reset."""
+    """Records the options and the actions since the last reset, so that they can be replayed."""
 
     options: Mapping[str, Any] = field(default_factory=dict)
     moves: list[StepActions] | None = None
@@ -34,6 +34,8 @@ class Journal:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """Holds what `Pool.set_state` needs to return to a step. Users may pickle it."""
+
     spec: GameSpec
     step: int
     #: For each instance, its last answer.

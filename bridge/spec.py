@@ -1,4 +1,4 @@
-"""What a game observes and does. Fixed at the handshake."""
+"""Describes a game's observation and action spaces, which are fixed at the handshake."""
 
 from __future__ import annotations
 
@@ -13,13 +13,15 @@ from gdrl.bridge.wire.limits import MAX_WIDTH
 
 
 class Autoreset(StrEnum):
+    """Says whether a new episode begins in the step that ended the last one, or in the next."""
+
     SAME_STEP = "same_step"
     NEXT_STEP = "next_step"
 
 
 @dataclass(frozen=True)
 class Space:
-    """One key: a box of numbers or, if `choices` is set, a single choice."""
+    """Describes one key: a box of numbers or, if `choices` is set, a discrete choice."""
 
     key: str
     shape: tuple[int, ...] = ()
@@ -34,17 +36,15 @@ class Space:
 
     @property
     def is_picture(self) -> bool:
-        """Height by width by channels, perhaps after an axis of stacked frames."""
+        """A picture is bytes of height by width by channels, perhaps after an axis of frames."""
         return self.dtype == "uint8" and len(self.shape) in (3, 4)
 
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        low, high = (
-            np.resize(np.array(bound, self.dtype), self.shape) for bound in (self.low, self.high)
-        )
-        return low, high
+        low, high = np.array(self.low, self.dtype), np.array(self.high, self.dtype)
+        return np.resize(low, self.shape), np.resize(high, self.shape)
 
     def from_unit(self, values: np.ndarray) -> np.ndarray:
-        """Stretches -1 to 1 over the bounds."""
+        """Rescales values from the range -1 to 1 to this space's bounds."""
         if self.choices or (self.low, self.high) == ((-1,), (1,)):
             return values
         low, high = self.bounds()
@@ -93,6 +93,8 @@ class Space:
 
 @dataclass(frozen=True)
 class PolicySpec:
+    """Describes the spaces that all agents of one policy share."""
+
     name: str
     observations: tuple[Space, ...]
     actions: tuple[Space, ...]
@@ -103,9 +105,8 @@ class PolicySpec:
 
     @classmethod
     def parse(cls, entry: dict[str, Any]) -> PolicySpec:
-        observations, actions = (
-            tuple(map(Space.parse, entry[side])) for side in ("observations", "actions")
-        )
+        observations = tuple(map(Space.parse, entry["observations"]))
+        actions = tuple(map(Space.parse, entry["actions"]))
         for spaces in (observations, actions):
             if not spaces or len({space.key for space in spaces}) < len(spaces):
                 raise ValueError("observations and actions each need one or more distinct keys")
@@ -126,7 +127,7 @@ class PolicySpec:
         }
 
     def differences(self, now: PolicySpec) -> list[str]:
-        """How the spaces of `now` differ from these, a phrase each. Key order does not count."""
+        """Lists, a phrase each, how the spaces of `now` differ. Key order does not count."""
         phrases = []
         for noun, ours, theirs in (
             ("observation", self.observations, now.observations),
@@ -147,6 +148,8 @@ class PolicySpec:
 
 @dataclass(frozen=True)
 class GameSpec:
+    """Describes a connected game: its engine, its timing and its policies."""
+
     game: str
     engine: str
     capabilities: frozenset[str]

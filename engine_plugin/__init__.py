@@ -1,3 +1,3 @@
-"""The engine's side of the bridge, and the tools that put it in place. Nothing here is public."""
+"""Holds the engine's side of the bridge, and its installers. Nothing here is public."""
 
 __all__: list[str] = []

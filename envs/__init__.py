@@ -1,3 +1,3 @@
-"""Example games. Nothing here is public."""
+"""Holds the example games. Nothing here is public."""
 
 __all__: list[str] = []

@@ -24,6 +24,8 @@ log = logging.getLogger("gdrl")
 
 @dataclass(frozen=True)
 class Example(ABC):
+    """Stands for one example game, which has a folder in the package."""
+
     folder: Path
 
     @property
@@ -56,6 +58,8 @@ class Example(ABC):
 
 
 class GodotExample(Example):
+    """Stands for an example that is a Godot project."""
+
     @property
     def description(self) -> str:
         settings = (self.folder / "project.godot").read_text(encoding="utf-8")
@@ -67,7 +71,7 @@ class GodotExample(Example):
         return target
 
     def runnable(self) -> Path:
-        """An exported build; or the project, which runs slower, if Godot has no templates."""
+        """Returns an exported build, or the slower project if Godot has no export templates."""
         editor = godot.find_editor()
         home = self._cache_folder(f"{editor} {godot.version_of(editor)}", addon.SOURCE)
         build, project = home / f"{self.name}{export.build_suffix()}", home / "project"
@@ -84,6 +88,8 @@ class GodotExample(Example):
 
 
 class EmulatorExample(Example):
+    """Stands for an example that is an emulator's profile, perhaps with a ROM's source."""
+
     @property
     def description(self) -> str:
         return str(yaml_file.read(self.folder / PROFILE, "profile", "").values["description"])

@@ -1,4 +1,4 @@
-"""The kinds of value that a config holds."""
+"""Defines the pydantic types of the values in configs and profiles."""
 
 from __future__ import annotations
 
@@ -10,12 +10,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainValidat
 
 
 class Section(BaseModel):
+    """Is the base of every section of a settings file. It refuses unknown keys."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, frozen=True)
 
     @model_validator(mode="before")
     @classmethod
     def _empty_is_default(cls, given: Any) -> Any:
-        """A key with no value, such as a heading whose lines are commented out, is null."""
+        """Gives the default to a key with no value, such as a heading with no lines under it."""
         if not isinstance(given, dict):
             return {} if given is None else given
         known = cls.model_fields

@@ -17,11 +17,11 @@ Keys = tuple[Any, ...]
 
 @dataclass(frozen=True)
 class Source:
-    """Settings, and a way to name the place of each."""
+    """Holds the settings from one file or flag, and can name the place of each in an error."""
 
     values: Mapping[str, Any]
     place_of: Callable[[Keys], str]
-    #: For another tool's config, where a setting that we lack is no mistake: those left out.
+    #: Set for another tool's config. It collects unknown settings, which are then no mistake.
     dropped: list[str] | None = None
 
 
@@ -35,7 +35,7 @@ def validated(
     sources: Sequence[Source],
     homes: Mapping[str, str] | None = None,
 ) -> _Model:
-    """`homes` says where keys belong that are often put at the top."""
+    """Validates `values`, or raises ConfigError. `homes` maps misplaced keys to their place."""
     try:
         return model.model_validate(values)
     except ValidationError as failure:
@@ -66,7 +66,7 @@ def place_of(keys: Keys, sources: Sequence[Source]) -> str:
 
 
 def setter_of(keys: Keys, sources: Sequence[Source]) -> Source:
-    """The source whose value counts."""
+    """Returns the last source that sets these keys, whose value is the one that counts."""
     setters = (one for one in reversed(sources) if _present_keys(one.values, keys) == keys)
     return next(setters, sources[-1])
 
@@ -81,7 +81,7 @@ def unknown_keys(model: type[BaseModel], values: Any) -> list[Keys]:
 
 
 def _present_keys(values: Any, keys: Keys) -> Keys:
-    """The keys that lead somewhere, without those that name a branch of a union."""
+    """Returns the keys that exist in `values`, without pydantic's names for union branches."""
     found = []
     for key in keys:
         in_list = isinstance(values, list) and key in range(len(values))

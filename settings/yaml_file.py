@@ -1,4 +1,4 @@
-"""YAML as people save it, and the paths that they type into it."""
+"""Reads users' YAML files and the paths in them, with errors that name the line."""
 
 from __future__ import annotations
 

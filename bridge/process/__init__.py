@@ -1,1 +1,1 @@
-"""Game processes: finding Godot, launching, logs, screens, cores, and cleaning up after them."""
+"""Manages game processes: it finds Godot, launches games, and cleans up after them."""

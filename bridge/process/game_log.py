@@ -1,4 +1,4 @@
-"""The file that takes what a game prints."""
+"""Captures what a game prints, and finds the causes of failures in it."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ _TAIL_BYTES = 16 << 10
 
 
 class GameLog:
+    """Owns the file that takes one game's output, and keeps its size bounded."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         try:
@@ -23,7 +25,6 @@ class GameLog:
         self._start = self.file.tell()
 
     def trim(self) -> None:
-        """Past the limit it starts again, from its last lines."""
         with contextlib.suppress(OSError):
             if self._path.stat().st_size > MAX_BYTES:
                 tail = self.tail()
@@ -33,7 +34,6 @@ class GameLog:
                 self.file.write(f"(gdrl has dropped earlier output.)\n{tail}".encode())
 
     def tail(self) -> str:
-        """The end of what this game has printed."""
         try:
             with self._path.open("rb") as file:
                 file.seek(max(self._start, self._path.stat().st_size - _TAIL_BYTES))
@@ -42,12 +42,11 @@ class GameLog:
             return ""
 
     def excerpt(self) -> str:
-        """To append to an error message."""
+        """Returns the last lines, formatted for the end of an error message."""
         lines = [line[:300] for line in self.tail().splitlines() if line.strip()][-15:]
         return "".join(["\nIts log ends:", *(f"\n  {line}" for line in lines)]) if lines else ""
 
     def startup_error(self) -> str | None:
-        """What it shows that keeps the game from ever connecting."""
         output = self.tail()
         if problem := godot.parse_error_in(output):
             return problem

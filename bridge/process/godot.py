@@ -27,13 +27,13 @@ def cache_folder() -> Path:
 
 
 def cached_editor() -> Path:
-    """Where `gdrl godot install` puts the editor."""
+    """Returns the path at which `gdrl godot install` puts the editor."""
     names = {"win32": "godot.exe", "darwin": "Godot.app/Contents/MacOS/Godot"}
     return cache_folder() / "godot" / names.get(sys.platform, "godot")
 
 
 def find_editor() -> Path:
-    """Looks at GODOT, then the PATH, then gdrl's cache."""
+    """Finds the editor through the variable GODOT, then the PATH, then gdrl's cache."""
     wanted = f"Godot {'.'.join(map(str, OLDEST))} or later"
     if named := os.environ.get("GODOT", "").strip('"'):
         editor = program_in(Path(os.path.expanduser(shutil.which(named) or named)))
@@ -60,13 +60,13 @@ def can_find_editor() -> bool:
 
 
 def program_in(path: Path) -> Path:
-    """The executable of a macOS bundle; any other path as it is."""
+    """Returns the executable of a macOS bundle, and any other path as it is."""
     programs = sorted(path.glob("Contents/MacOS/*")) if path.suffix == ".app" else []
     return programs[0] if programs else path
 
 
 def version_of(editor: Path) -> str:
-    """As Godot names its template folders, such as 4.6.3.stable. Empty if it does not run."""
+    """Returns the editor's version, such as 4.6.3.stable, or "" if it does not run."""
     return _version_of(editor, editor.stat().st_mtime_ns) if editor.is_file() else ""
 
 
@@ -108,7 +108,7 @@ def without_colour(text: str) -> str:
 
 
 def parse_errors_in(output: str) -> list[tuple[str, int, str]]:
-    """Each with its file and line."""
+    """Returns the file, line and message of each parse error in Godot's output."""
     found = re.findall(r"SCRIPT ERROR: Parse Error: (.*)\s+at: .*\((res://.*):(\d+)\)", output)
     return [(file, int(line), problem.strip()) for problem, file, line in found]
 
@@ -120,7 +120,7 @@ def parse_error_in(output: str) -> str | None:
 
 
 def import_if_needed(editor: Path, project: Path) -> None:
-    """Godot runs a project only once it has imported its assets and listed its classes."""
+    """Imports a project that is new or has changed, since Godot cannot run it before that."""
     from filelock import FileLock
 
     stamp = project / ".godot" / "gdrl_imported"
@@ -139,7 +139,7 @@ def import_if_needed(editor: Path, project: Path) -> None:
 
 
 def _change_times(project: Path) -> Iterator[int]:
-    """Of the files that Godot scans. Copying can keep an old mtime, but not an old ctime."""
+    """Yields when each file that Godot scans changed. A copy may keep its mtime, not its ctime."""
     for folder, subfolders, files in os.walk(project):
         ignored = ".gdignore" in files
         subfolders[:] = [name for name in subfolders if not ignored and not name.startswith(".")]

@@ -1,4 +1,4 @@
-"""Starts game processes, and knows what became of them."""
+"""Starts game processes, and reports how they ended."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _PYTHON_ENGINES = {".py": (), ".yaml": _EMULATORS, ".yml": _EMULATORS, ".bk2": _
 
 
 class RenderMode(Enum):
-    """What a game must draw even where nobody watches, as Godot's arguments."""
+    """Says what a game must render when nobody watches. The values are Godot's arguments."""
 
     NONE = ("--headless", "--disable-render-loop")
     CAMERAS = (*_SILENT_WINDOW, "--disable-render-loop", "--gdrl-unseen")
@@ -42,13 +42,12 @@ class RenderMode(Enum):
 
 @dataclass(frozen=True)
 class Game:
-    """How to start a game."""
+    """Describes how to start a game: its command line, environment and window."""
 
     program: tuple[str, ...]
-    #: Shows its window.
     visible: bool = False
     render_mode: RenderMode = RenderMode.NONE
-    #: An .avi file that it films itself to.
+    #: An .avi file to which the game records a video.
     movie: Path | None = None
     variables: Mapping[str, str] = field(default_factory=dict)
     #: Other engines get no arguments.
@@ -56,7 +55,7 @@ class Game:
 
     @classmethod
     def at(cls, target: str | os.PathLike[str], **more: Any) -> Game:
-        """A build, a project folder, a Python script or an emulator's profile."""
+        """Makes one from a build, a project folder, a Python script or an emulator's profile."""
         path = Path(os.path.expanduser(target)).absolute()
         if runs_in_godot(path):
             return cls(_godot_program(path), **more)
@@ -83,7 +82,7 @@ def runs_in_godot(path: Path) -> bool:
 
 
 def _godot_program(path: Path) -> tuple[str, ...]:
-    """A project folder is imported if needed."""
+    """Returns the command that runs a build or a project, which it imports if needed."""
     if not path.exists():
         # Explorer and Finder hide these endings, so people leave them out.
         named = (Path(f"{path}{ending}") for ending in _BUILD_SUFFIXES.get(sys.platform, ()))
@@ -126,7 +125,7 @@ def _check_build(path: Path) -> None:
 
 
 class GameProcess:
-    """Owns its log."""
+    """Runs one game as a child process, and closes its log when it stops."""
 
     def __init__(
         self, command: Sequence[str], variables: dict[str, str], log: GameLog, reaper: Reaper
@@ -161,7 +160,7 @@ class GameProcess:
             return None
 
     def describe_exit(self, wait: float = 0) -> str | None:
-        """How it ended, as the end of a sentence. None while it runs."""
+        """Returns a phrase such as "exited with code 1", or None while the game runs."""
         if (code := self.exit_code(wait)) is None:
             return None
         if -code in set(signal.Signals):

@@ -1,4 +1,4 @@
-"""Keeps each game's threads on one core, for as long as that proves faster. Linux alone.
+"""Pins each game's threads to one core, for as long as that proves faster. Only on Linux.
 
 Godot's physics hands work to other threads at every tick, however little there is. Waking another
 core for that can cost as much as the tick. Yet heavy physics gains from its threads, and another
@@ -22,6 +22,8 @@ HOLD_TRIALS = 30
 
 
 class Pinning:
+    """Times steps with and without CPU affinity in turn, and keeps the faster setting."""
+
     def __init__(self, pids: Callable[[], Iterable[int]]) -> None:
         self._pids = pids
         self._cores: set[int] = set()
@@ -47,7 +49,7 @@ class Pinning:
             self._unpin()
 
     def _pin(self) -> None:
-        """Each to the core that the system last chose for it, unless that has more of them."""
+        """Pins each game to the core that it last ran on, unless another has fewer games."""
         taken: Counter[int] = Counter()
         for pid in self._pids():
             with contextlib.suppress(OSError):
@@ -63,7 +65,7 @@ class Pinning:
 
 
 def _trial() -> Generator[None, float, float]:
-    """Gives the usual length of a step."""
+    """Collects the times of some steps, and returns their median."""
     steps: list[float] = []
     remaining = TRIAL_SECONDS
     while len(steps) < TRIAL_STEPS or remaining > 0:

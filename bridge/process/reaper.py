@@ -32,6 +32,8 @@ def kill_group(pid: int) -> None:
 
 
 class Reaper:
+    """Starts the watchdog process, and tells it which games to kill if the trainer dies."""
+
     def __init__(self) -> None:
         self._process = subprocess.Popen(
             [sys.executable, "-I", "-S", __file__],

@@ -1,4 +1,4 @@
-"""A screen for games that must draw."""
+"""Provides a display for games that must render: the user's own, or a virtual one from Xvfb."""
 
 from __future__ import annotations
 

@@ -1,1 +1,1 @@
-"""The wire protocol: bytes in, checked messages out. Nothing here does I/O."""
+"""Implements the wire protocol, from bytes to checked messages. Nothing here does I/O."""

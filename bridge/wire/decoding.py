@@ -21,13 +21,13 @@ _WIRE_TYPES = {name: np.dtype(name).newbyteorder("<") for name in ("float32", "i
 
 
 class BatchDecoder:
-    """A malformed batch raises KeyError, IndexError, TypeError or ValueError."""
+    """Decodes steps. A malformed one raises KeyError, IndexError, TypeError or ValueError."""
 
     def __init__(self, roster: Roster) -> None:
         self.step = 0
         self._roster = roster
         self._stat_names: set[str] = set()
-        #: By policy. They seldom change, so they are seldom checked.
+        #: The last ids of each policy, raw and decoded, which are checked again only on a change.
         self._last_ids: dict[int, tuple[bytes, np.ndarray]] = {}
 
     def decode_batches(

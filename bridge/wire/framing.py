@@ -1,4 +1,4 @@
-"""Frames: a 4-byte little-endian length, then that many bytes."""
+"""Splits a byte stream into frames: a 4-byte little-endian length, then that many bytes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a game may send. docs/faults.md lists these for users."""
+"""Limits the size of what a game may send. docs/faults.md lists the limits for users."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ MAX_STAT_NAMES = 256
 
 
 def unpack(body: bytes | bytearray) -> Any:
-    """Raises ValueError for what is not msgpack, or would take many times its size in memory."""
+    """Decodes msgpack. Raises ValueError if it is malformed, or would take too much memory."""
     try:
         if len(body) <= MAX_ITEMS:
             return msgpack.unpackb(body, strict_map_key=False)
@@ -44,7 +44,7 @@ def _unpack_counting(body: bytes | bytearray) -> Any:
 
 
 def check_depth(value: Any, depth: int = 0) -> None:
-    """`depth` counts the levels of the message that lie around `value`."""
+    """Raises ValueError if `value`, which lies `depth` levels deep, is nested too deeply."""
     if depth >= MAX_DEPTH:
         raise _too_deep()
     for item in value.values() if isinstance(value, dict) else value:

@@ -1,4 +1,4 @@
-"""The JSON protocol of Godot RL Agents 0.3 to 0.7, translated to and from our own messages."""
+"""Translates the JSON protocol of Godot RL Agents 0.3 to 0.7 to and from our own messages."""
 
 from __future__ import annotations
 
@@ -40,13 +40,15 @@ def recognises(first_frame: bytearray) -> bool:
 
 
 def arguments(port: int, seed: int, action_repeat: int | None) -> list[str]:
-    """All that such a game can be told. At a speed-up of 1, --fixed-fps sets it free."""
+    """Returns such a game's arguments. At a speed-up of 1, --fixed-fps runs it at full speed."""
     repeat = [f"--action_repeat={action_repeat}"] if action_repeat else []
     return [f"--port={port}", f"--env_seed={seed}", "--speedup=1", *repeat]
 
 
 @dataclass
 class _PolicyGroup:
+    """Holds the agents that share a policy, and their last observations."""
+
     spec: PolicySpec
     agents: list[int] = field(default_factory=list)
     #: Those who were asked last, as indices into `agents`.
@@ -55,7 +57,7 @@ class _PolicyGroup:
 
 
 class OldDialect:
-    """Every agent of such a game acts at every step. One that sits out gets an action of zeros."""
+    """Translates one connection. Every agent acts at every step, with zeros if it sits out."""
 
     has_token = False
     #: Parsed JSON takes many times its size.
@@ -107,13 +109,9 @@ class OldDialect:
         names = info.get("agent_policy_names") or ["shared_policy"] * count
         sides = (_per_agent(info[side], count) for side in ("observation_space", "action_space"))
         for agent, (name, observations, actions) in enumerate(zip(names, *sides, strict=True)):
-            spec = PolicySpec.parse(
-                {
-                    "name": name,
-                    "observations": [_observation(*entry) for entry in observations.items()],
-                    "actions": [_action(*entry) for entry in actions.items()],
-                }
-            )
+            inputs = [_observation(*entry) for entry in observations.items()]
+            outputs = [_action(*entry) for entry in actions.items()]
+            spec = PolicySpec.parse({"name": name, "observations": inputs, "actions": outputs})
             group = self._groups.setdefault(name, _PolicyGroup(spec))
             if changes := group.spec.differences(spec):
                 raise GameError(
@@ -155,9 +153,8 @@ class OldDialect:
             same_step = self._welcome["autoreset"] == Autoreset.SAME_STEP
             began = ended if same_step else self._resting
             self._resting = nobody if same_step else ended
-        batches = [
-            self._batch(group, message, rewards, ended, began) for group in self._groups.values()
-        ]
+        groups = self._groups.values()
+        batches = [self._batch(group, message, rewards, ended, began) for group in groups]
         return {"type": "step", "batches": batches}
 
     def _batch(
@@ -177,9 +174,8 @@ class OldDialect:
 
         # The game has reset by now, so the last observation of the episode stands in for its final.
         before, over = group.obs, np.flatnonzero(ended[ids])
-        group.obs = [
-            self._column(key, group.agents, message["obs"]) for key in group.spec.observations
-        ]
+        spaces = group.spec.observations
+        group.obs = [self._column(space, group.agents, message["obs"]) for space in spaces]
         group.asked = np.flatnonzero(~self._resting[ids])
         batch = part(group.asked, group.obs, np.where(began, 0.0, rewards))
         batch["began"] = np.flatnonzero(began[ids[group.asked]]).astype("<u4").tobytes()
@@ -202,7 +198,7 @@ class OldDialect:
 
 
 def _values(space: Space, given: Any) -> np.ndarray:
-    """NaN arrives as null, and becomes NaN again."""
+    """Converts one observation from JSON. NaN arrives as null, and becomes NaN again."""
     values: np.ndarray
     if space.is_picture:
         height, width, channels = space.shape
@@ -219,7 +215,7 @@ def _values(space: Space, given: Any) -> np.ndarray:
 
 
 def _per_agent(spaces: Any, count: int) -> Any:
-    """Before 0.7, one map stands for all agents."""
+    """Returns the spaces of each agent. Before 0.7, one map stands for all agents."""
     return [spaces] * count if isinstance(spaces, Mapping) else spaces
 
 

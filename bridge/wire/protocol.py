@@ -1,4 +1,4 @@
-"""The server's side of the protocol in docs/protocol.md. It does no I/O: bytes in, messages out."""
+"""Implements the server's side of docs/protocol.md as a state machine that does no I/O."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ from gdrl.bridge.wire.decoding import BatchDecoder
 from gdrl.bridge.wire.framing import FrameReader, frame
 
 VERSION = 1
-#: Of an error or a warning. The rest is not shown.
+#: The most characters of an error or a warning that are shown.
 MAX_TEXT = 4000
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True)
 class Welcome:
-    """The settings that the server gives a game."""
+    """Holds the settings that the server sends a game in answer to its hello."""
 
     seed: int
     autoreset: Autoreset
@@ -41,12 +41,15 @@ class Welcome:
 
 @dataclass(frozen=True)
 class Saved:
-    #: None if the game could not.
+    """Holds a game's answer to a save or a load. `state` is None if the game could not do it."""
+
     state: bytes | None
 
 
 @dataclass(frozen=True)
 class Hello:
+    """Holds a game's first message, which says what it is and what it supports."""
+
     game: str
     engine: str
     capabilities: frozenset[str]
@@ -65,7 +68,7 @@ class RefusedError(GameError):
 
 
 class HandshakeTimeoutError(GameError):
-    """The peer said hello, and then nothing."""
+    """The peer said hello, but did not finish the handshake in time."""
 
 
 class NeedsDisplayError(GameError):
@@ -73,6 +76,8 @@ class NeedsDisplayError(GameError):
 
 
 class State(Enum):
+    """Says which message a connection is waiting for, if any."""
+
     AWAITING_HELLO = auto()
     GREETED = auto()
     AWAITING_SPEC = auto()
@@ -114,7 +119,7 @@ def refusal(reason: str) -> bytes:
 
 
 class _MsgpackDialect:
-    """Our own dialect."""
+    """Encodes and decodes the messages of gdrl's own protocol."""
 
     has_token = True
     frame_limit = limits.MAX_FRAME
@@ -130,7 +135,7 @@ class _MsgpackDialect:
 
 
 class Protocol:
-    """One connection. Methods that return bytes give what must be sent."""
+    """Tracks the state of one connection. Methods that return bytes give what must be sent."""
 
     hello: Hello
     spec: GameSpec
@@ -143,7 +148,7 @@ class Protocol:
         self.roster = Roster(first_id)
         #: Where the game's last reset began from, in its own terms.
         self.origin: Any = None
-        #: To go with the next step or reset.
+        #: Params that wait to be sent with the next step or reset.
         self.new_params: Mapping[str, Any] | None = None
         self._body = self._last_step = bytearray()
         self._warn, self._token, self._launched = warn, token, launched
@@ -157,7 +162,7 @@ class Protocol:
         self._frames.feed(data)
 
     def next_event(self) -> Event | None:
-        """What the game answered, or None if more bytes are needed."""
+        """Returns the game's next answer, or None if more bytes are needed."""
         try:
             while True:
                 for message in self._unread:
@@ -184,7 +189,7 @@ class Protocol:
         resting: Sequence[int] = (),
         origin: Any = None,
     ) -> bytes:
-        """The agents in `resting` begin one step after the others."""
+        """Encodes a reset. The agents in `resting` begin one step after the others."""
         late = [agent - self.roster.first_id for agent in resting]
         more = {name: value for name, value in (("resting", late), ("origin", origin)) if value}
         data = self._write({"type": "reset", "seed": seed, "options": dict(options), **more})
@@ -195,7 +200,7 @@ class Protocol:
     def act(
         self, actions: Sequence[Sequence[np.ndarray]], ids: Sequence[np.ndarray] | None = None
     ) -> bytes:
-        """`actions` has, for each policy, an array of the wire's type for each key."""
+        """Encodes actions: for each policy, an array of the wire's type for each key."""
         self._transition(State.IDLE, State.AWAITING_STEP)
         self._decoder.step += 1
         message: dict[str, Any] = {"type": "act", "actions": actions}
@@ -214,7 +219,7 @@ class Protocol:
         return self._dialect.write({"type": "load", "state": state})
 
     def last_answer(self) -> tuple[int, list[Batch]]:
-        """With its step. It is decoded anew, since the first arrays belong to the caller."""
+        """Returns the last step's number and batches, decoded anew as the caller owns those."""
         message = {"batches": limits.unpack(self._last_step)["batches"]}
         return self._decoder.step, self._decoder.decode_batches(self.spec.policies, message)
 
@@ -277,13 +282,5 @@ class Protocol:
         self.roster.update(message, len(policies))
         if not all(map(self.roster.of_policy, range(len(policies)))):
             raise ValueError("each policy needs an agent")
-        hello = self.hello
-        return GameSpec(
-            hello.game,
-            hello.engine,
-            hello.capabilities,
-            tick_rate,
-            repeat,
-            self._autoreset,
-            policies,
-        )
+        identity = self.hello.game, self.hello.engine, self.hello.capabilities
+        return GameSpec(*identity, tick_rate, repeat, self._autoreset, policies)

@@ -1,4 +1,4 @@
-"""The process of one instance. Its argument is a profile, or a .bk2 movie."""
+"""Runs one emulator instance as a process. Its argument is a profile, or a .bk2 movie."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Procgen's CoinRun, from EnvPool. That takes no seed at a reset, and has no states.
+"""Runs Procgen's CoinRun through EnvPool, which takes no seed at a reset and saves no states.
 
 So each episode has a pool of its own with one level, and a state is a level and its moves.
 """
@@ -29,6 +29,8 @@ _DEFAULTS = {
 
 
 class CoinRun(Machine):
+    """Presents CoinRun as a machine with four buttons and no memory to read."""
+
     frame_rate, buttons, defaults = 15, ("left", "right", "up", "down"), _DEFAULTS
 
     def __init__(self, file: ProfileFile, addresses: Sequence[int]) -> None:

@@ -1,4 +1,4 @@
-"""Conditions on named values, such as `health <= 0 and lives == 0`. Parsed, never evaluated."""
+"""Parses a profile's conditions, such as `health <= 0 and lives == 0`, without using eval()."""
 
 from __future__ import annotations
 
@@ -31,9 +31,10 @@ _FORM = "should be like `lives == 0`, `score rises` or `x > y and mode != 2`"
 
 @dataclass(frozen=True)
 class _Clause:
+    """Compares a value with `other`: a number, another value's name, or if None its own past."""
+
     name: str
     compare: Callable[[float, float], bool]
-    #: A number, another value's name, or None for its own value a moment ago.
     other: float | str | None
 
     def holds(self, now: Values, before: Values) -> bool:
@@ -45,8 +46,9 @@ class _Clause:
 
 @dataclass(frozen=True)
 class Condition:
+    """Holds a parsed condition, which is true if all clauses of one alternative are."""
+
     text: str
-    #: It holds if all clauses of one of these do.
     _any_of: tuple[tuple[_Clause, ...], ...]
 
     @classmethod

@@ -21,6 +21,8 @@ _KEYS |= {str(number): f"button {number}" for number in range(1, 10)}
 
 
 class Controls:
+    """Defines a profile's action space, and maps its actions to buttons and axes."""
+
     def __init__(self, profile: Profile, frame_skip: int) -> None:
         self._frame_skip, self._axes = frame_skip, profile.axes
         #: Each choice is a pad for the whole step, or a macro's frames.
@@ -28,16 +30,13 @@ class Controls:
             key: [_choice(parts) for parts in group.values()]
             for key, group in profile.actions.items()
         }
-        choices: list[Any] = [
-            (key, spaces.Discrete(len(group))) for key, group in self._groups.items()
-        ]
-        self.space = spaces.Dict(
-            [*choices, *((key, spaces.Box(-1, 1, (1,))) for key in self._axes)]
-        )
+        choices: Any = [(key, spaces.Discrete(len(group))) for key, group in self._groups.items()]
+        axes = [(key, spaces.Box(-1, 1, (1,))) for key in self._axes]
+        self.space = spaces.Dict([*choices, *axes])
         self.width = sum(map(len, self._groups.values())) + len(self._axes)
 
     def frames(self, action: Action) -> list[Pad]:
-        """While a macro plays, other groups' buttons are up. A long one lengthens the step."""
+        """Returns each frame's input. A macro releases other buttons, and may lengthen a step."""
         axes = {axis: float(action[key][0]) for key, axis in self._axes.items()}
         held, macros = dict(axes), []
         for key, group in self._groups.items():
@@ -52,7 +51,7 @@ class Controls:
         return frames + [held] * (self._frame_skip - len(frames))
 
     def encode(self, action: Action) -> np.ndarray:
-        """Each choice as a 1 among zeros, then the axes."""
+        """Encodes an action as an observation: each choice one-hot, then the axes."""
         values, at = np.zeros(self.width, np.float32), 0
         for key, group in self._groups.items():
             values[at + action[key]] = 1
@@ -61,7 +60,6 @@ class Controls:
         return values
 
     def nearest(self, wanted: Sequence[Pad]) -> Action:
-        """The action that comes closest to these frames, which begin with its step."""
         action: dict[str, Any] = {key: [wanted[0].get(axis, 0)] for key, axis in self._axes.items()}
 
         def similarity(choice: Pad | list[Pad]) -> int:
@@ -74,7 +72,7 @@ class Controls:
         return action
 
     def from_keyboard(self, keys: set[str]) -> Action:
-        """Arrow keys also tilt the axes."""
+        """Returns the action for the keys that are held. Arrow keys also tilt the axes."""
         pad: dict[str, float] = {_KEYS[key]: 1 for key in keys & _KEYS.keys()}
         for axis in self._axes.values():
             more, less = ("up", "down") if axis.endswith("y") else ("right", "left")

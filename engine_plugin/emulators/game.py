@@ -1,4 +1,4 @@
-"""A profile's rules over an emulator, as an environment for the Python plugin."""
+"""Applies a profile's rules to an emulator, which makes it an environment."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ TAP_FRAMES = 4
 
 
 class ProfiledGame:
+    """Gives an emulator Gymnasium's interface, with the profile's rewards and endings."""
+
     def __init__(
         self, file: ProfileFile, machine: Machine, frame_skip: int, keys: set[str]
     ) -> None:
@@ -61,9 +63,8 @@ class ProfiledGame:
             # Health is refilled between rounds, which must not count. A win may be noted then.
             over, past = self._values, {}
             ended = self._wait(profile.rounds.next, ("rounds", "next"), profile.end)
-            reward += sum(
-                _reward_for(rule, self._values, over) for rule in profile.rewards if rule.when
-            )
+            event_rules = (rule for rule in profile.rewards if rule.when)
+            reward += sum(_reward_for(rule, self._values, over) for rule in event_rules)
         self._steps += 1
         truncated = self._steps == profile.max_steps or self._holds(profile.truncate, before)
         truncated = truncated or bool(self._movie and self._frame >= len(self._movie.frames))
@@ -117,7 +118,7 @@ class ProfiledGame:
     def _wait(
         self, waits: Sequence[Wait], at: tuple[str, str], end: Condition | None = None
     ) -> bool:
-        """True if `end` came first."""
+        """Plays a profile's scripted waits. Returns True if `end` came true meanwhile."""
         for index, wait in enumerate(waits):
             before = self._values
             for frame in range(limit := wait.frames or DEFAULT_WAIT_FRAMES):

@@ -1,4 +1,4 @@
-"""What a profile needs of an emulator."""
+"""Defines the interface that every emulator implements."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ Pad = Mapping[str, float]
 
 @dataclass(frozen=True)
 class ProfileFile:
+    """Holds a profile with its file, to resolve its paths and to name lines in errors."""
+
     profile: Profile
     source: Source
     folder: Path
@@ -50,14 +52,14 @@ class ProfileFile:
 
 
 class Machine(ABC):
-    """It is made from a `ProfileFile` and the addresses to peek at, and is then at its start."""
+    """Is the base of all emulators. Each is made from a `ProfileFile` and addresses to read."""
 
     frame_rate: float = 60
     buttons: Sequence[str] = ()
     axes: Sequence[str] = ()
-    #: Keys of a profile, for those that it leaves out.
+    #: Defaults for the keys that a profile leaves out.
     defaults: Mapping[str, Any] = {}
-    #: Frames after a load until the picture is right.
+    #: How many frames must run after a load until the picture is right.
     frames_after_load = 1
 
     @abstractmethod
@@ -65,7 +67,7 @@ class Machine(ABC):
 
     @abstractmethod
     def peek(self) -> bytes:
-        """A byte for each address."""
+        """Reads one byte of memory for each address."""
 
     @abstractmethod
     def screen(self) -> Image: ...
@@ -75,13 +77,13 @@ class Machine(ABC):
 
     @abstractmethod
     def load(self, state: bytes) -> None:
-        """Memory and picture may lag until the next frame has run."""
+        """Restores a state. Memory and picture may lag until the next frame has run."""
 
     @abstractmethod
     def close(self) -> None: ...
 
     def values(self) -> dict[str, float]:
-        """Those that it knows without a profile."""
+        """Returns the named values that the emulator knows without a profile."""
         return {}
 
     def begin(self, start: bytes, params: Mapping[str, Any], rng: random.Random) -> None:

@@ -1,4 +1,4 @@
-"""MAME, driven over the protocol through the Lua plugin in engine_plugin/mame."""
+"""Drives MAME over gdrl's protocol, through the Lua plugin in engine_plugin/mame."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def find_program() -> Path:
 
 
 def command(system: str | None, rom: Path | None, scratch: Path) -> Game:
-    """A ROM with no system is an arcade set, whose name is its system's."""
+    """Returns how to start MAME. A ROM with no system is an arcade set, named as its system."""
     program = find_program()
     words = [system or (rom.stem if rom else "")]
     if rom:
@@ -54,7 +54,7 @@ def command(system: str | None, rom: Path | None, scratch: Path) -> Game:
 
 
 def _own_plugins(program: Path) -> str:
-    """The folder with MAME's boot.lua, which starts every plugin."""
+    """Returns the folder with MAME's boot.lua, which starts every plugin."""
     if (beside := program.with_name("plugins")).is_dir():
         return str(beside)
     shown = subprocess.run([program, "-showconfig"], capture_output=True, text=True, timeout=60)
@@ -62,6 +62,8 @@ def _own_plugins(program: Path) -> str:
 
 
 class Mame(Machine):
+    """Runs MAME as a child process, and steps it through a pool of one instance."""
+
     frames_after_load = 2
 
     def __init__(self, file: ProfileFile, addresses: Sequence[int]) -> None:

@@ -1,4 +1,4 @@
-"""Named numbers in a game's memory."""
+"""Reads the values that a profile names in a game's memory."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from gdrl.engine_plugin.emulators.profile import Cell
 
 
 class Memory:
+    """Lists the addresses to read, and decodes their bytes into named numbers."""
+
     def __init__(self, cells: Mapping[str, Cell]) -> None:
         self.addresses: list[int] = []
         self._cells: list[tuple[str, slice, Callable[[bytes], float]]] = []

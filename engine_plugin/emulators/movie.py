@@ -1,4 +1,4 @@
-"""A .bk2 movie of stable-retro: a state, and the buttons of each frame after it."""
+"""Reads stable-retro's .bk2 movies, so that they can be played as demonstrations."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ _LOOKAHEAD_FRAMES = 600
 
 @dataclass(frozen=True)
 class Movie:
+    """Holds a recording: a saved state, and the buttons of each frame after it."""
+
     path: str
     state: bytes
     frames: list[Pad]

@@ -1,4 +1,4 @@
-"""What the agent observes of an emulator."""
+"""Builds the agent's observations from an emulator's screen and memory."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from gdrl.engine_plugin.emulators.profile import Observations, Screen
 
 
 class ObservationBuilder:
+    """Defines a profile's observation space, and fills it at each step."""
+
     def __init__(self, settings: Observations, machine: Machine, action_width: int) -> None:
         self._settings, self._machine = settings, machine
         self._frames = (settings.frame_stack,) if settings.frame_stack > 1 else ()
@@ -22,14 +24,13 @@ class ObservationBuilder:
             shape = (*self._frames, screen.height, screen.width, 1 if screen.grey else 3)
             self.space["screen"] = spaces.Box(0, 255, shape, np.uint8)
         if settings.memory:
-            self.space["memory"] = spaces.Box(
-                -np.inf, np.inf, (*self._frames, len(settings.memory))
-            )
+            memory_shape = (*self._frames, len(settings.memory))
+            self.space["memory"] = spaces.Box(-np.inf, np.inf, memory_shape)
         if settings.last_action:
             self.space["last_action"] = spaces.Box(-1, 1, (*self._frames, action_width))
 
     def observe(self, values: Values, action: np.ndarray, before: Arrays | None) -> Arrays:
-        """With nothing `before`, every stacked frame is this one."""
+        """Returns the next observation. With nothing `before`, it fills every stacked frame."""
         settings, now = self._settings, {}
         if settings.screen:
             now["screen"] = self._picture(settings.screen)

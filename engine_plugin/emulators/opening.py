@@ -1,4 +1,4 @@
-"""From a file to a running game: reads the profile, starts its emulator, and checks its names."""
+"""Loads a game from a file: reads the profile, starts its emulator, and checks its names."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What a game's profile may say. docs/emulators.md describes each key."""
+"""Defines the schema of a game's profile. docs/emulators.md describes each key."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def _listed(given: Any) -> Any:
 
 
 def _text(given: Any) -> Any:
-    """Some games, states and buttons are named by a number."""
+    """Accepts a number as text, since some games, states and buttons are named by one."""
     return str(given) if type(given) is int else given
 
 
@@ -50,6 +50,8 @@ Margin = Annotated[Whole, Field(ge=0)]
 
 
 class Cell(Section):
+    """Says where a value is in memory, and how it is encoded."""
+
     address: Annotated[Whole, Field(ge=0, lt=2**32)]
     type: Annotated[str, AnyCase] = "u8"
 
@@ -62,13 +64,14 @@ class Cell(Section):
 
 
 class Hold(Section):
+    """Holds buttons for some frames, or for the whole step if `frames` is None."""
+
     hold: Buttons = []
-    #: None in a macro of one part, which is held for the whole step.
     frames: Frames | None = None
 
 
 class Wait(Hold):
-    """With `until`, `frames` is how long it may take."""
+    """Plays scripted input for `frames`, or until a condition with `frames` as the limit."""
 
     press: Buttons = []
     until: When | None = None
@@ -91,12 +94,16 @@ Waits = Annotated[list[Wait], BeforeValidator(_listed)]
 
 
 class Start(Section):
+    """Says how the game reaches the point where episodes begin."""
+
     state: Text | None = None
     boot: Waits = []
     idle_frames: Annotated[Whole, Field(ge=0, le=MAX_FRAMES)] = 0
 
 
 class Screen(Section):
+    """Says how the screen is cropped and scaled for the agent."""
+
     width: Side = 84
     height: Side = 84
     grey: bool = False
@@ -105,6 +112,8 @@ class Screen(Section):
 
 
 class Observations(Section):
+    """Says what the agent observes."""
+
     screen: Screen | None = Screen()
     #: Each value is divided by its number.
     memory: dict[str, Positive] = {}
@@ -124,6 +133,8 @@ class Observations(Section):
 
 
 class Reward(Section):
+    """Defines one term of the reward, from a value, its change, or a condition."""
+
     value: str | None = None
     change: str | None = None
     rise: str | None = None
@@ -139,11 +150,15 @@ class Reward(Section):
 
 
 class Rounds(Section):
+    """Says when a round is over, and how to reach the next one within an episode."""
+
     over: When
     next: Waits
 
 
 class Profile(Section):
+    """Describes a game as an environment: its emulator, actions, observations and rewards."""
+
     format: Annotated[Count, Field(le=FORMAT)] = FORMAT
     emulator: Annotated[Literal["retro", "coinrun", "mame", "n64"], AnyCase]
     description: str = ""

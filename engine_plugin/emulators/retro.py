@@ -1,4 +1,4 @@
-"""stable-retro: a game that it knows, or any ROM for one of its cores."""
+"""Runs games on stable-retro."""
 
 from __future__ import annotations
 
@@ -17,6 +17,8 @@ from gdrl.engine_plugin.emulators.machine import Machine, Pad, ProfileFile, impo
 
 
 class Retro(Machine):
+    """Runs a game that stable-retro has an integration for, or any ROM for one of its cores."""
+
     def __init__(self, file: ProfileFile, addresses: Sequence[int]) -> None:
         self._retro = import_emulator("stable_retro", "retro")
         self._file, self._addresses = file, addresses
@@ -133,7 +135,7 @@ class Retro(Machine):
         self._file.check_addresses(self._addresses, spans)
 
     def _defaults(self) -> dict[str, Any]:
-        """The groups of buttons that retro allows, and the reward and ending of its scenario."""
+        """Returns default actions, reward and ending, from retro's buttons and scenario."""
         actions = {}
         for masks in self._data.valid_actions():
             held = [[name for at, name in enumerate(self.buttons) if m >> at & 1] for m in masks]

@@ -16,7 +16,7 @@ _SWAPPED = {b"\x37\x80\x40\x12": "u2", b"\x40\x12\x37\x80": "u4"}
 
 
 def find(file: ProfileFile, known: Sequence[str] = ()) -> Path:
-    """`known` has the checksums to expect if the profile has none."""
+    """Returns the ROM's checked path. `known` has the checksums to use if the profile has none."""
     profile = file.profile
     if profile.rom is None:
         raise file.mistake(f"{profile.emulator} needs `rom`, the path of the game's file.")
@@ -37,7 +37,7 @@ def find(file: ProfileFile, known: Sequence[str] = ()) -> Path:
 
 
 def _variants(content: bytes) -> Iterator[bytes]:
-    """Catalogues leave out headers, and use the console's own byte order."""
+    """Yields the ROM as catalogues may hash it: without a header, or in another byte order."""
     yield content
     if content.startswith(b"NES\x1a"):
         yield content[16:]

@@ -1,1 +1,1 @@
-"""The Godot addon, and installing, equipping and exporting with Godot."""
+"""Holds the Godot addon, and the code that installs it, installs Godot and exports games."""

@@ -52,7 +52,6 @@ def empty_folder(path: Path) -> Path:
 
 
 def new_project(path: Path, source: Path) -> Path:
-    """A small working game, with the addon."""
     project = empty_folder(path)
     copy_files(source, project)
     settings = project / "project.godot"
@@ -63,18 +62,16 @@ def new_project(path: Path, source: Path) -> Path:
 
 
 def _remove_stale_scripts(project: Path, target: Path) -> None:
-    """A script of an earlier version may no longer parse, or may hold a class name that moved."""
-    scripts = (
-        file for file in target.rglob("*.gd") if not (SOURCE / file.relative_to(target)).exists()
-    )
-    for script in list(scripts):
+    """Moves an earlier version's scripts to the backup, since they may no longer parse."""
+    scripts = target.rglob("*.gd")
+    for script in [file for file in scripts if not (SOURCE / file.relative_to(target)).exists()]:
         back_up(project, [script])
         script.unlink()
         script.with_suffix(".gd.uid").unlink(missing_ok=True)
 
 
 def _add_script_templates(project: Path) -> None:
-    """What Extend Script starts from. A template that the user has is left as it is."""
+    """Adds the templates that Extend Script offers, unless the user has their own."""
     for base in ("AIController2D", "AIController3D"):
         folder = project / "script_templates" / base
         if not folder.exists():

@@ -1,4 +1,4 @@
-"""Godot from Debian's packages, unpacked with the libraries it needs. It takes no root rights.
+"""Unpacks Godot and its libraries from Debian's packages, without root rights.
 
 Debian 12 and 13 have only Godot 3, so the packages come from a later suite, through the system's
 own mirror and keyring. The programs are then pointed at that suite's loader and libraries.
@@ -58,9 +58,8 @@ def unpack(folder: Path, templates: Path) -> None:
     }.items():
         program = root / "usr/bin" / name
         # Unlike RUNPATH, the RPATH that this forces also covers what libraries load.
-        _run(
-            *patchelf, "--set-interpreter", loader, "--force-rpath", "--set-rpath", search, program
-        )
+        rpath = ("--force-rpath", "--set-rpath", search)
+        _run(*patchelf, "--set-interpreter", loader, *rpath, program)
         program.rename(place)
 
 
@@ -90,9 +89,8 @@ def _download(scratch: Path) -> list[Path]:
     }
     apt = ["apt-get", "-qq", *(f"-o{name}={value}" for name, value in settings.items())]
     _run(*apt, "update")
-    _run(
-        *apt, "install", "-y", "--download-only", "--no-install-recommends", *_PACKAGES, *_GRAPHICS
-    )
+    packages = _PACKAGES + _GRAPHICS
+    _run(*apt, "install", "-y", "--download-only", "--no-install-recommends", *packages)
     return sorted(scratch.glob("cache/archives/*.deb"))
 
 

@@ -36,7 +36,7 @@ def build_suffix() -> str:
 
 
 def build(path: Path, output: Path, release: bool = False) -> Path:
-    """Debug builds are the default, since release builds hide script errors."""
+    """Exports a project. Debug builds are the default, as release builds hide script errors."""
     project, output = project_folder(path), output.absolute()
     if sys.platform in ("win32", "darwin") and output.suffix != build_suffix():
         output = output.with_suffix(build_suffix())
@@ -61,7 +61,6 @@ def build(path: Path, output: Path, release: bool = False) -> Path:
 
 
 def templates_folder(editor: Path) -> Path:
-    """Where this editor looks for its export templates."""
     home = editor.resolve().parent
     home = home.parents[2] if home.match("*.app/Contents/MacOS") else home
     if (home / "_sc_").exists() or (home / "._sc_").exists():
@@ -92,7 +91,7 @@ def _raise_if_failed(editor: Path, output: str, written: bool) -> None:
 
 @contextlib.contextmanager
 def _temporary_preset(project: Path) -> Iterator[None]:
-    """Godot exports only by a preset in this file, so ours is added after the user's own."""
+    """Adds our export preset after the user's own for a while, since Godot needs one."""
     file = project / "export_presets.cfg"
     with FileLock(project / ".godot" / "gdrl_export.lock", timeout=godot.TOOL_SECONDS):
         original = file.read_bytes() if file.exists() else None

@@ -13,7 +13,7 @@ from gdrl.engine_plugin.godot import debian, official
 
 
 def install(mirror: str | None = None) -> Path:
-    """Returns the editor. `mirror` stands in for the address of the official release's files."""
+    """Installs Godot if needed, and returns the editor. `mirror` replaces the release's URL."""
     editor, folder = godot.cached_editor(), godot.cache_folder() / "godot"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):

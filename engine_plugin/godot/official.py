@@ -1,4 +1,4 @@
-"""Godot from its official release."""
+"""Downloads Godot's official release, and verifies its checksums."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""One environment as one agent: its episodes, their seeds, and the batches that tell of them."""
+"""Plays one Python environment as one agent, and builds the batches that it sends."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ Message = dict[str, Any]
 
 @dataclass
 class EpisodeState:
+    """Holds what the next episode's seed and params depend on. Snapshots include it."""
+
     seed: int
     params: Mapping[str, Any]
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -31,10 +33,11 @@ class EpisodeState:
 
 
 class Agent:
+    """Runs an environment's episodes. Each action calls its `step` method `calls` times."""
+
     def __init__(
         self, env: Any, calls: int, welcome: Message, on_frame: Callable[[], None]
     ) -> None:
-        """A step calls the environment's `step` this many times."""
         self.episode_state = EpisodeState(welcome["seed"], welcome["params"])
         self._env, self._calls, self._on_frame = env, calls, on_frame
         self._same_step = welcome["autoreset"] == "same_step"
@@ -119,7 +122,7 @@ class Agent:
         return row
 
     def _hook(self, name: str) -> Any:
-        """Wrappers hide their environment's methods. A state under one would leave its own out."""
+        """Finds an optional method. State hooks skip no wrapper, whose state would be lost."""
         wrapped = hasattr(self._env, "has_wrapper_attr") and not name.endswith("_state")
         if wrapped and self._env.has_wrapper_attr(name):
             return self._env.get_wrapper_attr(name)

@@ -1,4 +1,4 @@
-"""The engine's end of the connection."""
+"""Connects a Python game to its trainer."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _yield_cpu = getattr(os, "sched_yield", lambda: None)
 
 
 class Connection:
-    """Waits for a trainer, so that either may start first."""
+    """Sends and receives messages. It waits for a trainer, so that either may start first."""
 
     def __init__(self) -> None:
         self.spin_seconds = 0.0
@@ -30,19 +30,18 @@ class Connection:
         self.idle: Callable[[], None] = lambda: None
         self._frames = FrameReader()
         self._packer = msgpack.Packer(default=_plain)
-        self._sock = _connect(
-            os.environ.get("GDRL_HOST") or LOOPBACK, int(os.environ.get("GDRL_PORT") or EDITOR_PORT)
-        )
+        host = os.environ.get("GDRL_HOST") or LOOPBACK
+        self._sock = _connect(host, int(os.environ.get("GDRL_PORT") or EDITOR_PORT))
         self._sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
     def send(self, message: dict[str, Any]) -> None:
-        """If the trainer has gone, `receive` finds that out."""
+        """Sends a message. If the trainer has gone, `receive` reports that."""
         data = frame(self._packer.pack(message))
         with contextlib.suppress(OSError):
             self._sock.sendall(data)
 
     def receive(self) -> dict[str, Any]:
-        """A closed connection counts as the message `close`."""
+        """Waits for the next message. A closed connection counts as the message `close`."""
         while (body := self._frames.next_frame()) is None or body.startswith(b"{"):
             if body is None:
                 if not (data := self._read()):
@@ -79,5 +78,5 @@ def _connect(host: str, port: int) -> socket.socket:
 
 
 def _plain(value: object) -> object:
-    """An info may hold anything. What is not plain data travels as text."""
+    """Converts what msgpack cannot encode in an info: arrays to lists, and the rest to text."""
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

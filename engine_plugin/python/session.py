@@ -1,4 +1,4 @@
-"""The engine's side of the protocol in docs/protocol.md, for one environment."""
+"""Implements the engine's side of docs/protocol.md for one environment."""
 
 from __future__ import annotations
 
@@ -21,15 +21,17 @@ _TRACEBACK_FRAMES = 4
 
 @dataclass(frozen=True)
 class EnvSettings:
-    """What is known before the environment is made."""
+    """Holds what is known before the environment is made."""
 
     action_repeat: int | None
-    #: Those held down in its window, by their names in Tk. It is kept up to date.
+    #: The keys held down in its window, by their names in Tk. The set is kept up to date.
     keys: set[str] = field(default_factory=set)
 
 
 @dataclass(frozen=True)
 class ServedEnv:
+    """Holds an environment to serve, and its timing."""
+
     env: Any
     tick_rate: int
     action_repeat: int
@@ -38,7 +40,7 @@ class ServedEnv:
 
 
 def run(game: str, engine: str, make_env: Callable[[EnvSettings], ServedEnv]) -> None:
-    """A failure goes to the trainer, and exits with 1."""
+    """Serves a game until the trainer is done. A failure is sent to it, and exits with 1."""
     with contextlib.ExitStack() as resources:
         connection = resources.enter_context(contextlib.closing(Connection()))
         token = os.environ.get("GDRL_TOKEN", "").strip()

@@ -1,4 +1,4 @@
-"""Gymnasium's spaces, however nested, as the protocol's flat keys."""
+"""Maps Gymnasium's spaces, however nested, to the protocol's flat keys and back."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ _Path = tuple[Any, ...]
 
 @dataclass(frozen=True)
 class _Leaf:
+    """Links one flat key to its path in a nested space."""
+
     path: _Path
     space: Space
     #: The value that choice 0 stands for.
@@ -32,6 +34,8 @@ class _Leaf:
 
 
 class Observations:
+    """Flattens an observation space, and packs its observations as bytes."""
+
     def __init__(self, space: spaces.Space[Any]) -> None:
         self._leaves = list(_leaves(space, (), "obs", is_action=False))
         self.keys = tuple(leaf.space for leaf in self._leaves)
@@ -51,6 +55,8 @@ class Observations:
 
 
 class Actions:
+    """Flattens an action space, and rebuilds its actions from bytes."""
+
     def __init__(self, space: spaces.Space[Any]) -> None:
         self._space = space
         self._leaves = list(_leaves(space, (), "action", is_action=True))
@@ -63,7 +69,7 @@ class Actions:
         return {leaf.space.key: np.subtract(leaf.of(action), leaf.start) for leaf in self._leaves}
 
     def pack_masks(self, masks: Any) -> list[bytes]:
-        """From one flat array with all choices in order, which is sb3-contrib's form."""
+        """Packs masks from sb3-contrib's form: one flat array with all choices in order."""
         sizes, flat = [key.choices for key in self.keys if key.choices], np.ravel(masks) != 0
         if len(flat) != sum(sizes):
             raise GameError(f"action_masks() gave {len(flat)} values for {sum(sizes)} choices.")

@@ -1,4 +1,4 @@
-"""Shows what an environment renders in a window, in real time, or films it."""
+"""Shows what an environment renders in a window, in real time, or records it as a video."""
 
 from __future__ import annotations
 
@@ -17,8 +17,9 @@ SHOWN_HEIGHT = 600
 
 
 class Viewer:
+    """Shows or records frames. `show` is called `rate` times in a second of game time."""
+
     def __init__(self, env: Any, title: str, rate: float, realtime: bool, keys: set[str]) -> None:
-        """`rate` is how often `show` is called in a second of game time."""
         self._env, self._title, self._rate, self._keys = env, title, rate, keys
         self._realtime, self._due = realtime, 0.0
         self._movie = os.environ.get("GDRL_MOVIE")
@@ -70,7 +71,7 @@ class Viewer:
 
 
 class _Window:
-    """Closing it ends the game."""
+    """Shows frames in a Tk window, and tracks the keys held. Closing it ends the game."""
 
     def __init__(self, title: str, keys: set[str]) -> None:
         try:

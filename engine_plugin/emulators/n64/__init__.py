@@ -1,1 +1,1 @@
-"""The Nintendo 64, on mupen64plus."""
+"""Emulates the Nintendo 64 with mupen64plus."""

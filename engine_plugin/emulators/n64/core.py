@@ -1,4 +1,4 @@
-"""mupen64plus's core library and its plugins, through ctypes."""
+"""Binds mupen64plus's core library and its plugins through ctypes."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ _Change = CFUNCTYPE(None, c_void_p, c_int, c_int)
 
 
 class Command(IntEnum):
+    """Lists the values of mupen64plus's m64p_command that gdrl uses."""
+
     ROM_OPEN = 1
     EXECUTE = 5
     STOP = 6
@@ -32,11 +34,15 @@ class Command(IntEnum):
 
 
 class Parameter(IntEnum):
+    """Lists the values of mupen64plus's m64p_core_param that gdrl uses."""
+
     SPEED_LIMITER = 5
     LOAD_COMPLETE = 10
 
 
 class Slot(IntEnum):
+    """Lists the kinds of plugin, as in mupen64plus's m64p_plugin_type."""
+
     RSP = 1
     VIDEO = 2
     AUDIO = 3
@@ -54,7 +60,7 @@ def find_core() -> str:
 
 
 class Core:
-    """There can be one in a process. Its settings stay in `folder`."""
+    """Wraps the core library, which a process can load once. Its settings stay in `folder`."""
 
     def __init__(self, folder: Path) -> None:
         self.api = ctypes.CDLL(find_core())
@@ -83,12 +89,8 @@ class Core:
             self.api.ConfigSetParameter(handle, name.encode(), _SETTING_TYPES[type(value)], raw)
 
     def start_plugin(self, slot: Slot, name: str) -> ctypes.CDLL:
-        """`name` is like video-rice."""
-        folders = [
-            "/usr/local/lib",
-            f"/usr/lib/{sysconfig.get_config_var('MULTIARCH')}",
-            "/usr/lib",
-        ]
+        multiarch = sysconfig.get_config_var("MULTIARCH")
+        folders = ["/usr/local/lib", f"/usr/lib/{multiarch}", "/usr/lib"]
         files = (Path(folder, "mupen64plus", f"mupen64plus-{name}.so") for folder in folders)
         if not (file := next(filter(Path.exists, files), None)):
             raise missing(f"mupen64plus's plugin {name}", f"mupen64plus-{name}")
@@ -97,7 +99,7 @@ class Core:
         return plugin
 
     def attach_plugins(self) -> None:
-        """After the ROM is open. The core fills an empty slot with a plugin that does nothing."""
+        """Attaches the plugins once the ROM is open. An empty slot gets the core's dummy."""
         for slot in (Slot.VIDEO, Slot.AUDIO, Slot.INPUT, Slot.RSP):
             handle = self._plugins[slot]._handle if slot in self._plugins else None
             self._check(self.api.CoreAttachPlugin(slot, c_void_p(handle)))

@@ -1,4 +1,4 @@
-"""The console in lock-step. The core runs in a thread, and waits inside each video interrupt."""
+"""Runs the Nintendo 64 in lock-step with the trainer."""
 
 from __future__ import annotations
 
@@ -38,6 +38,8 @@ _Event, _Break = ctypes.CFUNCTYPE(None), ctypes.CFUNCTYPE(None, ctypes.c_uint)
 
 
 class Nintendo64(Machine):
+    """Runs the core in a thread, which waits inside each video interrupt for the next input."""
+
     buttons, axes = tuple(pad.BUTTONS), pad.AXES
 
     def __init__(self, file: ProfileFile, addresses: Sequence[int]) -> None:
@@ -91,7 +93,7 @@ class Nintendo64(Machine):
         return pictures.framebuffer(self._words, self._registers)
 
     def save(self) -> bytes:
-        """The core saves only when it runs on, so that frame is taken back."""
+        """Saves a state. The core must run a frame to do so, which is then undone."""
         if self._loading is None:
             picture = bytes(self._plugin_capture.pixels) if self._plugin_capture else b""
             self._state_file.unlink(missing_ok=True)
@@ -102,7 +104,7 @@ class Nintendo64(Machine):
         return self._loading
 
     def load(self, state: bytes) -> None:
-        """The core's state lacks a plugin's picture, and a game may not draw in every frame."""
+        """Restores a state with its picture, since a game may not draw in every frame."""
         size = len(self._plugin_capture.pixels) if self._plugin_capture else 0
         if self._plugin_capture:
             self._plugin_capture.restore(state[:size])
@@ -169,14 +171,13 @@ class Nintendo64(Machine):
         self._halts.put(False)
 
     def _on_start(self) -> None:
-        self._core.do(
-            Command.CORE_STATE_SET, Parameter.SPEED_LIMITER, ctypes.byref(ctypes.c_int(0))
-        )
+        off = ctypes.c_int(0)
+        self._core.do(Command.CORE_STATE_SET, Parameter.SPEED_LIMITER, ctypes.byref(off))
         if self._plugin_capture:
             self._plugin_capture.listen()
 
     def _on_break(self, _address: int) -> None:
-        """The debugger halts before the first instruction."""
+        """Resumes the debugger, which halts before the first instruction."""
         self._core.api.DebugSetRunState(_RUNNING)
         self._core.api.DebugStep()
 
@@ -195,7 +196,7 @@ class Nintendo64(Machine):
             raise GameExitedError(f"mupen64plus has stopped. {self._core.last_error}")
 
     def _written_state(self) -> bytes:
-        """A save is reported before its file is whole."""
+        """Waits for the state's file, since the core reports a save before that is complete."""
         deadline = time.monotonic() + SAVE_SECONDS
         while time.monotonic() < deadline:
             with contextlib.suppress(OSError, EOFError, zlib.error):

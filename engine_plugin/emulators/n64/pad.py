@@ -1,4 +1,4 @@
-"""A virtual SDL joystick, through which the stock input plugin gets a truly analog stick."""
+"""Feeds input to mupen64plus's stock input plugin, with a truly analog stick."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import math
 
 from gdrl.engine_plugin.emulators.machine import Pad
 
-#: With the input plugin's names for them.
+#: Maps each button's name in a profile to its name in the input plugin.
 BUTTONS = {
     **{name: f"{name.upper()} Button" for name in "ab"},
     **{name: f"{name.upper()} Trig" for name in "zlr"},
@@ -23,6 +23,8 @@ _JOYSTICKS, _NO_PAK = 0x200, 1
 
 
 class VirtualPad:
+    """Acts as the first controller, through a virtual SDL joystick."""
+
     def __init__(self) -> None:
         self._sdl = ctypes.CDLL(ctypes.util.find_library("SDL2-2.0"))
         self._sdl.SDL_SetHint(b"SDL_JOYSTICK_ALLOW_BACKGROUND_EVENTS", b"1")
@@ -34,7 +36,7 @@ class VirtualPad:
         self._held: Pad = {}
 
     def settings(self, port: int) -> dict[str, int | float | bool | str]:
-        """For the input plugin. Only the first port has a pad."""
+        """Returns the input plugin's settings for a port. Only the first port has a pad."""
         own: dict[str, int | float | bool | str] = {"version": 2.0, "mode": 0, "plugin": _NO_PAK}
         own |= {"plugged": port == 1, "device": self._device if port == 1 else -1, "mouse": False}
         own |= {"AnalogDeadzone": "0,0", "AnalogPeak": f"{_PEAK},{_PEAK}", "name": "gdrl"}

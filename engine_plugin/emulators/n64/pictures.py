@@ -1,4 +1,4 @@
-"""The two ways to a picture: from the console's memory, or from a plugin that draws 3D."""
+"""Captures the screen, from the console's memory or from a video plugin that draws 3D."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _Drawn = ctypes.CFUNCTYPE(None, c_int)
 
 
 def framebuffer(words: np.ndarray, registers: np.ndarray) -> Image.Image:
-    """What the video interface shows. Without a plugin, only the CPU has drawn there."""
+    """Reads the picture in the console's memory. Without a plugin, only the CPU draws there."""
     depth, origin, width, lines, scale = (
         int(registers[at]) for at in (_STATUS, _ORIGIN, _WIDTH, _LINES, _Y_SCALE)
     )
@@ -35,7 +35,7 @@ def framebuffer(words: np.ndarray, registers: np.ndarray) -> Image.Image:
 
 @functools.cache
 def _colours() -> np.ndarray:
-    """For each pixel of five bits a colour, its bytes."""
+    """Returns a lookup table from 16-bit pixels, with five bits a colour, to 32-bit ones."""
     channels = np.arange(1 << 16)[:, None] >> [11, 6, 1, 0] & 31
     return np.ascontiguousarray(channels << 3 | channels >> 2, np.uint8).view(np.uint32).ravel()
 
@@ -58,11 +58,11 @@ class PluginCapture:
         self._on_drawn = _Drawn(self._capture)
 
     def listen(self) -> None:
-        """Once the core runs, since it sets a callback of its own."""
+        """Installs the callback. Call it once the core runs, since that sets one of its own."""
         self._plugin.SetRenderingCallback(self._on_drawn)
 
     def restore(self, pixels: bytes) -> None:
-        """Along with a state. What is drawn in the next frame may be from before that."""
+        """Restores a state's picture, and ignores the next frame's, which may be older."""
         self.pixels[:], self._is_stale = pixels, True
 
     def end_frame(self) -> None:
@@ -72,7 +72,7 @@ class PluginCapture:
         return Image.frombytes("RGB", (WIDTH, HEIGHT), self.pixels, "raw", "RGB", 0, -1)
 
     def _capture(self, _is_new: int) -> None:
-        """Just before the swap. A plugin's own ReadScreen2 may give the picture before."""
+        """Reads the back buffer before the swap. The plugin's ReadScreen2 may lag a picture."""
         gl, before, self.count = self._gl, c_int(), self.count + 1
         if self._is_stale:
             return

@@ -1,4 +1,4 @@
-"""A project's text files, edited in memory and written only at the end."""
+"""Edits a project's text files in memory, and backs them up before they are written."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ TEXT_ENDINGS = (".gd", ".tscn", ".tres", ".godot", ".cfg", ".cs", ".csproj")
 
 @dataclass(frozen=True, order=True)
 class Note:
+    """Tells the user of a change or a problem, at a line of a file."""
+
     file: str
     line: int
     text: str
@@ -24,13 +26,12 @@ class Note:
 
 
 class ProjectEdits:
-    """Paths are relative to the project, with forward slashes."""
+    """Holds pending edits by path. Paths are relative to the project, with forward slashes."""
 
     def __init__(self, project: Path) -> None:
         self.project = project
-        self.files = sorted(
-            file.relative_to(project).as_posix() for file in _seen_by_godot(project)
-        )
+        paths = _seen_by_godot(project)
+        self.files = sorted(path.relative_to(project).as_posix() for path in paths)
         self.texts = {
             name: (project / name).read_bytes().decode(errors="surrogateescape")
             for name in self.files
@@ -40,7 +41,7 @@ class ProjectEdits:
         self._originals = dict(self.texts)
 
     def note(self, file: str, at: int | None, text: str, is_problem: bool = False) -> None:
-        """`at` is a place in the file's text. No edit may add or remove a line before it."""
+        """Adds a note at offset `at` of a file. No edit may add or remove a line before it."""
         line = 0 if at is None else self.texts[file].count("\n", 0, at) + 1
         self.notes.add(Note(file, line, text, is_problem))
 
@@ -54,7 +55,7 @@ class ProjectEdits:
 
 
 def back_up(project: Path, files: Iterable[Path]) -> None:
-    """The first copy of a file stays, should an interrupted install be run again."""
+    """Copies files to the backup folder. The first copy stays if an install is run again."""
     for file in filter(Path.is_file, files):
         # Godot would take a second project.godot for a project of its own.
         name = file.relative_to(project).as_posix().replace("project.godot", "project.godot.txt")

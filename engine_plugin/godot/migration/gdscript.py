@@ -22,6 +22,8 @@ _NEXT_STATEMENT = re.compile(r"^[^\s#)\]}]", re.M)
 
 @dataclass(frozen=True)
 class Member:
+    """Locates a function, variable, constant, signal or enum in a script's text."""
+
     kind: str
     name: str
     start: int
@@ -29,7 +31,7 @@ class Member:
 
 
 def names_in(text: str, start: int = 0, end: int | None = None) -> Iterator[re.Match[str]]:
-    """Identifiers, leaving out comments, strings and node paths."""
+    """Yields the identifiers in a script, leaving out comments, strings and node paths."""
     tokens = _TOKEN.finditer(text, start, len(text) if end is None else end)
     return (token for token in tokens if token["name"])
 
@@ -42,9 +44,8 @@ def is_attribute(name: re.Match[str]) -> bool:
 def members_of(text: str) -> Iterator[Member]:
     for found in _MEMBER.finditer(text):
         following = _NEXT_STATEMENT.search(text, found.end())
-        yield Member(
-            found[1], found[2], found.start(), following.start() if following else len(text)
-        )
+        end = following.start() if following else len(text)
+        yield Member(found[1], found[2], found.start(), end)
 
 
 def renamed(text: str, old: str, new: str) -> str:
@@ -57,7 +58,7 @@ def class_name_of(text: str) -> str | None:
 
 
 class ClassHierarchy:
-    """Who extends whom, among scripts by path."""
+    """Knows which script extends which, by their paths."""
 
     def __init__(self, scripts: Mapping[str, str]) -> None:
         by_class = {class_name_of(text): path for path, text in scripts.items()}
@@ -65,12 +66,11 @@ class ClassHierarchy:
         for path, text in scripts.items():
             line = r"^\ufeff?(?:@\w+\s+|class_name \w+[ \t]+)*extends\s+(?:[\"'](.+?)[\"']|(\w+))"
             if found := re.search(line, text, re.M):
-                self._parents[path] = (
-                    resolve(found[1], path) if found[1] else by_class.get(found[2], "")
-                )
+                file, name = found.groups()
+                self._parents[path] = resolve(file, path) if file else by_class.get(name, "")
 
     def ancestors(self, path: str) -> list[str]:
-        """Nearest first."""
+        """Returns the scripts that this one inherits from, nearest first."""
         line: list[str] = []
         while (path := self._parents.get(path, "")) and path not in line:
             line.append(path)
@@ -78,7 +78,7 @@ class ClassHierarchy:
 
 
 def resolve(reference: str, source: str) -> str:
-    """A path in the project, from one that stands in the file `source`."""
+    """Turns a reference in the file `source` into a path relative to the project."""
     if reference.startswith("res://"):
         return reference.removeprefix("res://")
     return posixpath.normpath(posixpath.join(posixpath.dirname(source), reference))

@@ -1,4 +1,4 @@
-"""The whole move, from reading the project to asking Godot what still fails to load."""
+"""Runs the whole migration, from reading the project to asking Godot what still fails to load."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ _CHECK_SECONDS = 120
 
 @dataclass(frozen=True)
 class Report:
+    """Lists the files that a migration changed, and its notes for the user."""
+
     changed: list[str]
     notes: list[Note]
 

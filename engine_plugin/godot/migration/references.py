@@ -30,7 +30,7 @@ _QUOTED = re.compile(r"""(["'])((?:uid://|res://|\.\./|addons/)[^"'\n]+)\1""")
 
 
 def repoint(edits: ProjectEdits) -> None:
-    """Files that the project uses and gdrl lacks, such as reward nodes, are copied to `KEPT`."""
+    """Rewrites references to the old addon. Used files that gdrl lacks are copied to `KEPT`."""
     old_texts = {name: text for name, text in edits.texts.items() if name.startswith(OLD)}
     keepable = {
         name: gdscript.class_name_of(text)
@@ -77,7 +77,7 @@ def _uids(edits: ProjectEdits) -> dict[str, str]:
 
 
 def _without_old_uids(text: str) -> str:
-    """Godot would follow a uid to the old file, whatever the path beside it says."""
+    """Removes the old addon's uids, which Godot would follow whatever the path says."""
     line = rf'^\[ext_resource .*"res://{OLD}.*$'
     return re.sub(line, lambda found: re.sub(r' uid="[^"]*"', "", found[0]), text, flags=re.M)
 

@@ -1,4 +1,4 @@
-"""Mends scripts that extend the old addon's classes, where gdrl's have more members or fewer."""
+"""Fixes scripts that extend the old addon's classes, where gdrl's have more members or fewer."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ _SYNC = f"{OLD}sync.gd"
 
 
 class SubclassFixer:
+    """Renames clashing members, and reports lost ones. Make it before scripts are repointed."""
+
     def __init__(self, edits: ProjectEdits, new_scripts: Mapping[str, str]) -> None:
-        """Make this before any script is repointed."""
         self._edits = edits
         old_scripts = {
             name: text
@@ -45,7 +46,7 @@ class SubclassFixer:
                 self._report_uses_of_sync(name, lost)
 
     def _rename_clashes(self, name: str, added: set[str]) -> None:
-        """GDScript refuses a second `var team`, or an `end_episode` with other arguments."""
+        """Renames members that gdrl's class has too, since GDScript refuses to redefine them."""
         for member in list(gdscript.members_of(self._edits.texts[name])):
             if member.name in added and member.name not in _OVERRIDABLE:
                 self._rename(name, member.name, f"own_{member.name}")
@@ -61,9 +62,8 @@ class SubclassFixer:
         for own in self._own if everywhere else affected:
             edits.texts[own] = gdscript.renamed(edits.texts[own], old, new)
             for text in re.finditer(rf"""["']{old}["']""", edits.texts[own]):
-                edits.note(
-                    own, text.start(), f'if "{old}" names that member, make it "{new}"', True
-                )
+                advice = f'if "{old}" names that member, make it "{new}"'
+                edits.note(own, text.start(), advice, is_problem=True)
         is_exported = edits.texts[name].startswith("@export", place.start)
         if place.kind == "func" or is_exported or everywhere:
             self._rename_in_scenes(old, new)
@@ -85,7 +85,7 @@ class SubclassFixer:
                 self._edits.note(name, member.start, f"gdrl never calls {member.name}()", True)
 
     def _comment_out_dependents(self, name: str, lost: set[str]) -> None:
-        """gdrl's Sync has none of the old one's insides, so code that uses them cannot load."""
+        """Comments out members that use the old Sync's internals, since they cannot load."""
         edits = self._edits
         while dependent := next(_dependents(edits.texts[name], lost), None):
             member, needed = dependent

@@ -1,3 +1,5 @@
+"""Serves Gymnasium's CartPole as a game."""
+
 import gymnasium
 
 from gdrl.engine_plugin.python import serve

@@ -1,7 +1,7 @@
 class_name AIController3D
 extends Node3D
-## An agent in a 3D game. Extend it, and write [method get_obs], [method get_action_space] and
-## [method set_action].
+## Makes a node an agent in a 3D game. Extend it, and write [method get_obs],
+## [method get_action_space] and [method set_action].
 ##
 ## The scene also needs a [Sync] node. A script may override [code]_ready()[/code] and
 ## [code]_physics_process()[/code] without calling [code]super[/code].
@@ -19,7 +19,7 @@ const _Session := preload("core/session.gd")
 
 ## Who plays this agent.
 @export var control_mode := ControlModes.INHERIT_FROM_SYNC
-## A policy of its own, in place of [member Sync.onnx_model_path].
+## The trained policy for this agent, in place of [member Sync.onnx_model_path].
 @export_file("*.onnx") var onnx_model_path := ""
 ## Physics ticks after which an episode is truncated. 0 means no limit.
 @export_range(0, 10000, 1, "or_greater", "suffix:ticks") var reset_after := 1000:
@@ -30,14 +30,15 @@ const _Session := preload("core/session.gd")
 @export_range(1, 8, 1, "or_greater") var frame_stack := 1
 ## Agents with the same name share a policy, and so need the same spaces.
 @export var policy_name := "shared_policy"
-## In self-play, team 0 learns and the others are played by its past selves.
+## The agent's side in self-play. Team 0 learns, and its earlier versions play the others.
 @export_range(0, 16, 1, "or_greater") var team := 0
 ## Decides only after [method request_decision], as in a board game. Set it before the game starts.
 @export var decide_on_request := false
 
-## Add to this. It is collected and cleared at each decision.
+## Add the agent's rewards to this. It is collected and cleared at each decision.
 var reward := 0.0
-## Seeded for each episode from the run's seed, this agent and the episode's number.
+## The random number generator for this agent. It is seeded for each episode from the run's seed,
+## the agent and the episode's number.
 var rng := RandomNumberGenerator.new()
 ## The trainer's parameters, overlaid with the options of its last reset.
 var params := {}
@@ -98,9 +99,9 @@ func _physics_process(_delta: float) -> void:
 			needs_reset = true
 
 
-## What the agent sees, such as [code]{"obs": [speed, position]}[/code]: any keys, each with
-## numbers, bools, vectors, arrays of them, or an [Image]. Keys and sizes must stay the same.
-## Unless you override it, it reads the sensors under this node, by their names.
+## Returns what the agent sees, such as [code]{"obs": [speed, position]}[/code]: any keys, each with
+## numbers, bools, vectors, arrays of them, or an [Image]. Keys and sizes must stay the same. Unless
+## you override it, it reads the sensors under this node, by their names.
 func get_obs() -> Dictionary:
 	return _gdrl.read_sensors()
 
@@ -138,7 +139,7 @@ func get_info() -> Dictionary:
 	return {}
 
 
-## Optional. Sets the stage for an episode, using [member rng] and [member params].
+## Optional. Resets the game for a new episode, using [member rng] and [member params].
 func on_episode_begin() -> void:
 	pass
 
@@ -188,7 +189,7 @@ func reset() -> void:
 	needs_reset = false
 
 
-## For Godot RL Agents scripts.
+## For Godot RL Agents scripts: calls [method reset] if the episode is over.
 func reset_if_done() -> void:
 	if done:
 		reset()
@@ -199,7 +200,8 @@ func set_heuristic(who: Variant) -> void:
 	heuristic = who
 
 
-## For Godot RL Agents scripts. If overridden, it is asked at each tick.
+## For Godot RL Agents scripts: says whether the episode is over. If overridden, it is called at
+## each tick.
 func get_done() -> Variant:
 	return done
 
@@ -209,6 +211,6 @@ func set_done_false() -> void:
 	pass
 
 
-## Called once the reward has been collected.
+## Clears the reward. It is called once the reward has been collected.
 func zero_reward() -> void:
 	reward = 0.0

@@ -1,5 +1,5 @@
 extends "guess.gd"
-## The same game, but the card is a bright stripe in a picture that the script paints.
+## Plays as its base class, but the card is a bright stripe in a picture that the script paints.
 
 
 func get_obs():

@@ -1,5 +1,5 @@
 extends AIController2D
-## Walks at random, and is sound unless params.flaw names something that gdrl check should find.
+## Walks at random, and is correct unless params.flaw names something that gdrl check should find.
 
 var place := 0.0
 var stride := 0.0

@@ -1,5 +1,5 @@
 extends "flawed.gd"
-## The same, with hooks. With the flaw "forgetful" they leave its place out.
+## Adds save_state() and load_state(). With the flaw "forgetful" they leave its place out.
 
 
 func save_state():

@@ -5,7 +5,8 @@ const Agent := preload("agent.gd")
 const Space := preload("space.gd")
 
 
-## [param columns] has a flat Array for each space, with a row for each agent.
+## Calls set_action() on each agent. [param columns] has a flat Array for each space, with a row for
+## each agent.
 static func apply(agents: Array[Agent], spaces: Array[Space], columns: Array[Array]) -> void:
 	if spaces.size() == 1:
 		_apply_single_key(agents, spaces[0], columns[0])

@@ -1,5 +1,5 @@
 extends RefCounted
-## One agent's episodes: the core that AIController2D and AIController3D share.
+## Tracks one agent's episodes. It is the core that AIController2D and AIController3D share.
 
 ## The episode ended just now, so this is the moment of its final observation.
 signal ended(agent: RefCounted)
@@ -24,9 +24,10 @@ static var _overridden := {}
 ## The controller. Untyped, since its 2D and 3D kinds have no common class.
 var node: Variant
 var id := -1
-## Its place among the agents at the last seeded reset, or in the order of arrival since.
+## Its index among the agents at the last seeded reset, or in the order of arrival since. Its seeds
+## depend on this.
 var place := 0
-## Kept for messages, which may outlive the node.
+## The controller's node path, kept for messages, which may outlive the node.
 var path := ""
 var state := State.NEW:
 	set(value):
@@ -43,7 +44,6 @@ var present := false:
 var in_play := false
 var truncated := false
 var began_at := 0
-## It has not been asked for a decision in this episode.
 var before_first_decision := false
 var on_request := false
 var requested := false
@@ -69,7 +69,7 @@ var has_own_done := false
 var _sensors := {}
 
 
-## In the order of the tree.
+## Orders agents as their nodes are in the scene tree.
 static func is_before(one: RefCounted, other: RefCounted) -> bool:
 	return one.present and (not other.present or other.node.is_greater_than(one.node))
 
@@ -88,7 +88,7 @@ func inspect() -> void:
 		enable_legacy_reset()
 
 
-## Call when the game uses something that only those written for Godot RL Agents use.
+## Call this when the game uses something that only games written for Godot RL Agents use.
 func enable_legacy_reset() -> void:
 	if legacy.possible and not legacy.enabled:
 		legacy.enabled = true
@@ -106,7 +106,7 @@ func ticks() -> int:
 	return 0 if state == State.NEW else tick - began_at
 
 
-## Another controller takes over, before it enters the tree.
+## Hands this agent to another controller, before that enters the tree.
 func move_to(replacement: Node) -> void:
 	for property: String in ["rng", "params", "heuristic", "control_mode", "_gdrl_counts"]:
 		replacement.set(property, node.get(property))
@@ -153,14 +153,14 @@ func record_stat(stat_name: String, value: float) -> void:
 		stats.get_or_add(stat_name, []).append(value)
 
 
-## Whether it decides at this step. That uses up its request.
+## Returns whether the agent decides at this step, and uses up its request.
 func take_turn() -> bool:
 	var due := requested or not on_request
 	requested = false
 	return due
 
 
-## By node name, or by path where two have one name.
+## Returns the sensors' readings by node name, or by path where two have the same name.
 func read_sensors() -> Dictionary:
 	if _sensors.is_empty():
 		_find_sensors(node)

@@ -1,7 +1,7 @@
 extends RefCounted
-## Gives each agent to whoever plays it: a person, a trained policy, or the trainer.
+## Assigns each agent to whatever controls it: a person, a trained policy, or the trainer.
 
-## A policy cannot play, and a person has its agents instead.
+## Emitted when a policy cannot run. A person then controls its agents.
 signal policy_failed(message: String)
 
 ## The numbers of the controllers' ControlModes. Those of Sync are one less.
@@ -65,7 +65,7 @@ func remove(agent: Agent) -> void:
 		training.remove(agent)
 
 
-## Everyone's episodes begin before anyone observes, since they may share an arena.
+## Runs one tick. All episodes begin before any agent observes, since agents may share an arena.
 func advance() -> void:
 	if _human_agents:
 		_episodes.begin(_human_agents.filter(_awaits_episode))

@@ -47,7 +47,8 @@ func remove(agent: Agent) -> void:
 	agent.limit_changed.disconnect(_note_limit_of)
 
 
-## All begin before any is observed, so that agents who share an arena see the same start.
+## Begins these agents' episodes, all before any is observed, so that agents who share an arena see
+## the same start.
 func begin(beginning: Array[Agent]) -> void:
 	if beginning.is_empty():
 		return
@@ -73,7 +74,8 @@ func begin(beginning: Array[Agent]) -> void:
 		teleports.after_reset()
 
 
-## Its rng and its drawn params depend on nothing but the run's seed, its place and the episode.
+## Seeds the agent's rng and samples its params. Both depend on nothing but the run's seed, the
+## agent's place and the episode's number.
 func prepare(agent: Agent) -> void:
 	var seed_key := "%d/%d/%d" % [run_seed, agent.place, agent.episode]
 	agent.node.rng.seed = RandomParams.seed_for(seed_key)
@@ -86,7 +88,7 @@ func scene_params() -> Dictionary:
 	return RandomParams.resolve(params, _drawn_keys, str(run_seed)) if _drawn_keys else params
 
 
-## Starts counting episodes again.
+## Sets the run's seed, and starts counting episodes again.
 func reseed(new_seed: int) -> void:
 	run_seed = new_seed
 	if _has_lost_agents:
@@ -98,7 +100,7 @@ func reseed(new_seed: int) -> void:
 	_next_place = agents.size()
 
 
-## All that the next episodes' random numbers depend on.
+## Returns all that the next episodes' random numbers depend on, for [method restore_origin].
 func origin() -> Array:
 	var counts := []
 	for agent in agents:
@@ -114,7 +116,7 @@ func restore_origin(earlier: Array) -> void:
 		agents[index].episode = earlier[2][2 * index + 1]
 
 
-## Seeds randf() and its kin, which all agents share, for the episodes that now begin together.
+## Seeds Godot's global generator, which all agents share, for the episodes that now begin together.
 func seed_globals() -> void:
 	var are_first := agents.all(func(agent: Agent) -> bool: return agent.episode < 0)
 	seed(run_seed if are_first else RandomParams.seed_for(str(origin())))

@@ -1,5 +1,6 @@
 extends Node
-## Ticks after all that waited for physics_frame, and before any other node's _physics_process().
+## Emits a signal in each tick, after all that waited for physics_frame and before any other node's
+## _physics_process().
 ##
 ## Godot RL Agents observed from a node, and its games count on `await` having finished by then.
 

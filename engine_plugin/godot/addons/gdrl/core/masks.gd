@@ -1,5 +1,5 @@
 extends RefCounted
-## What get_action_mask() returned for several agents: a byte for each choice of each discrete key.
+## Collects and checks several agents' action masks, as a byte for each choice of each discrete key.
 
 const Space := preload("space.gd")
 
@@ -15,7 +15,8 @@ func _init(actions: Array[Space]) -> void:
 	columns.resize(_spaces.size())
 
 
-## A key that is left out allows every choice. False if the mask is not valid.
+## Adds one agent's mask, or returns false if it is not valid. A key that is left out allows every
+## choice.
 func add(given: Variant) -> bool:
 	var unused: Dictionary = given.duplicate() if given is Dictionary else {"": null}
 	for index in _spaces.size():

@@ -1,5 +1,6 @@
 extends RefCounted
-## The observations of several agents, checked against their spaces: one flat array for each key.
+## Collects several agents' observations in one flat array for each key, and checks them against
+## their spaces.
 
 const Space := preload("space.gd")
 const Spaces := preload("spaces.gd")
@@ -15,9 +16,9 @@ var error := ""
 var _spaces: Array[Space]
 var _declared: bool
 var _frames := 1
-## Where frames are stacked: takes the newest one.
+## Checks the newest frame, where frames are stacked.
 var _newest_frame: RefCounted
-## Where there is one key, and it has numbers: its name, its width and its column.
+## A fast path for a single key of floats uses its name, its width and its column.
 var _only_key := ""
 var _only_width := 0
 var _only_column: PackedFloat32Array

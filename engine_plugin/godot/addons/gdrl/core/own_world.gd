@@ -1,5 +1,6 @@
 extends RefCounted
-## One arena in a physics world of its own. Only a new world forgets its earlier contacts.
+## Keeps one arena in a physics world of its own, and rebuilds both for each episode. Only a new
+## world forgets its earlier contacts.
 
 const Agent := preload("agent.gd")
 
@@ -17,7 +18,8 @@ func _init(scene: PackedScene, holder: Node, is_shown: bool) -> void:
 	_build()
 
 
-## Once all of its agents begin together. The new controllers carry on as the same agents.
+## Rebuilds the arena if all of its agents begin together. The new controllers carry on as the same
+## agents.
 func rebuild_for(beginning: Array[Agent]) -> void:
 	if _agents.all(func(agent: Agent) -> bool: return agent in beginning or not agent.present):
 		_build()

@@ -1,10 +1,10 @@
 extends RefCounted
-## Observations that are pictures. They travel as bytes: height by width by channels.
+## Converts image observations to the bytes that are sent: height by width by channels.
 
 const CHANNELS := {Image.FORMAT_L8: 1, Image.FORMAT_RGB8: 3, Image.FORMAT_RGBA8: 4}
 
 
-## Empty if [param value] is no picture.
+## Returns a picture's height, width and channels. Empty if [param value] is no picture.
 static func shape_of(value: Variant, declared: Array[int] = []) -> Array[int]:
 	if value is Image and not value.is_empty():
 		return [value.get_height(), value.get_width(), CHANNELS.get(value.get_format(), 3)]
@@ -14,7 +14,7 @@ static func shape_of(value: Variant, declared: Array[int] = []) -> Array[int]:
 	return []
 
 
-## Empty unless [param value] is a picture of that width and height.
+## Returns a picture's pixels. Empty unless [param value] is a picture of that width and height.
 static func bytes_of(value: Variant, shape: Array[int]) -> PackedByteArray:
 	var size := Vector2i(shape[1], shape[0])
 	var image: Variant = _from_hex(value, size) if value is String else value

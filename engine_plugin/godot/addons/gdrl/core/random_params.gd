@@ -1,5 +1,5 @@
 extends RefCounted
-## Params such as {"uniform": [5, 15]}, which stand for a value drawn for each episode.
+## Samples params such as {"uniform": [5, 15]}, which get a new value for each episode.
 
 const KINDS: Array[String] = ["uniform", "integers", "choice"]
 
@@ -11,7 +11,8 @@ static func keys_in(params: Dictionary) -> Array:
 	return params.keys().filter(is_drawn)
 
 
-## Each key has numbers of its own, so that adding one leaves the others as they were.
+## Returns the params with [param keys] sampled. Each key has its own seed, so that adding one
+## leaves the others as they were.
 static func resolve(params: Dictionary, keys: Array, seed_key: String) -> Dictionary:
 	var drawn := params.duplicate()
 	var rng := RandomNumberGenerator.new()

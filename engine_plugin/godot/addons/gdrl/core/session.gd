@@ -1,5 +1,5 @@
 extends RefCounted
-## Follows the scene's agents and the trainer, and moves them all on at each tick.
+## Keeps track of the scene's agents and the trainer, and advances them at each physics tick.
 ##
 ## There is one for the whole process, so that it outlasts a change of scene. Its tick runs from
 ## one physics_frame signal to the next, and so includes the physics step and its contacts.
@@ -21,7 +21,7 @@ const FIRST_CONNECT_MSEC := 200
 static var _current: RefCounted
 
 var episodes: Episodes
-## A trainer plays, for someone to see.
+## Whether someone watches or records the training.
 var is_watched := false
 
 var _tree: SceneTree
@@ -87,7 +87,8 @@ func is_training() -> bool:
 	return _router.training != null
 
 
-## For a camera. False with no display, which ends training so that gdrl can provide one.
+## Returns whether a camera can draw. With no display it ends training, so that gdrl can restart the
+## game with one.
 func require_display(sensor: Node) -> bool:
 	if DisplayServer.get_name() != "headless":
 		# Interpolation would show things where they were between two ticks.
@@ -122,7 +123,8 @@ func enter(agent: Agent) -> void:
 	_unassigned.append(agent)
 
 
-## It is gone for good only if it is not back by the end of the tick, as reparenting brings it.
+## Notes that an agent left the tree. It is removed only if it is not back by the end of the tick,
+## as it is after reparenting.
 func exit(agent: Agent) -> void:
 	if agent.in_play:
 		agent.step_reward += agent.node.reward
@@ -163,7 +165,8 @@ func _begin_training() -> void:
 		)
 
 
-## What a person has played must not reach the trainer, and _ready() must see its seed and params.
+## Reloads the scene when a trainer connects. What a person has played must not reach the trainer,
+## and _ready() must see its seed and params.
 func _restart_for_training() -> void:
 	if _tree.current_scene != null and _tree.current_scene.scene_file_path:
 		_tree.reload_current_scene()
@@ -203,7 +206,8 @@ func _on_tick() -> void:
 		_tree.quit(1 if training.sender.failed else 0)
 
 
-## One paused tick lets deferred nodes and shapes reach the physics server before anyone looks.
+## Runs one paused tick, so that deferred nodes and shapes reach the physics server before the first
+## observation. Returns true once that is over.
 func _warm_up() -> bool:
 	if _stage == Stage.LOADED:
 		_stage = Stage.WARMING_UP

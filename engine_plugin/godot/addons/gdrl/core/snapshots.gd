@@ -17,7 +17,7 @@ const SAVED_PROPERTIES: Array[String] = [
 ]
 
 
-## Null unless every agent has the hooks.
+## Returns the state of all agents as bytes, or null unless every agent has save_state().
 static func save(episodes: Episodes, extra: Variant) -> Variant:
 	if not episodes.agents.all(func(agent: Agent) -> bool: return agent.overrides("save_state")):
 		return null

@@ -1,5 +1,5 @@
 extends RefCounted
-## One key of an observation or of an action.
+## Describes one key of an observation or of an action.
 
 var key := ""
 ## The number of choices; 0 for a box of floats.
@@ -14,7 +14,7 @@ var low: Variant = -INF
 var high: Variant = INF
 
 
-## The form in which the protocol and exported policies describe it.
+## Returns the form in which the protocol and exported policies describe this space.
 func describe() -> Dictionary:
 	if choices > 0:
 		return {"key": key, "kind": "discrete", "choices": choices}
@@ -36,7 +36,7 @@ func become_picture(sizes: Array[int]) -> void:
 	high = 255
 
 
-## The same for each of [param frames] steps. A choice is not stacked.
+## Returns the space of [param frames] stacked observations. A choice is not stacked.
 func stacked(frames: int) -> RefCounted:
 	if choices > 0:
 		return self
@@ -69,7 +69,7 @@ static func from_description(entry: Dictionary) -> RefCounted:
 	return space
 
 
-## Low and high.
+## Returns the low and the high bound of one value.
 func bounds_at(index: int) -> Vector2:
 	return Vector2(_bound_at(low, index), _bound_at(high, index))
 

@@ -1,13 +1,14 @@
 extends RefCounted
-## What one controller observes and does, read from its declarations.
+## Reads a controller's observation and action spaces, from its declarations or its first
+## observation.
 
 const Space := preload("space.gd")
 const Numbers := preload("numbers.gd")
 const Pictures := preload("pictures.gd")
 
-## As the policy sees them, with any frames stacked.
+## The observation spaces as the policy sees them, with any frames stacked.
 var observations: Array[Space] = []
-## As get_obs() gives them.
+## The observation spaces as get_obs() gives them.
 var unstacked: Array[Space] = []
 var frames := 1
 var actions: Array[Space] = []

@@ -1,5 +1,5 @@
 extends CanvasLayer
-## A quiet line in the corner of the window.
+## Shows a line of status text in the corner of the window.
 
 var _label := Label.new()
 

@@ -43,7 +43,7 @@ func _track(node: Node) -> void:
 			node.add_to_group(MOVERS)
 
 
-## A static body is moved at once, so the character is one for a moment.
+## Teleports a character by making it static for a moment, since a static body moves at once.
 func _place(body: Node) -> void:
 	var rid: RID = body.get_rid()
 	var place: Variant = body.global_transform

@@ -1,10 +1,11 @@
 extends RefCounted
-## How fast ticks follow each other, and what a window does meanwhile. Never what a tick does.
+## Runs physics ticks in real time or at full speed, and keeps a window drawing meanwhile. It never
+## changes what a tick does.
 
 const Connection := preload("../link/connection.gd")
 
 const FIXED_FPS_ARGUMENT := "--gdrl-fixed-fps"
-## The game has a window only so that its cameras can draw.
+## Says that the game has a window only so that its cameras can draw.
 const UNSEEN_ARGUMENT := "--gdrl-unseen"
 ## A power of two, so that scaling the tick rate and time by it leaves delta the same to the bit.
 const SCALE := 1 << 14
@@ -41,7 +42,7 @@ func tick_rate() -> int:
 	return Engine.physics_ticks_per_second / (SCALE if _scaled else 1)
 
 
-## One tick a frame, in real time or as fast as can be.
+## Switches to one tick a frame, in real time or as fast as possible.
 func enter_lock_step(realtime: bool) -> void:
 	_full_speed = not realtime
 	is_active = realtime or _windowed
@@ -68,7 +69,7 @@ func on_tick() -> void:
 	_tick_due = maxi(_tick_due, now - MAX_LAG_USEC) + roundi(1e6 / tick_rate())
 
 
-## The trainer's next frame. A window goes on redrawing and responding until it comes.
+## Waits for the trainer's next message. A window goes on redrawing and responding until it comes.
 func wait_for(connection: Connection) -> PackedByteArray:
 	if not _windowed:
 		return connection.receive()
@@ -89,7 +90,8 @@ func wait_for(connection: Connection) -> PackedByteArray:
 	return body
 
 
-## Without --fixed-fps: ticks so short that one is always due, and time scaled to make up for it.
+## Stands in for --fixed-fps: it makes ticks so short that one is always due, and scales time to
+## make up for it.
 func _scale_time() -> void:
 	_scaled = true
 	Engine.physics_ticks_per_second *= SCALE
@@ -108,7 +110,7 @@ func _throttle_drawing(now: int) -> void:
 		_draw_began = now
 
 
-## Up to 30 frames a second, and a fifth of the time where drawing is slow.
+## Limits drawing to 30 frames a second, and to a fifth of the time where drawing is slow.
 func _schedule_drawing(began: int) -> void:
 	var now := Time.get_ticks_usec()
 	_draw_due = now + clampi((now - began) * 4, FRAME_USEC, 15 * FRAME_USEC)

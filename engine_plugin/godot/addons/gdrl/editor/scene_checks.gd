@@ -1,6 +1,6 @@
 @tool
 extends RefCounted
-## What the editor can tell is wrong with a scene's agents.
+## Finds mistakes in a scene's agents, for the editor's configuration warnings.
 ##
 ## Sync speaks for the controllers. If they were tool scripts, Godot would warn about every
 ## script that extends one.

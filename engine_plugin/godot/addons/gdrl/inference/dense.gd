@@ -1,5 +1,5 @@
 extends RefCounted
-## A matrix times a vector, plus a bias.
+## Computes a dense layer: a matrix times a vector, plus a bias.
 ##
 ## Projection * Vector4 does sixteen multiplications in one engine call, so the matrix is cut
 ## into 4x4 blocks. That is many times faster than a loop over its numbers.
@@ -38,7 +38,7 @@ func apply(values: PackedFloat32Array) -> PackedFloat32Array:
 	return Tensor.from_quads(apply_to_quads(Tensor.to_quads(values, groups)), _outputs)
 
 
-## [param inputs] has [member groups] entries.
+## Applies the layer to [member groups] groups of four inputs.
 func apply_to_quads(inputs: PackedVector4Array) -> PackedVector4Array:
 	var sums := _bias.duplicate()
 	var count := sums.size()

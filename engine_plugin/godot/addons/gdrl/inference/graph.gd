@@ -19,7 +19,7 @@ const KINDS: Array[GDScript] = [
 
 ## Why the graph cannot run, as the end of a sentence.
 var error := ""
-## By name. Set the inputs' data, call [method run], and read the outputs' data.
+## The tensors by name. Set the inputs' data, call [method run], and read the outputs' data.
 var tensors := {}
 
 var _steps: Array[Operator] = []

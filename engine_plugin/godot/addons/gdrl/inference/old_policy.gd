@@ -19,7 +19,8 @@ static func recognises(file: OnnxFile) -> bool:
 	return file.inputs.has(STATE) and not file.metadata.has("gdrl_format")
 
 
-## Returns why it cannot play agents with these spaces, or "".
+## Rewrites the file's graph and metadata. Returns why it cannot play agents with these spaces, or
+## "".
 static func adapt(file: OnnxFile, spaces: Spaces) -> String:
 	file.inputs.erase(STATE)
 	file.constants[STATE] = Tensor.of([0.0])

@@ -1,5 +1,6 @@
 extends RefCounted
-## The parts of an .onnx file. The numbers are the field numbers of onnx.proto.
+## Parses an .onnx file into nodes, constants and metadata. The numbers in this script are the field
+## numbers of onnx.proto.
 
 enum DataType { FLOAT = 1, UINT8 = 2, INT32 = 6, INT64 = 7, BOOL = 9 }
 

@@ -1,5 +1,5 @@
 @tool
 extends Resource
-## An imported .onnx file. As a resource, it is packed into exported games.
+## Holds an imported .onnx file. As a resource, it is packed into exported games.
 
 @export_storage var bytes := PackedByteArray()

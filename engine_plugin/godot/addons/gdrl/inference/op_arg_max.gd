@@ -1,5 +1,5 @@
 extends "operator.gd"
-## The place of the largest value along the last axis.
+## Runs ArgMax, which finds the index of the largest value along the last axis.
 
 const OPS: Array[String] = ["ArgMax"]
 

@@ -1,5 +1,5 @@
 extends "operator.gd"
-## Operators that pair the values of two tensors, with broadcasting.
+## Runs the element-wise operators on two tensors, with broadcasting.
 
 const OPS: Array[String] = ["Add", "Sub", "Mul", "Div", "Equal"]
 

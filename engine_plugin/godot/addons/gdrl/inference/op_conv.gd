@@ -1,5 +1,5 @@
 extends "operator.gd"
-## A 2D convolution: one dense layer, applied to each patch of the picture.
+## Runs a 2D convolution, as one dense layer that is applied to each patch of the picture.
 
 const Dense := preload("dense.gd")
 

@@ -1,5 +1,5 @@
 extends "operator.gd"
-## A dense layer.
+## Runs Gemm, which is a dense layer.
 
 const Dense := preload("dense.gd")
 

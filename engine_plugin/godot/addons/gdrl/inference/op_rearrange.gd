@@ -1,5 +1,5 @@
 extends "operator.gd"
-## Operators that pick, order or join values without changing them.
+## Runs the operators that slice, transpose or join tensors without changing their values.
 
 const OPS: Array[String] = ["Concat", "Slice", "Transpose"]
 

@@ -1,5 +1,5 @@
 extends "operator.gd"
-## Operators that give the same values another shape.
+## Runs the operators that give the same values another shape.
 
 const OPS: Array[String] = ["Identity", "Reshape", "Flatten", "Unsqueeze"]
 

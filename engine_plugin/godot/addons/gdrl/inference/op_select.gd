@@ -1,5 +1,5 @@
 extends "operator.gd"
-## Operators that pick or repeat values, as a constant second input says.
+## Runs the operators that pick or repeat values, as a constant second input says.
 
 const OPS: Array[String] = ["Gather", "Expand", "Tile"]
 

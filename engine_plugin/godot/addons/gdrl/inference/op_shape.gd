@@ -1,5 +1,5 @@
 extends "operator.gd"
-## Operators whose result follows from shapes alone, and so is known at load.
+## Runs the operators whose result follows from shapes alone, and so is known at load.
 
 const OPS: Array[String] = ["Shape", "ConstantOfShape"]
 

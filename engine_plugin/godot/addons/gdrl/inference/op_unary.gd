@@ -1,5 +1,5 @@
 extends "operator.gd"
-## Operators that change each value on its own.
+## Runs the element-wise operators on one tensor, such as activations.
 
 const OPS: Array[String] = ["Tanh", "Sigmoid", "Exp", "Relu", "Clip", "Cast"]
 const CAST_TO_BOOL := 9

@@ -1,6 +1,6 @@
 extends RefCounted
-## One node of a graph, prepared for fixed shapes. Subclasses set the output's shape in
-## [method prepare], and its data in [method run].
+## The base class of operators, each of which runs one node of a graph with fixed shapes. Subclasses
+## set the output's shape in [method prepare], and its data in [method run].
 
 const Tensor := preload("tensor.gd")
 
@@ -11,7 +11,7 @@ var attributes: Dictionary
 var output := Tensor.new()
 
 
-## Returns what it cannot do with these inputs, or "".
+## Checks the inputs and sets the output's shape. Returns what it cannot do with them, or "".
 func prepare() -> String:
 	return ""
 
@@ -24,7 +24,7 @@ func input(index: int) -> Tensor:
 	return inputs[index] if index < inputs.size() else null
 
 
-## A list that newer opsets give as an input and older ones as an attribute.
+## Reads a list that newer opsets give as an input and older ones as an attribute.
 func integers(index: int, attribute: String, default: Array[int] = []) -> Array[int]:
 	if input(index) != null:
 		return input(index).integers()
@@ -40,6 +40,6 @@ func has_constants_from(first: int) -> bool:
 	return inputs.slice(first).all(func(one: Tensor) -> bool: return one == null or one.constant)
 
 
-## Counted from the front. -1 if there is no such axis.
+## Turns a negative axis into one that counts from the front. -1 if there is no such axis.
 static func axis_of(axis: int, rank: int) -> int:
 	return posmod(axis, rank) if axis >= -rank and axis < rank else -1

@@ -1,5 +1,6 @@
 extends RefCounted
-## A policy that gdrl exported: its graph, and what docs/policies.md says of its metadata.
+## Loads a policy that gdrl exported, and turns observations into actions with it. docs/policies.md
+## describes its metadata.
 
 const Graph := preload("graph.gd")
 const OldPolicy := preload("old_policy.gd")
@@ -12,7 +13,7 @@ const FORMAT := 1
 
 ## Why it cannot play, as the end of a sentence.
 var error := ""
-## 0 if it is the scene's.
+## The action repeat that it was trained with, or 0 to use the scene's.
 var action_repeat := 0
 var rng := RandomNumberGenerator.new()
 
@@ -25,7 +26,8 @@ var _actions: Array[Dictionary] = []
 var _memory := {}
 
 
-## Empty if there is no such file, or it is larger than any policy may be.
+## Returns the bytes of a policy's file, or none if it is missing. It reads no more than it takes to
+## tell that a file is too large.
 static func read(path: String) -> PackedByteArray:
 	var file := FileAccess.open(path, FileAccess.READ)
 	if file != null:
@@ -52,7 +54,8 @@ func empty_memory() -> PackedFloat32Array:
 	return memory
 
 
-## [param observation] has an array for each of the agent's keys. Updates [param memory].
+## Returns one agent's action, and updates its recurrent [param memory]. [param observation] has an
+## array for each of the agent's keys.
 func decide(observation: Array, memory: PackedFloat32Array, masks: Dictionary = {}) -> Dictionary:
 	for index in _inputs.size():
 		var values: Variant = observation[index]

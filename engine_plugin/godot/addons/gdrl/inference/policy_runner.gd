@@ -1,5 +1,5 @@
 extends RefCounted
-## Plays agents with one policy, on the schedule that it was trained on.
+## Controls agents with one trained policy, on the schedule that it was trained on.
 
 const Agent := preload("../core/agent.gd")
 const Episodes := preload("../core/episodes.gd")
@@ -8,7 +8,7 @@ const Observations := preload("../core/observations.gd")
 const Policy := preload("policy.gd")
 const Spaces := preload("../core/spaces.gd")
 
-## Why it does not play.
+## Why the policy cannot run; empty if it can.
 var error := ""
 
 var _path: String

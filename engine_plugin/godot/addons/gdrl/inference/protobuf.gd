@@ -32,12 +32,12 @@ func fields(message: Variant) -> Dictionary:
 	return {} if damaged else found
 
 
-## The last value of a field that holds a message.
+## Returns the fields of the message that a field holds.
 func child(parent: Dictionary, number: int) -> Dictionary:
 	return fields(bytes(parent, number))
 
 
-## Every value of a repeated field, joined: this suits strings, raw data and packed floats.
+## Joins every value of a repeated field, which suits strings, raw data and packed floats.
 func bytes(parent: Dictionary, number: int) -> PackedByteArray:
 	var joined := PackedByteArray()
 	for value: Variant in parent.get(number, []):
@@ -58,7 +58,7 @@ func texts(parent: Dictionary, number: int) -> PackedStringArray:
 	return result
 
 
-## A repeated integer field, packed or not.
+## Reads a repeated integer field, packed or not.
 func integers(parent: Dictionary, number: int) -> Array[int]:
 	var result: Array[int] = []
 	for value: Variant in parent.get(number, []):

@@ -1,5 +1,5 @@
 extends RefCounted
-## Numbers with a shape. Integers and bools are held as floats too.
+## Holds an array of numbers with a shape. Integers and bools are held as floats too.
 
 const MAX_SIZE := 1 << 24
 
@@ -14,7 +14,7 @@ var data := PackedFloat32Array():
 	set(values):
 		data = values
 		_data_is_stale = false
-## Known when the model is loaded.
+## Whether its data is known when the model is loaded.
 var constant := false
 
 var _quads: PackedVector4Array
@@ -25,7 +25,7 @@ func _init(sizes: Array = []) -> void:
 	shape.assign(sizes)
 
 
-## A constant with one axis.
+## Makes a constant with one axis.
 static func of(values: PackedFloat32Array) -> RefCounted:
 	var tensor := new([values.size()])
 	tensor.data = values
@@ -33,7 +33,7 @@ static func of(values: PackedFloat32Array) -> RefCounted:
 	return tensor
 
 
-## -1 if the shape is not one that can exist.
+## Returns the number of values, or -1 if the shape is negative or too large.
 func size() -> int:
 	var product := 1
 	for length in shape:
@@ -43,14 +43,14 @@ func size() -> int:
 	return product
 
 
-## Operators that work on groups of four pass them on as they are, which spares two conversions.
-## What pads [param quads] must be finite.
+## Sets the data as groups of four, which spares two conversions between operators that work on
+## those. What pads [param quads] must be finite.
 func set_quads(quads: PackedVector4Array) -> void:
 	_quads = quads
 	_data_is_stale = true
 
 
-## A copy, of [param count] groups.
+## Returns a copy of the data as [param count] groups of four.
 func get_quads(count: int) -> PackedVector4Array:
 	if not _data_is_stale:
 		return to_quads(data, count)
@@ -76,7 +76,7 @@ func integers() -> Array[int]:
 	return result
 
 
-## For each value of a tensor of [param sizes], its place in one read with [param steps].
+## Returns the flat index of each value in a strided view with [param sizes] and [param steps].
 static func walk(sizes: Array[int], steps: Array[int], start: int = 0) -> PackedInt32Array:
 	var places := PackedInt32Array([start])
 	for axis in sizes.size():
@@ -95,7 +95,8 @@ static func pick(values: PackedFloat32Array, places: PackedInt32Array) -> Packed
 	return picked
 
 
-## Groups of four, which the engine adds and multiplies in one go. Zeros pad it to [param count].
+## Converts values to groups of four, which the engine adds and multiplies in one go. Zeros pad them
+## to [param count] groups.
 static func to_quads(values: PackedFloat32Array, count: int) -> PackedVector4Array:
 	if _double_precision:
 		var wide := PackedFloat64Array(Array(values))

@@ -1,12 +1,13 @@
 extends RefCounted
-## Framed messages over TCP. Any failure closes the connection, and [member error] says why.
+## Sends and receives framed messages over TCP. Any failure closes the connection, and
+## [member error] says why.
 
 const MessageTemplate := preload("message_template.gd")
 const Msgpack := preload("msgpack.gd")
 
 const MAX_FRAME := 256 << 20
 const READ_SIZE := 4096
-## Waits that go straight to sleep after three spins in a row were in vain.
+## How many waits go straight to sleep after three spins in a row were in vain.
 const SPIN_PENALTY := 16
 
 var error := ""
@@ -33,7 +34,7 @@ func is_open() -> bool:
 	return error.is_empty()
 
 
-## Advances the dialling; true once connected.
+## Polls the socket, and returns true once it is connected.
 func is_established() -> bool:
 	if not is_open():
 		return false
@@ -51,8 +52,8 @@ func set_no_delay() -> void:
 	_peer.set_no_delay(true)
 
 
-## Returns why the message cannot be encoded, if so; the connection then stays open.
-## With [param keep], it becomes the one that [method send_from_template] repeats.
+## Sends a message, or returns why it cannot be encoded; the connection then stays open. With
+## [param keep], it becomes the template for [method send_from_template].
 func send(message: Dictionary, keep: bool = false) -> String:
 	var body := _codec.encode(message)
 	if not _codec.error.is_empty():
@@ -84,7 +85,7 @@ func receive() -> PackedByteArray:
 	return body
 
 
-## Never waits. Empty until a whole frame has arrived.
+## Returns the next frame without waiting. Empty until a whole frame has arrived.
 func try_receive() -> PackedByteArray:
 	var body := _cut_frame()
 	if not body and is_established():
@@ -93,7 +94,7 @@ func try_receive() -> PackedByteArray:
 	return body
 
 
-## Empty if it is not a message.
+## Decodes a frame. If that is not a message, it closes the connection and returns nothing.
 func decode(body: PackedByteArray) -> Dictionary:
 	var message: Variant = _codec.decode(body)
 	if message is Dictionary and message.has("type"):
@@ -102,7 +103,7 @@ func decode(body: PackedByteArray) -> Dictionary:
 	return {}
 
 
-## Of the frame that was just decoded.
+## Makes a template of the frame that was just decoded.
 func template_of(body: PackedByteArray) -> MessageTemplate:
 	return MessageTemplate.new(body, _codec.spans)
 
@@ -113,7 +114,7 @@ func close(reason: String) -> void:
 		_peer.disconnect_from_host()
 
 
-## Waking a sleeping core can take longer than a whole step, so a quick answer is watched for.
+## Busy-waits briefly for a frame, since waking a sleeping core can take longer than a whole step.
 func _spin() -> PackedByteArray:
 	if _spins_to_skip > 0:
 		_spins_to_skip -= 1

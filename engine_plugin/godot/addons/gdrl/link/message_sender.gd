@@ -1,5 +1,6 @@
 extends RefCounted
-## All that the game sends its trainer, with the news and the script errors since the last message.
+## Sends the game's messages to its trainer. With each go the agents that joined or left, and the
+## script errors, since the last one.
 
 const Connection := preload("connection.gd")
 const ScriptErrors := preload("script_errors.gd")
@@ -28,7 +29,7 @@ func close() -> void:
 	OS.remove_logger(_errors)
 
 
-## [param needs] names what a trainer could give the game to mend this.
+## Reports an error and ends training. [param needs] names what a trainer could provide to fix it.
 func fail(message: String, needs: String = "") -> void:
 	# A script error is the cause of whatever else looks wrong.
 	_forward_script_errors()

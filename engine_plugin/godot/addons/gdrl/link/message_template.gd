@@ -1,6 +1,7 @@
 extends RefCounted
-## An encoded message with its binary fields cut out. Most steps differ from the last in those
-## fields alone, and splicing them is many times faster than encoding or decoding in GDScript.
+## Holds an encoded message with its binary fields cut out, for reuse. Most steps differ from the
+## last in those fields alone, and splicing them is many times faster than encoding or decoding in
+## GDScript.
 
 var _pieces: Array[PackedByteArray] = []
 var _spans: PackedInt32Array
@@ -28,7 +29,7 @@ func fill(fields: Array[PackedByteArray], into: PackedByteArray) -> void:
 	into.append_array(_pieces[index])
 
 
-## The binary fields of [param bytes]. Empty if anything else in it differs.
+## Returns the binary fields of [param bytes]. Empty if anything else in it differs.
 func extract(bytes: PackedByteArray) -> Array[PackedByteArray]:
 	var fields: Array[PackedByteArray] = []
 	if bytes.size() != _size:

@@ -1,5 +1,5 @@
 extends RefCounted
-## MessagePack, as far as the protocol needs it: everything but extension types.
+## Encodes and decodes MessagePack, as far as the protocol needs it: all but extension types.
 
 const MAX_DEPTH := 32
 

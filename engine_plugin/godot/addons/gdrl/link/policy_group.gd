@@ -1,7 +1,7 @@
 extends RefCounted
-## The learning agents that share a policy, and the batch that they send at each step.
+## Holds the learning agents that share a policy, and builds the batch that they send at each step.
 
-## The data cannot be trusted. [param problem] completes a sentence about the agent.
+## Emitted when an agent's data is not valid. [param problem] completes a sentence about the agent.
 signal failed(agent: Agent, problem: String)
 
 const Actions := preload("../core/actions.gd")
@@ -10,7 +10,7 @@ const Masks := preload("../core/masks.gd")
 const Observations := preload("../core/observations.gd")
 const Spaces := preload("../core/spaces.gd")
 
-## A batch with no more than ids, obs and rewards.
+## The size of a batch with no more than ids, obs and rewards.
 const PLAIN_FIELDS := 3
 
 var policy_name: String
@@ -47,7 +47,8 @@ func add(agent: Agent) -> void:
 		_on_ended(agent)
 
 
-## An agent that leaves in mid-episode can no longer be asked, so its last observation stands.
+## Removes an agent. One that leaves in mid-episode can no longer be asked, so its last observation
+## becomes its final one.
 func remove(agent: Agent) -> void:
 	members.erase(agent)
 	agent.ended.disconnect(_on_ended)
@@ -57,7 +58,7 @@ func remove(agent: Agent) -> void:
 		_ended.append(agent)
 
 
-## Between decisions, only episodes that ended in the last tick are paid.
+## Ends a tick between decisions, and collects the rewards of the episodes that ended in it.
 func close_tick() -> void:
 	for agent in _ended:
 		if agent.state == Agent.State.ENDING:
@@ -65,7 +66,8 @@ func close_tick() -> void:
 			agent.state = Agent.State.OVER
 
 
-## Pays everyone. Returns the agents whose next episode begins at this decision.
+## Collects all rewards, and adds any endings to [param batch]. Returns the agents whose next
+## episode begins at this decision.
 func close_step(same_step: bool, batch: Dictionary) -> Array[Agent]:
 	var beginning := _collect_rewards(members)
 	if _ended.is_empty():
@@ -127,7 +129,8 @@ func observe(batch: Dictionary) -> bool:
 	return not masked or _add_masks(batch)
 
 
-## [param only] lists the ids that act, or is null for all who were asked. False if sizes are off.
+## Applies the trainer's actions, or returns false if their sizes are wrong. [param only] lists the
+## ids that act, or is null for all who were asked.
 func act(packed: Array, only: Variant) -> bool:
 	var acting := _deciding
 	if only != null:
@@ -146,7 +149,7 @@ func act(packed: Array, only: Variant) -> bool:
 	return true
 
 
-## The ids of those who wait for an action, and what they saw.
+## Returns the ids of the agents that wait for an action, and their observations.
 func pending_decisions() -> Array:
 	return [_deciding.map(func(agent: Agent) -> int: return agent.id), _observed.columns]
 
@@ -157,7 +160,7 @@ func restore_pending_decisions(earlier: Array) -> void:
 	_observed.columns = earlier[1]
 
 
-## Collects what is owed. Returns the agents that are waiting for an episode.
+## Adds each agent's reward to its step's. Returns the agents that are waiting for an episode.
 func _collect_rewards(agents: Array[Agent]) -> Array[Agent]:
 	var waiting: Array[Agent] = []
 	for agent in agents:

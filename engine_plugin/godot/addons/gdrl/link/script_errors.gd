@@ -26,7 +26,8 @@ var _has_fatal := false
 var _lock := Mutex.new()
 
 
-## Each has a "text", and is "fatal" if it spoiled what an agent sends or does.
+## Returns and clears the pending errors. Each has a "text", and is "fatal" if it spoiled what an
+## agent sends or does.
 func take() -> Array[Dictionary]:
 	_lock.lock()
 	var errors := _pending

@@ -1,5 +1,5 @@
 extends RefCounted
-## Finds a trainer and exchanges the opening messages, without ever blocking.
+## Connects to a trainer and runs the handshake, without blocking the game.
 
 const Connection := preload("connection.gd")
 
@@ -39,7 +39,7 @@ func try_connect(msec: int) -> bool:
 	return not welcome.is_empty()
 
 
-## Call often. True once a trainer has accepted this game.
+## Advances the connection and the handshake. True once a trainer has accepted this game.
 func poll() -> bool:
 	if connection == null:
 		if Time.get_ticks_msec() - _attempted_at < RETRY_MSEC:

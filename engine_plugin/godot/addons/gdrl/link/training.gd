@@ -11,7 +11,8 @@ const Snapshots := preload("../core/snapshots.gd")
 const Spaces := preload("../core/spaces.gd")
 const PolicyGroup := preload("policy_group.gd")
 
-## One tick to see needs_reset, and one for physics to follow what that has moved.
+## How long a game takes to reset itself: one tick to see needs_reset, and one for physics to follow
+## what that has moved.
 const SELF_RESET_TICKS := 2
 
 var connection: Connection
@@ -59,7 +60,7 @@ func remove(agent: Agent) -> void:
 			sender.left.append(agent.id)
 
 
-## Call as each tick begins. At a decision, game time stands still in here.
+## Call this as each tick begins. At a decision it waits for the trainer, so game time stands still.
 func advance() -> void:
 	if Agent.tick < _next_decision:
 		for group in _groups:
@@ -77,7 +78,8 @@ func advance() -> void:
 	_next_decision = Agent.tick + (SELF_RESET_TICKS if _pending_reset else action_repeat)
 
 
-## Spaces are read in the first episode, since get_obs() may need what on_episode_begin() sets up.
+## Begins the first episodes and sends the spec. Spaces are read only then, since get_obs() may need
+## what on_episode_begin() sets up.
 func _start() -> void:
 	if _welcome.get("action_repeat") != null:
 		action_repeat = _welcome.action_repeat
@@ -107,7 +109,7 @@ func _start() -> void:
 	sender.send_spec(spec)
 
 
-## Returns true once time is to move on.
+## Handles one message from the trainer. Returns true once game time is to move on.
 func _handle_message(body: PackedByteArray) -> bool:
 	if not body:
 		return false
@@ -239,7 +241,7 @@ func _report_step() -> void:
 	_send_batches(batches)
 
 
-## Begins the episodes of [param beginning] and of any newcomers, who then join their teams.
+## Begins the episodes of [param beginning] and of any new agents, who then join their groups.
 func _begin_episodes(beginning: Array[Agent]) -> void:
 	var newcomers := _new_agents
 	_new_agents = []

@@ -1,13 +1,14 @@
 @tool
 class_name BodySensor3D
 extends ISensor3D
-## How a body moves and lies, and how its joints are bent.
+## Observes a body's velocity, spin and orientation, and how its joints are bent.
 
 const _GdrlBodyState := preload("shared/body_state.gd")
 
 ## The body. If not set, the nearest physics body above this node.
 @export var body: Node3D
-## For each, it adds the orientation and spin of the joint's second body, seen from its first.
+## The joints to observe. Each adds the orientation and spin of its second body, seen from its
+## first.
 @export var joints: Array[Joint3D]
 ## The speed that reads 1.
 @export_range(0.1, 200, 0.1, "or_greater", "suffix:m/s") var max_speed := 10.0

@@ -1,7 +1,7 @@
 @tool
 class_name RGBCameraSensor2D
 extends ISensor2D
-## A picture of the 2D world around the node, drawn at the moment that it is observed.
+## Observes a picture of the 2D world around the node, drawn at the moment that it is observed.
 ##
 ## With a [SubViewport] as its child, it uses that one and the camera in it.
 

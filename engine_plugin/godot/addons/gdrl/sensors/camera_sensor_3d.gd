@@ -1,7 +1,7 @@
 @tool
 class_name RGBCameraSensor3D
 extends ISensor3D
-## A picture along the node's -Z axis, drawn at the moment that it is observed.
+## Observes a picture along the node's -Z axis, drawn at the moment that it is observed.
 ##
 ## With a [SubViewport] as its child, it uses that one and the camera in it.
 

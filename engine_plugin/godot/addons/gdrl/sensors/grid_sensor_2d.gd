@@ -1,7 +1,7 @@
 @tool
 class_name GridSensor2D
 extends ISensor2D
-## A grid of cells around the node, which counts what overlaps each, layer by layer.
+## Counts what overlaps each cell of a grid around the node, layer by layer.
 
 const _Grid := preload("shared/grid.gd")
 

@@ -1,7 +1,7 @@
 @tool
 class_name GridSensor3D
 extends ISensor3D
-## A flat grid of boxes around the node, which counts what overlaps each, layer by layer.
+## Counts what overlaps each box of a flat grid around the node, layer by layer.
 
 const _Grid := preload("shared/grid.gd")
 

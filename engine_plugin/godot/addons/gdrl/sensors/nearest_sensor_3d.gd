@@ -1,7 +1,7 @@
 @tool
 class_name NearestSensor3D
 extends ISensor3D
-## The nearest members of a group, nearest first, leaving out the sensor's own ancestors.
+## Observes the nearest members of a group, nearest first, leaving out the sensor's own ancestors.
 
 const _Neighbours := preload("shared/neighbours.gd")
 
@@ -26,7 +26,8 @@ func _get_configuration_warnings() -> PackedStringArray:
 	return [] if group else ["It sees nothing: Group is empty."]
 
 
-## For each member 1, its position and any velocity, in the sensor's axes. Zeros fill the rest.
+## Returns, for each member, a 1, its position and any velocity, in the sensor's axes. Zeros fill
+## the rest.
 func get_observation() -> Array[float]:
 	return _Neighbours.read(self)
 

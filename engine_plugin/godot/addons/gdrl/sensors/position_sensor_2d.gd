@@ -1,7 +1,7 @@
 @tool
 class_name PositionSensor2D
 extends ISensor2D
-## Where certain nodes are, in the sensor's own coordinates. One that has been freed reads zero.
+## Observes where certain nodes are, in the sensor's own coordinates. A freed node reads zero.
 
 const _Relative := preload("shared/relative.gd")
 

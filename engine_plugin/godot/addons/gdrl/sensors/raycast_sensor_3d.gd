@@ -1,7 +1,8 @@
 @tool
 class_name RayCastSensor3D
 extends ISensor3D
-## A grid of rays around the node's +Z axis. Each reads 0 for no hit, rising to 1 at the sensor.
+## Casts a grid of rays around the node's +Z axis. Each reads 0 for no hit, rising to 1 at the
+## sensor.
 ##
 ## Readings go column by column from -X to +X, and in each column from the bottom up.
 
@@ -55,7 +56,7 @@ const _RayFan := preload("shared/ray_fan.gd")
 		_fan.invalidate()
 ## The layers that count as 1 for [member class_sensor].
 @export_flags_3d_physics var boolean_class_mask := 1
-## Then adds a value for each of these layers: 1 if what the ray hit is in it.
+## Adds a value to each reading for each of these layers: 1 if what the ray hit is in it.
 @export_flags_3d_physics var class_layers := 0:
 	set(value):
 		class_layers = value
@@ -84,7 +85,7 @@ func _get_configuration_warnings() -> PackedStringArray:
 	return _Layers.warnings_for(self, collision_mask)
 
 
-## For each ray its reading, then any classes.
+## Returns each ray's reading, followed by any classes of what it hit.
 func get_observation() -> Array:
 	return calculate_raycasts()
 

@@ -1,13 +1,13 @@
 @tool
 extends RefCounted
-## What a body sensor reads.
+## Computes the readings of BodySensor2D and BodySensor3D.
 
 const Relative := preload("relative.gd")
 
 const NO_BODY := "It has no body. Put it under a physics body, or set Body."
 
 
-## The chosen one, or else the nearest ancestor that is a physics body.
+## Returns the sensor's chosen body, or else its nearest ancestor that is a physics body.
 static func body_of(sensor: Node) -> Node:
 	var node: Node = sensor.body if sensor.body != null else sensor.get_parent()
 	while (
@@ -41,7 +41,7 @@ static func read(sensor: Node) -> Array[float]:
 	return values
 
 
-## Lines to the joints, and in a game one for a quarter of a second's movement.
+## Returns lines to the joints, and in a game one for a quarter of a second's movement.
 static func lines(sensor: Node) -> Array:
 	var result := Relative.lines_to(sensor.joints, sensor)
 	var body := body_of(sensor)
@@ -67,7 +67,7 @@ static func _add_spin(spin: Variant, frame: Node, limit: float, values: Array[fl
 		Relative.add(Relative.scaled(Relative.direction_for(frame, spin), limit), values)
 
 
-## Its own axes, seen from [param base] or the world. Unlike angles, these never jump.
+## Adds the body's axes, seen from [param base] or the world. Unlike angles, these never jump.
 static func _add_orientation(body: Node, base: Node, values: Array[float]) -> void:
 	var axes := (
 		[body.global_transform.x] if body is Node2D else [body.global_basis.y, body.global_basis.z]

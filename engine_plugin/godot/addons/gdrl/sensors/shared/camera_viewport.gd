@@ -1,6 +1,6 @@
 @tool
 extends RefCounted
-## A camera sensor's viewport, and the pictures that it takes.
+## Manages a camera sensor's viewport, and takes its pictures.
 
 const ViewportCapture := preload("viewport_capture.gd")
 const RendererFallback := preload("renderer_fallback.gd")
@@ -39,7 +39,7 @@ func viewport() -> SubViewport:
 	return _viewport
 
 
-## Channels, height and width.
+## Returns the picture's channels, height and width.
 func shape() -> Array:
 	var size: Vector2i = viewport().size
 	if _sensor.downscale_image:
@@ -48,7 +48,7 @@ func shape() -> Array:
 	return [1 if _sensor.grayscale else colours, size.y, size.x]
 
 
-## Null with no display, where it could only be black.
+## Takes a picture. Returns null with no display, where it could only be black.
 func capture() -> Image:
 	if not Session.of(_sensor).require_display(_sensor):
 		return null

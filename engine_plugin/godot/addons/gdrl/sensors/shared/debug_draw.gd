@@ -1,6 +1,6 @@
 @tool
 extends Node
-## Draws its parent's get_debug_lines(). It exists only where someone may look.
+## Draws its parent sensor's get_debug_lines(). It is added only where someone can see it.
 
 const NAME := "GdrlSketch"
 ## Layer 20, which camera sensors do not see.

@@ -16,7 +16,7 @@ var _cell: Vector2
 var _layers: PackedInt64Array
 var _queries := []
 var _max_hits := 32
-## For the length of one reading.
+## The physics space, which is valid for the length of one reading.
 var _space: Object
 var _transform: Variant
 
@@ -57,7 +57,7 @@ func counts() -> PackedFloat64Array:
 	return result
 
 
-## The cells' outlines. In a game, a cross marks each cell that holds something.
+## Returns the cells' outlines. In a game, a cross marks each cell that holds something.
 func lines() -> Array:
 	_prepare()
 	var ends := []
@@ -88,7 +88,7 @@ func _count(column: int, row: int, result: PackedFloat64Array) -> void:
 					result[first + index] += 1
 
 
-## As keys, so that a collider with several shapes counts once.
+## Returns the colliders in a part of the grid as keys, so that one with several shapes counts once.
 func _overlapping(part: Part, at: Vector2) -> Dictionary:
 	var query: RefCounted = _queries[part]
 	query.transform = _transform.translated_local(_local(at))
@@ -103,7 +103,8 @@ func _overlapping(part: Part, at: Vector2) -> Dictionary:
 	return colliders
 
 
-## From cell indices. The sensor sits in the middle cell, or in the later of two.
+## Converts cell indices to a local position. The sensor sits in the middle cell, or in the later of
+## two.
 func _local(at: Vector2) -> Variant:
 	@warning_ignore("integer_division")
 	var place := (at - Vector2(_size / 2)) * _cell

@@ -1,9 +1,9 @@
 @tool
 extends RefCounted
-## Physics layers, as the sensors that query physics use them.
+## Reads physics layers for the sensors that query physics.
 
 
-## A mask for each layer in [param mask], lowest first.
+## Returns a mask for each layer in [param mask], lowest first.
 static func split(mask: int) -> PackedInt64Array:
 	var layers := PackedInt64Array()
 	for bit in 32:
@@ -31,7 +31,8 @@ static func warnings_for(sensor: Node, mask: int) -> PackedStringArray:
 	return []
 
 
-## Godot RL Agents saved a node for each ray or cell into the scene. They would only cost time.
+## Frees the node for each ray or cell that Godot RL Agents saved into the scene. They would only
+## cost time.
 static func free_leftovers(sensor: Node, pattern: String, type: String) -> void:
 	if not Engine.is_editor_hint():
 		for child in sensor.find_children("*", type, false):

@@ -1,11 +1,11 @@
 @tool
 extends RefCounted
-## What a nearest sensor reads.
+## Computes the readings of NearestSensor2D and NearestSensor3D.
 
 const Relative := preload("relative.gd")
 
 
-## Nearest first. Equal distances keep the order of the tree.
+## Returns the members that the sensor sees, nearest first. Equal distances keep the tree's order.
 static func find(sensor: Node) -> Array:
 	var members := sensor.get_tree().get_nodes_in_group(sensor.group)
 	var origin: Variant = sensor.global_position

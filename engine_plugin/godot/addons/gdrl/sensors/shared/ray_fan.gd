@@ -1,6 +1,6 @@
 @tool
 extends RefCounted
-## A fan of rays, cast with one disabled node that is re-aimed for each: the fastest way there is.
+## Casts a raycast sensor's rays. It re-aims one disabled node for each, which is the fastest way.
 
 const Layers := preload("layers.gd")
 
@@ -16,7 +16,7 @@ var _sensor: Node
 var _class_layers: PackedInt64Array
 
 
-## Angles in degrees of [param count] rays, each in the middle of its share of the cone.
+## Returns the angles in degrees of [param count] rays, each in the middle of its share of the cone.
 static func angles(count: int, cone_degrees: float) -> PackedFloat64Array:
 	var result := PackedFloat64Array()
 	for index in count:
@@ -78,7 +78,7 @@ func read_own_nodes() -> Array:
 	return readings
 
 
-## In a game, each line ends where its ray hits.
+## Returns a debug line for each ray. In a game, each ends where its ray hits.
 func lines() -> Array:
 	var result := []
 	for target: Variant in targets:

@@ -1,6 +1,6 @@
 @tool
 extends RefCounted
-## Where other nodes are and how they move, as a sensor sees it. Vectors are 2D or 3D.
+## Converts other nodes' positions and velocities to a sensor's coordinates. Vectors are 2D or 3D.
 
 
 static func add(vector: Variant, into: Array) -> void:
@@ -10,19 +10,19 @@ static func add(vector: Variant, into: Array) -> void:
 		into.append(vector.z)
 
 
-## As a share of [param limit], and never longer than 1.
+## Returns the vector divided by [param limit], and never longer than 1.
 static func scaled(vector: Variant, limit: float) -> Variant:
 	return vector.limit_length(limit) / limit
 
 
-## Zero for a node that has been freed.
+## Returns a node's position in the sensor's coordinates, or zero if it has been freed.
 static func position_of(node: Variant, sensor: Node) -> Variant:
 	if is_instance_valid(node) and node.is_inside_tree():
 		return sensor.to_local(node.global_position)
 	return sensor.position * 0.0
 
 
-## A direction of the world, in the axes of [param node], whatever its scale.
+## Converts a direction of the world to the axes of [param node], whatever its scale.
 static func direction_for(node: Node, direction: Variant) -> Variant:
 	if node is Node2D:
 		return direction.rotated(-node.global_rotation)
@@ -43,7 +43,7 @@ static func lines_to(nodes: Array, sensor: Node) -> Array:
 	return lines
 
 
-## What a position sensor reads. [param axes] has a bool for each axis.
+## Returns a position sensor's reading. [param axes] has a bool for each axis.
 static func positions(sensor: Node, axes: Array[bool]) -> Array[float]:
 	var values: Array[float] = []
 	var to_local: Variant = sensor.global_transform.affine_inverse()

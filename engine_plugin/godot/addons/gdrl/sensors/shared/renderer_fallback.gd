@@ -1,5 +1,6 @@
 extends RefCounted
-## Where there is no Vulkan, Godot falls back on the Compatibility renderer, which lights otherwise.
+## Detects that Godot fell back on the Compatibility renderer for lack of Vulkan, and makes up for
+## its different lighting.
 
 const NOTICE := (
 	"This machine lacks Vulkan, so cameras draw with the Compatibility renderer, and their colours "
@@ -15,7 +16,8 @@ static func is_active() -> bool:
 	return wanted != "gl_compatibility" and RenderingServer.get_rendering_device() == null
 
 
-## With no environment, the others light a scene with its background colour. This leaves it black.
+## Lights a scene that has no environment with its background colour, as the other renderers do.
+## Compatibility would leave it black.
 static func add_ambient_light(world: World3D) -> void:
 	if world != null and world.fallback_environment == null:
 		var environment := Environment.new()

@@ -1,7 +1,8 @@
 extends RefCounted
-## Draws one viewport now, with everything where it is now.
+## Renders one viewport on demand, with every node at its current transform.
 
-## The renderer learns where these have moved only at the end of a tick, unless it is told.
+## The group of nodes whose moves the renderer learns of only at the end of a tick, unless it is
+## told.
 const DRAWN := &"_gdrl_drawn"
 const FOLLOWED := &"_gdrl_followed"
 
