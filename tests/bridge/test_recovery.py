@@ -110,7 +110,7 @@ def test_a_log_stays_small_and_keeps_its_end(tmp_path):
     with log.file:
         log.file.write(b"noise\n" * (game_log.MAX_BYTES // 5) + b"last words\n")
         log.trim()
-    assert (tmp_path / "log").stat().st_size < 1 << 16 and log.ending().endswith("last words")
+    assert (tmp_path / "log").stat().st_size < 1 << 16 and log.excerpt().endswith("last words")
 
 
 def test_debug_shows_the_traceback_wherever_it_stands(tmp_path):

@@ -78,7 +78,7 @@ def test_a_long_macro_lengthens_its_step_and_keys_choose_actions(duel):
     game, _ = duel(("frame_skip: 6", "frame_skip: 2"))
     controls = game._controls
     assert [len(controls.frames(action)) for action in (IDLE, FIREBALL)] == [2, 6]
-    assert controls.typed({"right", "x", "f1"}) == {"move": 2, "attack": 1}
+    assert controls.from_keyboard({"right", "x", "f1"}) == {"move": 2, "attack": 1}
     assert controls.nearest(controls.frames(FIREBALL))["attack"] == 2
 
 
