@@ -2,13 +2,13 @@
 extends EditorPlugin
 ## Imports policies, and lets Play train at full speed.
 
-const OnnxImporter := preload("editor/onnx_importer.gd")
-const TickPacer := preload("core/tick_pacer.gd")
-const SceneChecks := preload("editor/scene_checks.gd")
+const _OnnxImporter := preload("editor/onnx_importer.gd")
+const _TickPacer := preload("core/tick_pacer.gd")
+const _SceneChecks := preload("editor/scene_checks.gd")
 
 const TRAINING := 1
 
-var _importer := OnnxImporter.new()
+var _importer := _OnnxImporter.new()
 
 
 func _enter_tree() -> void:
@@ -25,7 +25,7 @@ func _run_scene(scene: String, args: PackedStringArray) -> PackedStringArray:
 	var packed := load(path) as PackedScene if ResourceLoader.exists(path) else null
 	if packed != null and _has_training_sync(packed.get_state()):
 		var rate: int = ProjectSettings.get_setting("physics/common/physics_ticks_per_second")
-		args.append_array(["--fixed-fps", str(rate), TickPacer.FIXED_FPS_ARGUMENT])
+		args.append_array(["--fixed-fps", str(rate), _TickPacer.FIXED_FPS_ARGUMENT])
 	return args
 
 
@@ -35,7 +35,7 @@ func _has_training_sync(state: SceneState) -> bool:
 		for index in state.get_node_property_count(node):
 			var property := state.get_node_property_name(node, index)
 			properties[property] = state.get_node_property_value(node, index)
-		if SceneChecks.derives(properties.get("script"), "Sync"):
+		if _SceneChecks.derives(properties.get("script"), "Sync"):
 			return properties.get("control_mode", TRAINING) == TRAINING
 		var inner := state.get_node_instance(node)
 		if inner != null and _has_training_sync(inner.get_state()):

@@ -1,13 +1,13 @@
 extends RefCounted
 ## Hands each agent its share of a batch of actions.
 
-const Agent := preload("agent.gd")
-const Space := preload("space.gd")
+const _Agent := preload("agent.gd")
+const _Space := preload("space.gd")
 
 
 ## Calls set_action() on each agent. [param columns] has a flat Array for each space, with a row for
 ## each agent.
-static func apply(agents: Array[Agent], spaces: Array[Space], columns: Array[Array]) -> void:
+static func apply(agents: Array[_Agent], spaces: Array[_Space], columns: Array[Array]) -> void:
 	if spaces.size() == 1:
 		_apply_single_key(agents, spaces[0], columns[0])
 		return
@@ -33,7 +33,7 @@ static func apply(agents: Array[Agent], spaces: Array[Space], columns: Array[Arr
 		row += 1
 
 
-static func _apply_single_key(agents: Array[Agent], space: Space, column: Array) -> void:
+static func _apply_single_key(agents: Array[_Agent], space: _Space, column: Array) -> void:
 	var key := space.key
 	var width := space.width
 	var is_choice := space.choices > 0

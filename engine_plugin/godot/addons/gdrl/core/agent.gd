@@ -14,7 +14,7 @@ enum State {
 	GONE,
 }
 
-const LegacyReset := preload("legacy_reset.gd")
+const _LegacyReset := preload("legacy_reset.gd")
 
 ## Physics ticks since the game began.
 static var tick := 0
@@ -61,7 +61,7 @@ var has_info := false
 var final_info := {}
 ## Refers to the own_world.gd that it lives in, if any.
 var world: WeakRef
-var legacy := LegacyReset.new()
+var legacy := _LegacyReset.new()
 ## The game keeps its reward, or its done flag, somewhere of its own.
 var has_own_zeroing := false
 var has_own_done := false
@@ -84,7 +84,7 @@ func inspect() -> void:
 	legacy.possible = not overrides("on_episode_begin")
 	legacy.enabled = legacy.enabled and legacy.possible
 	node._gdrl_counts = legacy.enabled
-	if ProjectSettings.get_setting(LegacyReset.SETTING, false):
+	if ProjectSettings.get_setting(_LegacyReset.SETTING, false):
 		enable_legacy_reset()
 
 

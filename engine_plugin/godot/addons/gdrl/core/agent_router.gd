@@ -5,38 +5,38 @@ extends RefCounted
 signal policy_failed(message: String)
 
 ## The numbers of the controllers' ControlModes. Those of Sync are one less.
-enum Mode { INHERIT, HUMAN, TRAINING, INFERENCE, DEMONSTRATING }
+enum RouterMode { INHERIT, HUMAN, TRAINING, INFERENCE, DEMONSTRATING }
 
-const Agent := preload("agent.gd")
-const PolicyRunner := preload("../inference/policy_runner.gd")
-const Episodes := preload("episodes.gd")
-const Training := preload("../link/training.gd")
+const _Agent := preload("agent.gd")
+const _PolicyRunner := preload("../inference/policy_runner.gd")
+const _Episodes := preload("episodes.gd")
+const _Training := preload("../link/training.gd")
 
-var training: Training
-var mode := Mode.HUMAN
+var training: _Training
+var mode := RouterMode.HUMAN
 var model_path := ""
 var sample := false
 var action_repeat := 8
 
-var _episodes: Episodes
-var _human_agents: Array[Agent] = []
+var _episodes: _Episodes
+var _human_agents: Array[_Agent] = []
 var _runners := {}
 var _has_learners := false
 
 
-func _init(episodes: Episodes) -> void:
+func _init(episodes: _Episodes) -> void:
 	_episodes = episodes
 
 
 func read_settings(sync: Node) -> void:
-	mode = Mode.TRAINING if training != null else ((sync.control_mode + 1) as Mode)
+	mode = RouterMode.TRAINING if training != null else ((sync.control_mode + 1) as RouterMode)
 	model_path = sync.onnx_model_path
 	sample = not sync.deterministic_inference
 	action_repeat = sync.action_repeat
 
 
-func add(agents: Array[Agent]) -> void:
-	var learns := func(agent: Agent) -> bool: return _mode_of(agent) == Mode.TRAINING
+func add(agents: Array[_Agent]) -> void:
+	var learns := func(agent: _Agent) -> bool: return _mode_of(agent) == RouterMode.TRAINING
 	# A trainer is never left with nobody to train because the scene is set up for shipping.
 	var all_learn := not _has_learners and not agents.any(learns)
 	for agent in agents:
@@ -46,20 +46,20 @@ func add(agents: Array[Agent]) -> void:
 		if training != null and (all_learn or learns.call(agent)):
 			_has_learners = true
 			training.add(agent)
-		elif _mode_of(agent) == Mode.INFERENCE:
+		elif _mode_of(agent) == RouterMode.INFERENCE:
 			var path: String = (
 				agent.node.onnx_model_path if agent.node.onnx_model_path else model_path
 			)
 			if not _runners.has(path):
-				_runners[path] = PolicyRunner.new(path, sample, action_repeat, _episodes)
+				_runners[path] = _PolicyRunner.new(path, sample, action_repeat, _episodes)
 			_runners[path].add(agent)
 		else:
 			_assign_to_human(agent)
 
 
-func remove(agent: Agent) -> void:
+func remove(agent: _Agent) -> void:
 	_human_agents.erase(agent)
-	for runner: PolicyRunner in _runners.values():
+	for runner: _PolicyRunner in _runners.values():
 		runner.remove(agent)
 	if training != null:
 		training.remove(agent)
@@ -77,7 +77,7 @@ func advance() -> void:
 		_act(_runners[path])
 
 
-func _act(runner: PolicyRunner) -> void:
+func _act(runner: _PolicyRunner) -> void:
 	var known := runner.error
 	runner.act()
 	if runner.error:
@@ -87,15 +87,15 @@ func _act(runner: PolicyRunner) -> void:
 			policy_failed.emit(runner.error)
 
 
-func _mode_of(agent: Agent) -> Mode:
-	return mode if agent.node.control_mode == Mode.INHERIT else agent.node.control_mode
+func _mode_of(agent: _Agent) -> RouterMode:
+	return mode if agent.node.control_mode == RouterMode.INHERIT else agent.node.control_mode
 
 
-func _assign_to_human(agent: Agent) -> void:
+func _assign_to_human(agent: _Agent) -> void:
 	if agent.present:
 		agent.node.set_heuristic("human")
 	_human_agents.append(agent)
 
 
-func _awaits_episode(agent: Agent) -> bool:
-	return agent.state != Agent.State.RUNNING
+func _awaits_episode(agent: _Agent) -> bool:
+	return agent.state != _Agent.State.RUNNING

@@ -1,9 +1,9 @@
 extends RefCounted
 ## Begins episodes, and truncates those that run out of time.
 
-const Agent := preload("agent.gd")
-const RandomParams := preload("random_params.gd")
-const Teleports := preload("teleports.gd")
+const _Agent := preload("agent.gd")
+const _RandomParams := preload("random_params.gd")
+const _Teleports := preload("teleports.gd")
 
 const NEVER := 1 << 62
 
@@ -11,24 +11,24 @@ var run_seed := randi()
 var params := {}:
 	set(value):
 		params = value
-		_drawn_keys = RandomParams.keys_in(value)
-var agents: Array[Agent] = []
+		_drawn_keys = _RandomParams.keys_in(value)
+var agents: Array[_Agent] = []
 ## The tick at which all episodes last began together.
 var epoch := 0
-var teleports: Teleports
+var teleports: _Teleports
 
 var _drawn_keys := []
 var _next_place := 0
 var _has_lost_agents := false
 var _next_limit := NEVER
-var _with_own_done: Array[Agent] = []
+var _with_own_done: Array[_Agent] = []
 
 
 func _init(tree: SceneTree) -> void:
-	teleports = Teleports.new(tree)
+	teleports = _Teleports.new(tree)
 
 
-func add(agent: Agent) -> void:
+func add(agent: _Agent) -> void:
 	agent.place = _next_place
 	_next_place += 1
 	prepare(agent)
@@ -38,7 +38,7 @@ func add(agent: Agent) -> void:
 	agent.limit_changed.connect(_note_limit_of)
 
 
-func remove(agent: Agent) -> void:
+func remove(agent: _Agent) -> void:
 	agents.erase(agent)
 	_has_lost_agents = true
 	if agents.is_empty():
@@ -49,14 +49,14 @@ func remove(agent: Agent) -> void:
 
 ## Begins these agents' episodes, all before any is observed, so that agents who share an arena see
 ## the same start.
-func begin(beginning: Array[Agent]) -> void:
+func begin(beginning: Array[_Agent]) -> void:
 	if beginning.is_empty():
 		return
 	var worlds := {}
 	var places_things := false
 	# One agent's on_episode_begin() must not be able to end what is left of another's episode.
 	for agent in beginning:
-		agent.state = Agent.State.RESTING
+		agent.state = _Agent.State.RESTING
 		if agent.present:
 			agent.episode += 1
 			places_things = places_things or not agent.legacy.enabled or agent.world != null
@@ -76,16 +76,16 @@ func begin(beginning: Array[Agent]) -> void:
 
 ## Seeds the agent's rng and samples its params. Both depend on nothing but the run's seed, the
 ## agent's place and the episode's number.
-func prepare(agent: Agent) -> void:
+func prepare(agent: _Agent) -> void:
 	var seed_key := "%d/%d/%d" % [run_seed, agent.place, agent.episode]
-	agent.node.rng.seed = RandomParams.seed_for(seed_key)
+	agent.node.rng.seed = _RandomParams.seed_for(seed_key)
 	agent.node.params = (
-		RandomParams.resolve(params, _drawn_keys, seed_key) if _drawn_keys else params
+		_RandomParams.resolve(params, _drawn_keys, seed_key) if _drawn_keys else params
 	)
 
 
 func scene_params() -> Dictionary:
-	return RandomParams.resolve(params, _drawn_keys, str(run_seed)) if _drawn_keys else params
+	return _RandomParams.resolve(params, _drawn_keys, str(run_seed)) if _drawn_keys else params
 
 
 ## Sets the run's seed, and starts counting episodes again.
@@ -93,7 +93,7 @@ func reseed(new_seed: int) -> void:
 	run_seed = new_seed
 	if _has_lost_agents:
 		# The order of arrival would tell of what was played before.
-		agents.sort_custom(Agent.is_before)
+		agents.sort_custom(_Agent.is_before)
 	for index in agents.size():
 		agents[index].place = index
 		agents[index].episode = -1
@@ -118,32 +118,32 @@ func restore_origin(earlier: Array) -> void:
 
 ## Seeds Godot's global generator, which all agents share, for the episodes that now begin together.
 func seed_globals() -> void:
-	var are_first := agents.all(func(agent: Agent) -> bool: return agent.episode < 0)
-	seed(run_seed if are_first else RandomParams.seed_for(str(origin())))
+	var are_first := agents.all(func(agent: _Agent) -> bool: return agent.episode < 0)
+	seed(run_seed if are_first else _RandomParams.seed_for(str(origin())))
 
 
 func end_due_episodes() -> void:
 	for agent in _with_own_done:
-		if agent.present and agent.state == Agent.State.RUNNING and agent.node.get_done():
+		if agent.present and agent.state == _Agent.State.RUNNING and agent.node.get_done():
 			agent.node.done = true
-	if Agent.tick < _next_limit:
+	if _Agent.tick < _next_limit:
 		return
 	_next_limit = NEVER
 	for agent in agents:
 		var limit := _limit_of(agent)
-		if limit <= Agent.tick:
+		if limit <= _Agent.tick:
 			agent.end(true)
 		else:
 			_next_limit = mini(_next_limit, limit)
 
 
-func _note_limit_of(agent: Agent) -> void:
+func _note_limit_of(agent: _Agent) -> void:
 	_next_limit = mini(_next_limit, _limit_of(agent))
 
 
-func _limit_of(agent: Agent) -> int:
+func _limit_of(agent: _Agent) -> int:
 	if agent.legacy.enabled:
 		return NEVER
-	if agent.state != Agent.State.RUNNING or not agent.present or agent.node.reset_after <= 0:
+	if agent.state != _Agent.State.RUNNING or not agent.present or agent.node.reset_after <= 0:
 		return NEVER
 	return agent.began_at + agent.node.reset_after

@@ -1,17 +1,17 @@
 extends RefCounted
 ## Collects and checks several agents' action masks, as a byte for each choice of each discrete key.
 
-const Space := preload("space.gd")
+const _Space := preload("space.gd")
 
 var columns: Array[PackedByteArray] = []
 ## What the last rejected mask did wrong. It has a {step} to fill in.
 var error := ""
 
-var _spaces: Array[Space] = []
+var _spaces: Array[_Space] = []
 
 
-func _init(actions: Array[Space]) -> void:
-	_spaces.assign(actions.filter(func(space: Space) -> bool: return space.choices > 0))
+func _init(actions: Array[_Space]) -> void:
+	_spaces.assign(actions.filter(func(space: _Space) -> bool: return space.choices > 0))
 	columns.resize(_spaces.size())
 
 

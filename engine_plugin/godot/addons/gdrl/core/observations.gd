@@ -2,10 +2,10 @@ extends RefCounted
 ## Collects several agents' observations in one flat array for each key, and checks them against
 ## their spaces.
 
-const Space := preload("space.gd")
-const Spaces := preload("spaces.gd")
-const Numbers := preload("numbers.gd")
-const Pictures := preload("pictures.gd")
+const _Space := preload("space.gd")
+const _Spaces := preload("spaces.gd")
+const _Numbers := preload("numbers.gd")
+const _Pictures := preload("pictures.gd")
 
 ## Each is a PackedFloat32Array, or for a picture a PackedByteArray.
 var columns := []
@@ -13,7 +13,7 @@ var rows := 0
 ## What the last rejected observation did wrong. It has a {step} to fill in.
 var error := ""
 
-var _spaces: Array[Space]
+var _spaces: Array[_Space]
 var _declared: bool
 var _frames := 1
 ## Checks the newest frame, where frames are stacked.
@@ -24,7 +24,7 @@ var _only_width := 0
 var _only_column: PackedFloat32Array
 
 
-func _init(spaces: Spaces, stacking: bool = true) -> void:
+func _init(spaces: _Spaces, stacking: bool = true) -> void:
 	_spaces = spaces.observations if stacking else spaces.unstacked
 	_declared = spaces.declared
 	if stacking and spaces.frames > 1:
@@ -102,7 +102,7 @@ func _add_each_key(given: Variant, frame_history: Array) -> bool:
 		if value is PackedFloat32Array or (value is Array and value.max() is float):
 			column.append_array(value)
 		else:
-			var problem := Numbers.flatten(value, column)
+			var problem := _Numbers.flatten(value, column)
 			if problem:
 				return _reject_value(observation, space, problem, column)
 		if column.size() != rows * space.width:
@@ -132,8 +132,8 @@ func _add_stacked(given: Variant, frame_history: Array) -> bool:
 	return true
 
 
-func _add_picture(value: Variant, space: Space, column: PackedByteArray) -> bool:
-	var bytes := Pictures.bytes_of(value, space.shape)
+func _add_picture(value: Variant, space: _Space, column: PackedByteArray) -> bool:
+	var bytes := _Pictures.bytes_of(value, space.shape)
 	if bytes.is_empty():
 		var what := "an Image of %s" % value.get_size() if value is Image else "no Image"
 		error = 'sent %s for observation "%s" at step {step}.\n' % [what, space.key]
@@ -142,7 +142,7 @@ func _add_picture(value: Variant, space: Space, column: PackedByteArray) -> bool
 	return not bytes.is_empty()
 
 
-func _is_choice(value: float, space: Space) -> bool:
+func _is_choice(value: float, space: _Space) -> bool:
 	if value >= 0.0 and value < space.choices and value == floorf(value):
 		return true
 	error = (
@@ -153,7 +153,7 @@ func _is_choice(value: float, space: Space) -> bool:
 
 
 func _reject_value(
-	observation: Dictionary, space: Space, problem: String, column: PackedFloat32Array
+	observation: Dictionary, space: _Space, problem: String, column: PackedFloat32Array
 ) -> bool:
 	if observation.has(space.key):
 		error = (
@@ -167,7 +167,7 @@ func _reject_value(
 	return false
 
 
-func _reject_size(space: Space, column: PackedFloat32Array) -> bool:
+func _reject_size(space: _Space, column: PackedFloat32Array) -> bool:
 	error = (
 		'sent %d values for observation "%s" at step {step}, but declared %d.\n'
 		% [column.size() - (rows - 1) * space.width, space.key, space.width]

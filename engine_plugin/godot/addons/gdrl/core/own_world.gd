@@ -2,13 +2,13 @@ extends RefCounted
 ## Keeps one arena in a physics world of its own, and rebuilds both for each episode. Only a new
 ## world forgets its earlier contacts.
 
-const Agent := preload("agent.gd")
+const _Agent := preload("agent.gd")
 
 var _scene: PackedScene
 var _holder: Node
 var _is_shown: bool
 var _viewport: SubViewport
-var _agents: Array[Agent] = []
+var _agents: Array[_Agent] = []
 
 
 func _init(scene: PackedScene, holder: Node, is_shown: bool) -> void:
@@ -20,8 +20,8 @@ func _init(scene: PackedScene, holder: Node, is_shown: bool) -> void:
 
 ## Rebuilds the arena if all of its agents begin together. The new controllers carry on as the same
 ## agents.
-func rebuild_for(beginning: Array[Agent]) -> void:
-	if _agents.all(func(agent: Agent) -> bool: return agent in beginning or not agent.present):
+func rebuild_for(beginning: Array[_Agent]) -> void:
+	if _agents.all(func(agent: _Agent) -> bool: return agent in beginning or not agent.present):
 		_build()
 
 
@@ -39,7 +39,7 @@ func _build() -> void:
 	_holder.add_child(_viewport)
 	_agents = []
 	for node in _viewport.find_children("*", "", true, false):
-		if node.get("_gdrl") is Agent:
+		if node.get("_gdrl") is _Agent:
 			_agents.append(node._gdrl)
 			node._gdrl.world = weakref(self)
 
@@ -51,6 +51,6 @@ func _hand_over(old: Node, arena: Node) -> void:
 			replacements[agent] = arena.get_node_or_null(old.get_path_to(agent.node))
 	_holder.remove_child(_viewport)
 	_viewport.queue_free()
-	for agent: Agent in replacements:
+	for agent: _Agent in replacements:
 		if replacements[agent] != null:
 			agent.move_to(replacements[agent])

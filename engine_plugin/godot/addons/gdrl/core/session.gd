@@ -6,21 +6,21 @@ extends RefCounted
 
 enum Stage { NO_SYNC, LOADED, WARMING_UP, PLAYING }
 
-const Agent := preload("agent.gd")
-const AgentRouter := preload("agent_router.gd")
-const TrainerConnector := preload("../link/trainer_connector.gd")
-const Episodes := preload("episodes.gd")
-const LateTick := preload("late_tick.gd")
-const TickPacer := preload("tick_pacer.gd")
-const StatusLine := preload("status_line.gd")
-const Training := preload("../link/training.gd")
+const _Agent := preload("agent.gd")
+const _AgentRouter := preload("agent_router.gd")
+const _TrainerConnector := preload("../link/trainer_connector.gd")
+const _Episodes := preload("episodes.gd")
+const _LateTick := preload("late_tick.gd")
+const _TickPacer := preload("tick_pacer.gd")
+const _StatusLine := preload("status_line.gd")
+const _Training := preload("../link/training.gd")
 
 const LAUNCHED_CONNECT_MSEC := 30_000
 const FIRST_CONNECT_MSEC := 200
 
 static var _current: RefCounted
 
-var episodes: Episodes
+var episodes: _Episodes
 ## Whether someone watches or records the training.
 var is_watched := false
 
@@ -29,20 +29,20 @@ var _ticked: Signal
 var _sync: Node
 var _stage := Stage.NO_SYNC
 var _was_paused := false
-var _pacer := TickPacer.new()
-var _router: AgentRouter
+var _pacer := _TickPacer.new()
+var _router: _AgentRouter
 ## Set while a game that a person started is looking for a trainer.
-var _connector: TrainerConnector
+var _connector: _TrainerConnector
 var _refusal := ""
-var _status: StatusLine
+var _status: _StatusLine
 var _next_id := 0
-var _unassigned: Array[Agent] = []
-var _absent: Array[Agent] = []
+var _unassigned: Array[_Agent] = []
+var _absent: Array[_Agent] = []
 
 
 static func _static_init() -> void:
 	# As early as a script can run, so that even member initialisers draw seeded numbers.
-	if TrainerConnector.is_launched():
+	if _TrainerConnector.is_launched():
 		seed(OS.get_environment("GDRL_SEED").hash())
 
 
@@ -54,7 +54,7 @@ static func of(node: Node) -> RefCounted:
 
 func _init(tree: SceneTree) -> void:
 	_tree = tree
-	episodes = Episodes.new(tree)
+	episodes = _Episodes.new(tree)
 	_create_router()
 	_tick_on(tree.physics_frame)
 	tree.root.tree_exited.connect(_on_quit)
@@ -68,15 +68,17 @@ func attach(sync: Node) -> void:
 	_stage = Stage.LOADED
 	# A release build in a player's hands must not open connections.
 	var may_connect := OS.is_debug_build() or ["GDRL_HOST", "GDRL_PORT"].any(OS.has_environment)
-	var wants_trainer: bool = sync.control_mode + 1 == AgentRouter.Mode.TRAINING and may_connect
-	if _router.training != null or not (wants_trainer or TrainerConnector.is_launched()):
+	var wants_trainer: bool = (
+		sync.control_mode + 1 == _AgentRouter.RouterMode.TRAINING and may_connect
+	)
+	if _router.training != null or not (wants_trainer or _TrainerConnector.is_launched()):
 		return
-	_connector = TrainerConnector.new(sync)
+	_connector = _TrainerConnector.new(sync)
 	if _connector.try_connect(
-		LAUNCHED_CONNECT_MSEC if TrainerConnector.is_launched() else FIRST_CONNECT_MSEC
+		LAUNCHED_CONNECT_MSEC if _TrainerConnector.is_launched() else FIRST_CONNECT_MSEC
 	):
 		_begin_training()
-	elif TrainerConnector.is_launched():
+	elif _TrainerConnector.is_launched():
 		printerr("gdrl: no trainer on port %d. %s" % [_connector.port, _connector.refusal])
 		_tree.quit(1)
 	else:
@@ -109,12 +111,12 @@ func warn(message: String) -> void:
 		_router.training.connection.send({"type": "warning", "message": message})
 
 
-func enter(agent: Agent) -> void:
+func enter(agent: _Agent) -> void:
 	agent.present = true
 	agent.path = str(agent.node.get_path()).trim_prefix("/root/")
-	if agent.id >= 0 and agent.state != Agent.State.GONE:
+	if agent.id >= 0 and agent.state != _Agent.State.GONE:
 		return
-	agent.state = Agent.State.NEW
+	agent.state = _Agent.State.NEW
 	agent.episode = -1
 	agent.id = _next_id
 	_next_id += 1
@@ -125,7 +127,7 @@ func enter(agent: Agent) -> void:
 
 ## Notes that an agent left the tree. It is removed only if it is not back by the end of the tick,
 ## as it is after reparenting.
-func exit(agent: Agent) -> void:
+func exit(agent: _Agent) -> void:
 	if agent.in_play:
 		agent.step_reward += agent.node.reward
 		agent.node.reward = 0.0
@@ -141,13 +143,13 @@ func _tick_on(ticked: Signal) -> void:
 
 
 func _create_router() -> void:
-	_router = AgentRouter.new(episodes)
+	_router = _AgentRouter.new(episodes)
 	_router.policy_failed.connect(_on_policy_failed)
 
 
 func _begin_training() -> void:
 	var welcome := _connector.welcome
-	_router.training = Training.new(_connector.connection, welcome, episodes, _pacer)
+	_router.training = _Training.new(_connector.connection, welcome, episodes, _pacer)
 	_connector = null
 	episodes.run_seed = welcome.seed
 	episodes.params = welcome.params
@@ -155,7 +157,7 @@ func _begin_training() -> void:
 		episodes.prepare(agent)
 	is_watched = welcome.get("realtime", false) or Engine.get_write_movie_path() != ""
 	_pacer.enter_lock_step(welcome.get("realtime", false))
-	if not TrainerConnector.is_launched():
+	if not _TrainerConnector.is_launched():
 		seed(str(welcome.seed).hash())
 		_show(
 			(
@@ -170,12 +172,12 @@ func _begin_training() -> void:
 func _restart_for_training() -> void:
 	if _tree.current_scene != null and _tree.current_scene.scene_file_path:
 		_tree.reload_current_scene()
-	var staying := episodes.agents.filter(func(agent: Agent) -> bool: return agent.present)
+	var staying := episodes.agents.filter(func(agent: _Agent) -> bool: return agent.present)
 	for agent in episodes.agents.duplicate():
 		_remove(agent)
 	_create_router()
 	_next_id = 0
-	for agent: Agent in staying:
+	for agent: _Agent in staying:
 		enter(agent)
 	_begin_training()
 	_stage = Stage.LOADED if is_instance_valid(_sync) and _sync.is_inside_tree() else Stage.NO_SYNC
@@ -192,7 +194,7 @@ func _on_tick() -> void:
 			return
 		if _connector.refusal != _refusal:
 			_report_waiting()
-	Agent.tick += 1
+	_Agent.tick += 1
 	if _absent:
 		_remove_absent()
 	if _unassigned:
@@ -217,16 +219,16 @@ func _warm_up() -> bool:
 		PhysicsServer3D.set_active(true)
 		if (
 			_ticked == _tree.physics_frame
-			and ProjectSettings.get_setting(Agent.LegacyReset.SETTING, false)
+			and ProjectSettings.get_setting(_Agent._LegacyReset.SETTING, false)
 		):
-			var late := LateTick.new()
+			var late := _LateTick.new()
 			_tree.root.add_child.call_deferred(late, false, Node.INTERNAL_MODE_FRONT)
 			_tick_on(late.ticked)
 	elif _stage == Stage.WARMING_UP:
 		_stage = Stage.PLAYING
 		_tree.paused = false
 		_tree.paused = _was_paused
-		episodes.epoch = Agent.tick + 1
+		episodes.epoch = _Agent.tick + 1
 		if _router.training != null and is_instance_valid(_sync):
 			_router.training.action_repeat = maxi(1, _sync.action_repeat)
 	return _stage == Stage.PLAYING
@@ -241,16 +243,16 @@ func _assign() -> void:
 
 func _remove_absent() -> void:
 	for agent in _absent:
-		if not agent.present and agent.state != Agent.State.GONE:
+		if not agent.present and agent.state != _Agent.State.GONE:
 			_remove(agent)
 	_absent = []
 
 
-func _remove(agent: Agent) -> void:
+func _remove(agent: _Agent) -> void:
 	_unassigned.erase(agent)
 	episodes.remove(agent)
 	_router.remove(agent)
-	agent.state = Agent.State.GONE
+	agent.state = _Agent.State.GONE
 
 
 func _report_waiting() -> void:
@@ -282,7 +284,7 @@ func _show(text: String) -> void:
 
 func _draw_status(text: String) -> void:
 	if _status == null and is_instance_valid(_sync) and _sync.show_status:
-		_status = StatusLine.new()
+		_status = _StatusLine.new()
 		_tree.root.add_child.call_deferred(_status, false, Node.INTERNAL_MODE_BACK)
 	if _status != null:
 		_status.show_text(text)

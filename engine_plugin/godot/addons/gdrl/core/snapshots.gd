@@ -1,8 +1,8 @@
 extends RefCounted
 ## Saves and loads agents whose controllers have save_state() and load_state().
 
-const Agent := preload("agent.gd")
-const Episodes := preload("episodes.gd")
+const _Agent := preload("agent.gd")
+const _Episodes := preload("episodes.gd")
 
 const SAVED_PROPERTIES: Array[String] = [
 	"state",
@@ -18,8 +18,8 @@ const SAVED_PROPERTIES: Array[String] = [
 
 
 ## Returns the state of all agents as bytes, or null unless every agent has save_state().
-static func save(episodes: Episodes, extra: Variant) -> Variant:
-	if not episodes.agents.all(func(agent: Agent) -> bool: return agent.overrides("save_state")):
+static func save(episodes: _Episodes, extra: Variant) -> Variant:
+	if not episodes.agents.all(func(agent: _Agent) -> bool: return agent.overrides("save_state")):
 		return null
 	# The state of randf() cannot be read, so it starts again from a seed that can.
 	var global_seed := randi()
@@ -29,21 +29,21 @@ static func save(episodes: Episodes, extra: Variant) -> Variant:
 		"global_seed": global_seed,
 		"run_seed": episodes.run_seed,
 		"params": episodes.params,
-		"since_epoch": Agent.tick - episodes.epoch,
+		"since_epoch": _Agent.tick - episodes.epoch,
 		"extra": extra,
 	}
 	return var_to_bytes(snapshot)
 
 
 ## Returns the extra that was saved. Null, with nothing changed, if the agents are not the same.
-static func restore(episodes: Episodes, bytes: PackedByteArray) -> Variant:
+static func restore(episodes: _Episodes, bytes: PackedByteArray) -> Variant:
 	var snapshot: Variant = bytes_to_var(bytes)
 	var id_of := func(agent: Variant) -> int: return agent.id
 	if snapshot is not Dictionary or snapshot.agents.map(id_of) != episodes.agents.map(id_of):
 		return null
 	episodes.run_seed = snapshot.run_seed
 	episodes.params = snapshot.params
-	episodes.epoch = Agent.tick - snapshot.since_epoch
+	episodes.epoch = _Agent.tick - snapshot.since_epoch
 	episodes.teleports.before_reset()
 	for index in episodes.agents.size():
 		_load_agent(episodes.agents[index], snapshot.agents[index])
@@ -52,12 +52,12 @@ static func restore(episodes: Episodes, bytes: PackedByteArray) -> Variant:
 	return snapshot.extra
 
 
-static func _save_agent(agent: Agent) -> Dictionary:
+static func _save_agent(agent: _Agent) -> Dictionary:
 	var node: Variant = agent.node
 	return {
 		"id": agent.id,
 		"core": SAVED_PROPERTIES.map(agent.get),
-		"ticks": Agent.tick - agent.began_at,
+		"ticks": _Agent.tick - agent.began_at,
 		"rng": [node.rng.seed, node.rng.state],
 		"reward": node.reward,
 		"params": node.params,
@@ -65,11 +65,11 @@ static func _save_agent(agent: Agent) -> Dictionary:
 	}
 
 
-static func _load_agent(agent: Agent, saved: Dictionary) -> void:
+static func _load_agent(agent: _Agent, saved: Dictionary) -> void:
 	var node: Variant = agent.node
 	for index in SAVED_PROPERTIES.size():
 		agent.set(SAVED_PROPERTIES[index], saved.core[index])
-	agent.began_at = Agent.tick - saved.ticks
+	agent.began_at = _Agent.tick - saved.ticks
 	node.params = saved.params
 	node.load_state(saved.own)
 	node.rng.seed = saved.rng[0]

@@ -2,16 +2,16 @@ extends RefCounted
 ## Reads a controller's observation and action spaces, from its declarations or its first
 ## observation.
 
-const Space := preload("space.gd")
-const Numbers := preload("numbers.gd")
-const Pictures := preload("pictures.gd")
+const _Space := preload("space.gd")
+const _Numbers := preload("numbers.gd")
+const _Pictures := preload("pictures.gd")
 
 ## The observation spaces as the policy sees them, with any frames stacked.
-var observations: Array[Space] = []
+var observations: Array[_Space] = []
 ## The observation spaces as get_obs() gives them.
-var unstacked: Array[Space] = []
+var unstacked: Array[_Space] = []
 var frames := 1
-var actions: Array[Space] = []
+var actions: Array[_Space] = []
 ## False if the keys were inferred, so that a key which appears later is a mistake.
 var declared := false
 ## What is wrong with the declarations, as the end of a sentence about the agent.
@@ -29,7 +29,7 @@ func _init(controller: Node) -> void:
 		_infer(seen)
 	frames = maxi(1, controller.frame_stack)
 	for space in unstacked:
-		var picture := Pictures.shape_of(
+		var picture := _Pictures.shape_of(
 			seen.get(space.key) if seen is Dictionary else null, space.shape
 		)
 		if picture:
@@ -54,12 +54,12 @@ func matches(other: RefCounted) -> bool:
 
 
 func describe() -> Dictionary:
-	var describe_one := func(space: Space) -> Dictionary: return space.describe()
+	var describe_one := func(space: _Space) -> Dictionary: return space.describe()
 	return {"observations": observations.map(describe_one), "actions": actions.map(describe_one)}
 
 
 func summary() -> String:
-	var summarise := func(space: Space) -> String: return space.summary()
+	var summarise := func(space: _Space) -> String: return space.summary()
 	return (
 		"observations %s and actions %s"
 		% [", ".join(observations.map(summarise)), ", ".join(actions.map(summarise))]
@@ -84,7 +84,9 @@ func _infer(observation: Variant) -> void:
 	for key: Variant in observation:
 		var values := PackedFloat32Array()
 		# A picture gets its shape later.
-		var problem := Numbers.flatten(0 if observation[key] is Image else observation[key], values)
+		var problem := _Numbers.flatten(
+			0 if observation[key] is Image else observation[key], values
+		)
 		if not problem.is_empty():
 			_set_error(
 				(
@@ -97,14 +99,14 @@ func _infer(observation: Variant) -> void:
 			)
 		elif values.is_empty():
 			_set_error('sent no values for observation "%s".\nFill it or leave it out.' % key)
-		var space := Space.new()
+		var space := _Space.new()
 		space.key = str(key)
 		space.set_shape([values.size()])
 		unstacked.append(space)
 
 
-func _declare(key: String, entry: Variant, is_action: bool) -> Space:
-	var space := Space.new()
+func _declare(key: String, entry: Variant, is_action: bool) -> _Space:
+	var space := _Space.new()
 	space.key = key
 	var field := "action_type" if is_action else "space"
 	var box := "continuous" if is_action else "box"
@@ -133,7 +135,7 @@ func _declare(key: String, entry: Variant, is_action: bool) -> Space:
 func _sizes(size: Variant) -> Array[int]:
 	var numbers := PackedFloat32Array()
 	var sizes: Array[int] = []
-	if Numbers.flatten(size, numbers).is_empty():
+	if _Numbers.flatten(size, numbers).is_empty():
 		for number in numbers:
 			if not is_finite(number) or number < 1.0 or number != floorf(number):
 				return []
@@ -143,7 +145,7 @@ func _sizes(size: Variant) -> Array[int]:
 
 func _bound(bound: Variant, width: int, what: String) -> Variant:
 	var numbers := PackedFloat32Array()
-	if not Numbers.flatten(bound, numbers).is_empty() or numbers.size() not in [1, width]:
+	if not _Numbers.flatten(bound, numbers).is_empty() or numbers.size() not in [1, width]:
 		_set_error("declares the bound %s for %s.\nGive one number, or %d." % [bound, what, width])
 		return 0.0
 	return numbers[0] if numbers.size() == 1 else Array(numbers)

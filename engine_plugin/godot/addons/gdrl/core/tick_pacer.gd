@@ -2,7 +2,7 @@ extends RefCounted
 ## Runs physics ticks in real time or at full speed, and keeps a window drawing meanwhile. It never
 ## changes what a tick does.
 
-const Connection := preload("../link/connection.gd")
+const _Connection := preload("../link/connection.gd")
 
 const FIXED_FPS_ARGUMENT := "--gdrl-fixed-fps"
 ## Says that the game has a window only so that its cameras can draw.
@@ -70,7 +70,7 @@ func on_tick() -> void:
 
 
 ## Waits for the trainer's next message. A window goes on redrawing and responding until it comes.
-func wait_for(connection: Connection) -> PackedByteArray:
+func wait_for(connection: _Connection) -> PackedByteArray:
 	if not _windowed:
 		return connection.receive()
 	var since := Time.get_ticks_usec()

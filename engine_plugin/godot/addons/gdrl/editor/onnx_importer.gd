@@ -2,7 +2,7 @@
 extends EditorImportPlugin
 ## Imports .onnx files as resources, so that exported games include them.
 
-const OnnxResource := preload("../inference/onnx_resource.gd")
+const _OnnxResource := preload("../inference/onnx_resource.gd")
 
 
 func _get_importer_name() -> String:
@@ -40,6 +40,6 @@ func _import(
 	_platform_variants: Array[String],
 	_gen_files: Array[String]
 ) -> Error:
-	var resource := OnnxResource.new()
+	var resource := _OnnxResource.new()
 	resource.bytes = FileAccess.get_file_as_bytes(source_file)
 	return ResourceSaver.save(resource, "%s.%s" % [save_path, _get_save_extension()])

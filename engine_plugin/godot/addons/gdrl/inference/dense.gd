@@ -4,7 +4,7 @@ extends RefCounted
 ## Projection * Vector4 does sixteen multiplications in one engine call, so the matrix is cut
 ## into 4x4 blocks. That is many times faster than a loop over its numbers.
 
-const Tensor := preload("tensor.gd")
+const _Tensor := preload("tensor.gd")
 
 var groups: int
 
@@ -17,13 +17,13 @@ var _outputs: int
 ## [param weights] has a row for each output.
 func _init(weights: PackedFloat32Array, bias: PackedFloat32Array) -> void:
 	_outputs = bias.size()
-	_bias = Tensor.to_quads(bias, ceili(_outputs / 4.0))
+	_bias = _Tensor.to_quads(bias, ceili(_outputs / 4.0))
 	@warning_ignore("integer_division")
 	var inputs := weights.size() / _outputs
 	groups = 4 * ceili(inputs / 16.0)
 	var rows: Array[PackedVector4Array] = []
 	for row in 4 * _bias.size():
-		rows.append(Tensor.to_quads(weights.slice(row * inputs, (row + 1) * inputs), groups))
+		rows.append(_Tensor.to_quads(weights.slice(row * inputs, (row + 1) * inputs), groups))
 	for group in groups:
 		var column: Array[Projection] = []
 		for top in range(0, rows.size(), 4):
@@ -35,7 +35,7 @@ func _init(weights: PackedFloat32Array, bias: PackedFloat32Array) -> void:
 
 
 func apply(values: PackedFloat32Array) -> PackedFloat32Array:
-	return Tensor.from_quads(apply_to_quads(Tensor.to_quads(values, groups)), _outputs)
+	return _Tensor.from_quads(apply_to_quads(_Tensor.to_quads(values, groups)), _outputs)
 
 
 ## Applies the layer to [member groups] groups of four inputs.

@@ -1,9 +1,9 @@
 extends RefCounted
 ## Runs an ONNX graph on one row. Shapes are worked out and checked once, when it is loaded.
 
-const OnnxFile := preload("onnx_file.gd")
-const Operator := preload("operator.gd")
-const Tensor := preload("tensor.gd")
+const _OnnxFile := preload("onnx_file.gd")
+const _Operator := preload("operator.gd")
+const _Tensor := preload("tensor.gd")
 
 const KINDS: Array[GDScript] = [
 	preload("op_arg_max.gd"),
@@ -22,26 +22,26 @@ var error := ""
 ## The tensors by name. Set the inputs' data, call [method run], and read the outputs' data.
 var tensors := {}
 
-var _steps: Array[Operator] = []
+var _steps: Array[_Operator] = []
 
 
 ## Only what [param wanted] depends on is computed.
-func _init(file: OnnxFile, wanted: PackedStringArray) -> void:
+func _init(file: _OnnxFile, wanted: PackedStringArray) -> void:
 	error = file.error if file.error else unsupported(file)
 	tensors = file.constants.duplicate()
 	for name: String in file.inputs:
-		tensors[name] = Tensor.new(file.inputs[name])
+		tensors[name] = _Tensor.new(file.inputs[name])
 		if tensors[name].size() < 1:
-			error = OnnxFile.DAMAGED
+			error = _OnnxFile.DAMAGED
 	for node in _needed(file.nodes, wanted):
 		if error.is_empty():
 			error = _add(node)
 	if error.is_empty() and not tensors.has_all(wanted):
-		error = OnnxFile.DAMAGED
+		error = _OnnxFile.DAMAGED
 
 
 ## Names the operators of [param file] that cannot run; empty if there are none.
-static func unsupported(file: OnnxFile) -> String:
+static func unsupported(file: _OnnxFile) -> String:
 	var names := {}
 	for node in file.nodes:
 		if _kind_of(node.op) == null:
@@ -74,15 +74,15 @@ func _needed(nodes: Array[Dictionary], wanted: PackedStringArray) -> Array[Dicti
 
 
 func _add(node: Dictionary) -> String:
-	var step: Operator = _kind_of(node.op).new()
+	var step: _Operator = _kind_of(node.op).new()
 	step.op = node.op
 	step.attributes = node.attributes
 	for name: String in node.inputs:
 		if name and not tensors.has(name):
-			return OnnxFile.DAMAGED
+			return _OnnxFile.DAMAGED
 		step.inputs.append(tensors.get(name))
 	if step.input(0) == null or step.input(0).size() < 1 or tensors.has(node.outputs[0]):
-		return OnnxFile.DAMAGED
+		return _OnnxFile.DAMAGED
 	var problem := step.prepare()
 	if problem:
 		return "the addon cannot run its %s with %s" % [node.op, problem]

@@ -3,35 +3,35 @@ extends RefCounted
 ##
 ## Such a file has one output for all actions. Its width tells how that is laid out.
 
-enum Layout { MEANS, MEANS_AND_STDS, ONE_VALUE_FOR_A_BUTTON }
+enum OldOutputLayout { MEANS, MEANS_AND_STDS, ONE_VALUE_FOR_A_BUTTON }
 
-const Graph := preload("graph.gd")
-const OnnxFile := preload("onnx_file.gd")
-const Space := preload("../core/space.gd")
-const Spaces := preload("../core/spaces.gd")
-const Tensor := preload("tensor.gd")
+const _Graph := preload("graph.gd")
+const _OnnxFile := preload("onnx_file.gd")
+const _Space := preload("../core/space.gd")
+const _Spaces := preload("../core/spaces.gd")
+const _Tensor := preload("tensor.gd")
 
 const STATE := "state_ins"
 const OUTPUT := "output"
 
 
-static func recognises(file: OnnxFile) -> bool:
+static func recognises(file: _OnnxFile) -> bool:
 	return file.inputs.has(STATE) and not file.metadata.has("gdrl_format")
 
 
 ## Rewrites the file's graph and metadata. Returns why it cannot play agents with these spaces, or
 ## "".
-static func adapt(file: OnnxFile, spaces: Spaces) -> String:
+static func adapt(file: _OnnxFile, spaces: _Spaces) -> String:
 	file.inputs.erase(STATE)
-	file.constants[STATE] = Tensor.of([0.0])
-	var graph := Graph.new(file, [OUTPUT])
+	file.constants[STATE] = _Tensor.of([0.0])
+	var graph := _Graph.new(file, [OUTPUT])
 	if graph.error:
 		return graph.error
 	var problem := _name_inputs(file, spaces.observations)
 	if problem:
 		return problem
 	var width: int = graph.tensors[OUTPUT].size()
-	for layout: Layout in Layout.values():
+	for layout: OldOutputLayout in OldOutputLayout.values():
 		var shares := spaces.actions.map(_share_of.bind(layout))
 		if shares.reduce(func(sum: int, share: int) -> int: return sum + share) == width:
 			_split_output(file, spaces.actions, shares)
@@ -40,31 +40,35 @@ static func adapt(file: OnnxFile, spaces: Spaces) -> String:
 	return "its %d outputs do not fit the agent's actions" % width
 
 
-static func _name_inputs(file: OnnxFile, observations: Array[Space]) -> String:
+static func _name_inputs(file: _OnnxFile, observations: Array[_Space]) -> String:
 	var unfed := file.inputs.duplicate()
 	var entries := []
 	for space in observations:
 		# It ignores any key that it has no input for.
 		var shape: Array = file.inputs.get_or_add(space.key, [1, space.width])
-		if Tensor.new(shape).size() == space.width and not space.is_picture:
+		if _Tensor.new(shape).size() == space.width and not space.is_picture:
 			unfed.erase(space.key)
 		entries.append(_describe(space, {"input": space.key}))
 	for key: String in unfed:
-		return 'it needs %d values as the observation "%s"' % [Tensor.new(unfed[key]).size(), key]
+		return 'it needs %d values as the observation "%s"' % [_Tensor.new(unfed[key]).size(), key]
 	file.metadata["observations"] = JSON.stringify(entries, "", false, true)
 	return ""
 
 
-static func _share_of(space: Space, layout: Layout) -> int:
+static func _share_of(space: _Space, layout: OldOutputLayout) -> int:
 	if space.choices == 0:
-		return space.width * (2 if layout == Layout.MEANS_AND_STDS else 1)
-	return 1 if space.choices == 2 and layout == Layout.ONE_VALUE_FOR_A_BUTTON else space.choices
+		return space.width * (2 if layout == OldOutputLayout.MEANS_AND_STDS else 1)
+	return (
+		1
+		if space.choices == 2 and layout == OldOutputLayout.ONE_VALUE_FOR_A_BUTTON
+		else space.choices
+	)
 
 
-static func _split_output(file: OnnxFile, actions: Array[Space], shares: Array) -> void:
+static func _split_output(file: _OnnxFile, actions: Array[_Space], shares: Array) -> void:
 	var entries := []
 	var start := 0
-	file.constants["gdrl/button"] = Tensor.of([0.0, 1.0])
+	file.constants["gdrl/button"] = _Tensor.of([0.0, 1.0])
 	for space in actions:
 		var share: int = shares[entries.size()]
 		var end := start + (share if space.choices > 0 else space.width)
@@ -80,7 +84,7 @@ static func _split_output(file: OnnxFile, actions: Array[Space], shares: Array) 
 	file.metadata["actions"] = JSON.stringify(entries, "", false, true)
 
 
-static func _describe(space: Space, names: Dictionary) -> Dictionary:
+static func _describe(space: _Space, names: Dictionary) -> Dictionary:
 	var entry := space.describe().merged(names)
 	if names.has("input"):
 		# JSON has no infinity, and nothing reads an observation's bounds.
@@ -90,7 +94,7 @@ static func _describe(space: Space, names: Dictionary) -> Dictionary:
 
 
 static func _add(
-	file: OnnxFile, op: String, inputs: PackedStringArray, given: Dictionary
+	file: _OnnxFile, op: String, inputs: PackedStringArray, given: Dictionary
 ) -> String:
 	var outputs := PackedStringArray(["gdrl/%d" % file.nodes.size()])
 	file.nodes.append({"op": op, "inputs": inputs, "outputs": outputs, "attributes": given})

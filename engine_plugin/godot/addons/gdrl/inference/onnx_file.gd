@@ -4,8 +4,8 @@ extends RefCounted
 
 enum DataType { FLOAT = 1, UINT8 = 2, INT32 = 6, INT64 = 7, BOOL = 9 }
 
-const Protobuf := preload("protobuf.gd")
-const Tensor := preload("tensor.gd")
+const _Protobuf := preload("protobuf.gd")
+const _Tensor := preload("tensor.gd")
 
 const MAX_BYTES := 64 << 20
 const DAMAGED := "it is damaged, or is not an ONNX file"
@@ -19,7 +19,7 @@ var constants := {}
 ## Each has an "op", "inputs", "outputs" and "attributes".
 var nodes: Array[Dictionary] = []
 
-var _read := Protobuf.new()
+var _read := _Protobuf.new()
 
 
 func _init(bytes: PackedByteArray) -> void:
@@ -36,7 +36,7 @@ func _init(bytes: PackedByteArray) -> void:
 		if not constants.has(_read.text(entry, 1)):
 			inputs[_read.text(entry, 1)] = _shape(entry)
 	for node: Dictionary in graph.get(1, []).map(_read.fields).map(_node):
-		if node.op == "Constant" and node.outputs and node.attributes.get("value") is Tensor:
+		if node.op == "Constant" and node.outputs and node.attributes.get("value") is _Tensor:
 			constants[node.outputs[0]] = node.attributes.value
 		else:
 			nodes.append(node)
@@ -79,8 +79,8 @@ func _attribute(entry: Dictionary) -> Variant:
 	return null
 
 
-func _tensor(entry: Dictionary) -> Tensor:
-	var tensor := Tensor.new(_read.integers(entry, 1))
+func _tensor(entry: Dictionary) -> _Tensor:
+	var tensor := _Tensor.new(_read.integers(entry, 1))
 	tensor.constant = true
 	var raw := _read.bytes(entry, 9)
 	var whole: Array = _read.integers(entry, 5) + _read.integers(entry, 7)

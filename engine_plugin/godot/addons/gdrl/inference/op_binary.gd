@@ -13,9 +13,9 @@ func prepare() -> String:
 	if input(1) == null:
 		return "one input"
 	var rank := maxi(inputs[0].shape.size(), inputs[1].shape.size())
-	var sides: Array[Tensor] = []
+	var sides: Array[_Tensor] = []
 	for side in 2:
-		sides.append(Tensor.new(inputs[side].shape))
+		sides.append(_Tensor.new(inputs[side].shape))
 		while sides[side].shape.size() < rank:
 			sides[side].shape.push_front(1)
 	for axis in rank:
@@ -58,22 +58,22 @@ func run() -> void:
 					int(a.x == b.x), int(a.y == b.y), int(a.z == b.z), int(a.w == b.w)
 				)
 	if op == "Div":
-		output.data = Tensor.from_quads(left, _size)
+		output.data = _Tensor.from_quads(left, _size)
 	else:
 		output.set_quads(left)
 
 
-func _broadcast(side: Tensor) -> PackedInt32Array:
+func _broadcast(side: _Tensor) -> PackedInt32Array:
 	if side.shape == output.shape:
 		return PackedInt32Array()
 	var steps := side.strides()
 	for axis in steps.size():
 		if side.shape[axis] == 1:
 			steps[axis] = 0
-	return Tensor.walk(output.shape, steps)
+	return _Tensor.walk(output.shape, steps)
 
 
 func _quads(side: int) -> PackedVector4Array:
 	if _indices[side]:
-		return Tensor.to_quads(Tensor.pick(inputs[side].data, _indices[side]), (_size + 3) >> 2)
+		return _Tensor.to_quads(_Tensor.pick(inputs[side].data, _indices[side]), (_size + 3) >> 2)
 	return inputs[side].get_quads((_size + 3) >> 2)

@@ -1,11 +1,11 @@
 extends "operator.gd"
 ## Runs a 2D convolution, as one dense layer that is applied to each patch of the picture.
 
-const Dense := preload("dense.gd")
+const _Dense := preload("dense.gd")
 
 const OPS: Array[String] = ["Conv"]
 
-var _dense: Dense
+var _dense: _Dense
 var _pads: Array[int]
 ## Where each row of the picture starts, in the padded picture.
 var _rows: PackedInt32Array
@@ -29,7 +29,7 @@ func prepare() -> String:
 	var fits: bool = by.size() == 2 and by.min() > 0 and _pads.size() == 4 and _pads.min() >= 0
 	if not fits or picture.size() != 4 or picture.slice(0, 2) != [1, weights.shape[1]]:
 		return "shapes that do not match"
-	var padded := Tensor.new(picture.slice(1))
+	var padded := _Tensor.new(picture.slice(1))
 	output.shape = [1, weights.shape[0]]
 	for axis in 2:
 		padded.shape[1 + axis] += _pads[axis] + _pads[2 + axis]
@@ -46,11 +46,11 @@ func prepare() -> String:
 		return "shapes that do not match"
 	var steps := padded.strides()
 	_padded_size = padded.size()
-	_rows = Tensor.walk(picture.slice(1, 3), steps, _pads[0] * steps[1] + _pads[1])
-	_corners = Tensor.walk(output.shape.slice(2), [by[0] * steps[1], by[1]])
-	_patch_rows = Tensor.walk(weights.shape.slice(1, 3), steps)
-	_channels_first = Tensor.walk([bias.size(), _corners.size()], [1, bias.size()])
-	_dense = Dense.new(weights.data, bias)
+	_rows = _Tensor.walk(picture.slice(1, 3), steps, _pads[0] * steps[1] + _pads[1])
+	_corners = _Tensor.walk(output.shape.slice(2), [by[0] * steps[1], by[1]])
+	_patch_rows = _Tensor.walk(weights.shape.slice(1, 3), steps)
+	_channels_first = _Tensor.walk([bias.size(), _corners.size()], [1, bias.size()])
+	_dense = _Dense.new(weights.data, bias)
 	return ""
 
 
@@ -63,7 +63,7 @@ func run() -> void:
 		for row in _patch_rows:
 			patch.append_array(picture.slice(corner + row, corner + row + width))
 		by_patch.append_array(_dense.apply(patch))
-	output.data = Tensor.pick(by_patch, _channels_first)
+	output.data = _Tensor.pick(by_patch, _channels_first)
 
 
 func _pad(picture: PackedFloat32Array) -> PackedFloat32Array:

@@ -1,11 +1,11 @@
 extends "operator.gd"
 ## Runs Gemm, which is a dense layer.
 
-const Dense := preload("dense.gd")
+const _Dense := preload("dense.gd")
 
 const OPS: Array[String] = ["Gemm"]
 
-var _dense: Dense
+var _dense: _Dense
 
 
 func prepare() -> String:
@@ -18,14 +18,14 @@ func prepare() -> String:
 	var rows := weights.data
 	if number("transB", 0) == 0:
 		shape.reverse()
-		rows = Tensor.pick(rows, Tensor.walk(shape, [1, shape[0]]))
+		rows = _Tensor.pick(rows, _Tensor.walk(shape, [1, shape[0]]))
 	var bias := input(2).data if input(2) else PackedFloat32Array()
 	if input(2) == null:
 		bias.resize(shape[0])
 	if inputs[0].shape != [1, shape[1]] or bias.size() != shape[0] or not rows:
 		return "shapes that do not match"
 	output.shape = [1, shape[0]]
-	_dense = Dense.new(rows, bias)
+	_dense = _Dense.new(rows, bias)
 	return ""
 
 

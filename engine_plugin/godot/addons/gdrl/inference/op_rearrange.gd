@@ -25,7 +25,7 @@ func run() -> void:
 	if _is_run:
 		output.data = values.slice(_indices[0], _indices[-1] + 1)
 	else:
-		output.data = Tensor.pick(values, _indices)
+		output.data = _Tensor.pick(values, _indices)
 
 
 func _concat() -> String:
@@ -43,7 +43,7 @@ func _concat() -> String:
 	output.shape[axis] = length
 	if output.size() < 0:
 		return "too many values"
-	for outer in Tensor.new(output.shape.slice(0, axis)).size():
+	for outer in _Tensor.new(output.shape.slice(0, axis)).size():
 		var start := 0
 		for part in inputs:
 			var chunk := part.shape[axis] * part.strides()[axis]
@@ -73,7 +73,7 @@ func _slice() -> String:
 		output.shape[axis] = ceili(float(to - from) / step)
 		first += from * steps[axis]
 		steps[axis] *= step
-	_indices = Tensor.walk(output.shape, steps, first)
+	_indices = _Tensor.walk(output.shape, steps, first)
 	return ""
 
 
@@ -86,5 +86,5 @@ func _transpose() -> String:
 	for axis in order:
 		output.shape.append(inputs[0].shape[axis])
 		steps.append(inputs[0].strides()[axis])
-	_indices = Tensor.walk(output.shape, steps)
+	_indices = _Tensor.walk(output.shape, steps)
 	return ""

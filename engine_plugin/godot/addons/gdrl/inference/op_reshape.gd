@@ -13,7 +13,7 @@ func prepare() -> String:
 		"Reshape":
 			_reshape(integers(1, "shape"))
 		"Flatten":
-			var front := Tensor.new(shape.slice(0, int(number("axis", 1))))
+			var front := _Tensor.new(shape.slice(0, int(number("axis", 1))))
 			_reshape([front.size(), -1])
 		"Unsqueeze":
 			var axes := integers(1, "axes")

@@ -14,7 +14,7 @@ func prepare() -> String:
 
 
 func run() -> void:
-	output.data = Tensor.pick(inputs[0].data, _indices)
+	output.data = _Tensor.pick(inputs[0].data, _indices)
 
 
 func _gather() -> bool:
@@ -27,7 +27,7 @@ func _gather() -> bool:
 	if -1 in indices or output.size() < 0:
 		return false
 	var steps := inputs[0].strides()
-	for outer in Tensor.walk(shape.slice(0, axis), steps):
+	for outer in _Tensor.walk(shape.slice(0, axis), steps):
 		for index: int in indices:
 			var start := outer + index * steps[axis]
 			_indices.append_array(range(start, start + steps[axis]))
@@ -35,7 +35,7 @@ func _gather() -> bool:
 
 
 func _expand() -> bool:
-	var source := Tensor.new(inputs[0].shape)
+	var source := _Tensor.new(inputs[0].shape)
 	output.shape = inputs[1].integers()
 	while source.shape.size() != output.shape.size():
 		(source if source.shape.size() < output.shape.size() else output).shape.push_front(1)
@@ -66,5 +66,5 @@ func _tile() -> bool:
 func _walk(sizes: Array[int], steps: Array[int]) -> bool:
 	if output.size() < 0:
 		return false
-	_indices = Tensor.walk(sizes, steps)
+	_indices = _Tensor.walk(sizes, steps)
 	return true

@@ -16,5 +16,5 @@ func prepare() -> String:
 		return "a shape that varies, or is too large"
 	var value: Variant = attributes.get("value")
 	output.data.resize(output.size())
-	output.data.fill(value.data[0] if value is Tensor and value.data else 0.0)
+	output.data.fill(value.data[0] if value is _Tensor and value.data else 0.0)
 	return ""

@@ -5,7 +5,7 @@ const OPS: Array[String] = ["Tanh", "Sigmoid", "Exp", "Relu", "Clip", "Cast"]
 const CAST_TO_BOOL := 9
 const CAST_TO_FLOATS: Array[int] = [1, 10, 11]
 
-var _source: Tensor
+var _source: _Tensor
 var _groups: int
 var _low := 0.0
 var _high := INF

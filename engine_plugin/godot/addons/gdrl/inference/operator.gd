@@ -2,13 +2,13 @@ extends RefCounted
 ## The base class of operators, each of which runs one node of a graph with fixed shapes. Subclasses
 ## set the output's shape in [method prepare], and its data in [method run].
 
-const Tensor := preload("tensor.gd")
+const _Tensor := preload("tensor.gd")
 
 var op: String
 ## An optional input that was left out is null.
-var inputs: Array[Tensor]
+var inputs: Array[_Tensor]
 var attributes: Dictionary
-var output := Tensor.new()
+var output := _Tensor.new()
 
 
 ## Checks the inputs and sets the output's shape. Returns what it cannot do with them, or "".
@@ -20,7 +20,7 @@ func run() -> void:
 	pass
 
 
-func input(index: int) -> Tensor:
+func input(index: int) -> _Tensor:
 	return inputs[index] if index < inputs.size() else null
 
 
@@ -37,7 +37,7 @@ func number(attribute: String, default: float) -> float:
 
 
 func has_constants_from(first: int) -> bool:
-	return inputs.slice(first).all(func(one: Tensor) -> bool: return one == null or one.constant)
+	return inputs.slice(first).all(func(one: _Tensor) -> bool: return one == null or one.constant)
 
 
 ## Turns a negative axis into one that counts from the front. -1 if there is no such axis.

@@ -2,12 +2,12 @@ extends RefCounted
 ## Loads a policy that gdrl exported, and turns observations into actions with it. docs/policies.md
 ## describes its metadata.
 
-const Graph := preload("graph.gd")
-const OldPolicy := preload("old_policy.gd")
-const OnnxFile := preload("onnx_file.gd")
-const Space := preload("../core/space.gd")
-const Spaces := preload("../core/spaces.gd")
-const Tensor := preload("tensor.gd")
+const _Graph := preload("graph.gd")
+const _OldPolicy := preload("old_policy.gd")
+const _OnnxFile := preload("onnx_file.gd")
+const _Space := preload("../core/space.gd")
+const _Spaces := preload("../core/spaces.gd")
+const _Tensor := preload("tensor.gd")
 
 const FORMAT := 1
 
@@ -17,10 +17,10 @@ var error := ""
 var action_repeat := 0
 var rng := RandomNumberGenerator.new()
 
-var _graph: Graph
+var _graph: _Graph
 var _sample: bool
-var _spaces: Spaces
-var _inputs: Array[Tensor] = []
+var _spaces: _Spaces
+var _inputs: Array[_Tensor] = []
 ## The metadata of each of the agent's actions, in the agent's order.
 var _actions: Array[Dictionary] = []
 var _memory := {}
@@ -31,19 +31,19 @@ var _memory := {}
 static func read(path: String) -> PackedByteArray:
 	var file := FileAccess.open(path, FileAccess.READ)
 	if file != null:
-		return file.get_buffer(mini(file.get_length(), OnnxFile.MAX_BYTES + 1))
+		return file.get_buffer(mini(file.get_length(), _OnnxFile.MAX_BYTES + 1))
 	# An exported game has only the imported resource.
 	var bytes: Variant = load(path).get("bytes") if ResourceLoader.exists(path) else null
 	return bytes if bytes is PackedByteArray else PackedByteArray()
 
 
-func _init(bytes: PackedByteArray, spaces: Spaces, sample: bool) -> void:
+func _init(bytes: PackedByteArray, spaces: _Spaces, sample: bool) -> void:
 	_sample = sample
 	_spaces = spaces
-	var file := OnnxFile.new(bytes)
-	error = file.error if file.error else Graph.unsupported(file)
-	if error.is_empty() and OldPolicy.recognises(file):
-		error = OldPolicy.adapt(file, spaces)
+	var file := _OnnxFile.new(bytes)
+	error = file.error if file.error else _Graph.unsupported(file)
+	if error.is_empty() and _OldPolicy.recognises(file):
+		error = _OldPolicy.adapt(file, spaces)
 	if error.is_empty():
 		error = _load(file)
 
@@ -79,7 +79,7 @@ func decide(observation: Array, memory: PackedFloat32Array, masks: Dictionary = 
 	return action
 
 
-func _load(file: OnnxFile) -> String:
+func _load(file: _OnnxFile) -> String:
 	var metadata := file.metadata
 	if not metadata.has_all(["gdrl_format", "action_repeat", "observations", "actions"]):
 		return "it is cut short, or was not written by gdrl export"
@@ -89,7 +89,7 @@ func _load(file: OnnxFile) -> String:
 	var observations := _by_key(metadata.observations)
 	var actions := _by_key(metadata.actions)
 	if observations.is_empty() or actions.is_empty():
-		return OnnxFile.DAMAGED
+		return _OnnxFile.DAMAGED
 	var changes := _differences("observation", observations, _spaces.observations)
 	changes += _differences("action", actions, _spaces.actions)
 	if changes:
@@ -102,7 +102,7 @@ func _load(file: OnnxFile) -> String:
 
 
 ## Builds the graph, and checks that its ends have the sizes that the metadata promises.
-func _connect(file: OnnxFile, observations: Dictionary) -> String:
+func _connect(file: _OnnxFile, observations: Dictionary) -> String:
 	var input_sizes := {}
 	for space in _spaces.observations:
 		input_sizes[str(observations[space.key].get("input"))] = space.width
@@ -117,25 +117,25 @@ func _connect(file: OnnxFile, observations: Dictionary) -> String:
 		else:
 			output_sizes[str(entry.get("output"))] = space.width
 	if _memory:
-		var size := Tensor.new(file.inputs.get(_memory.get("input"), [])).size()
+		var size := _Tensor.new(file.inputs.get(_memory.get("input"), [])).size()
 		input_sizes[str(_memory.get("input"))] = size
 		output_sizes[str(_memory.get("output"))] = size
 	if input_sizes.size() != file.inputs.size() or not file.inputs.has_all(input_sizes.keys()):
-		return OnnxFile.DAMAGED
-	_graph = Graph.new(file, output_sizes.keys())
+		return _OnnxFile.DAMAGED
+	_graph = _Graph.new(file, output_sizes.keys())
 	if _graph.error:
 		return _graph.error
 	var ends := input_sizes.merged(output_sizes)
 	if ends.keys().any(
 		func(name: String) -> bool: return _graph.tensors[name].size() != ends[name]
 	):
-		return OnnxFile.DAMAGED
+		return _OnnxFile.DAMAGED
 	for space in _spaces.observations:
 		_inputs.append(_graph.tensors[observations[space.key].input])
 	return ""
 
 
-func _differences(noun: String, trained: Dictionary, spaces: Array[Space]) -> PackedStringArray:
+func _differences(noun: String, trained: Dictionary, spaces: Array[_Space]) -> PackedStringArray:
 	var changes := PackedStringArray()
 	var unseen := trained.duplicate()
 	for space in spaces:
@@ -143,7 +143,7 @@ func _differences(noun: String, trained: Dictionary, spaces: Array[Space]) -> Pa
 		if not trained.has(space.key):
 			changes.append("the agent's %s %s is new" % [noun, space.summary()])
 			continue
-		var before: Space = Space.from_description(trained[space.key])
+		var before: _Space = _Space.from_description(trained[space.key])
 		if before.summary() != space.summary():
 			changes.append("%s %s is now %s" % [noun, before.summary(), space.summary()])
 		elif noun == "action" and space.choices == 0 and not before.has_bounds_of(space):
@@ -167,7 +167,7 @@ func _choose(entry: Dictionary, mask: PackedByteArray) -> int:
 	return rng.rand_weighted(weights)
 
 
-func _sample_values(entry: Dictionary, space: Space) -> Array:
+func _sample_values(entry: Dictionary, space: _Space) -> Array:
 	var means: PackedFloat32Array = _graph.tensors[entry.mean].data
 	var stds: PackedFloat32Array = _graph.tensors[entry.std].data
 	var values := []

@@ -1,12 +1,12 @@
 extends RefCounted
 ## Controls agents with one trained policy, on the schedule that it was trained on.
 
-const Agent := preload("../core/agent.gd")
-const Episodes := preload("../core/episodes.gd")
-const Masks := preload("../core/masks.gd")
-const Observations := preload("../core/observations.gd")
-const Policy := preload("policy.gd")
-const Spaces := preload("../core/spaces.gd")
+const _Agent := preload("../core/agent.gd")
+const _Episodes := preload("../core/episodes.gd")
+const _Masks := preload("../core/masks.gd")
+const _Observations := preload("../core/observations.gd")
+const _Policy := preload("policy.gd")
+const _Spaces := preload("../core/spaces.gd")
 
 ## Why the policy cannot run; empty if it can.
 var error := ""
@@ -14,16 +14,16 @@ var error := ""
 var _path: String
 var _sample: bool
 var _action_repeat: int
-var _episodes: Episodes
-var _policy: Policy
-var _spaces: Spaces
-var _observed: Observations
-var _agents: Array[Agent] = []
-var _newcomers: Array[Agent] = []
+var _episodes: _Episodes
+var _policy: _Policy
+var _spaces: _Spaces
+var _observed: _Observations
+var _agents: Array[_Agent] = []
+var _newcomers: Array[_Agent] = []
 var _memories := {}
 
 
-func _init(path: String, sample: bool, action_repeat: int, episodes: Episodes) -> void:
+func _init(path: String, sample: bool, action_repeat: int, episodes: _Episodes) -> void:
 	_path = ResourceUID.ensure_path(path).replace("\\", "/")
 	if _path and _path.is_relative_path():
 		_path = "res://".path_join(_path).simplify_path()
@@ -32,19 +32,19 @@ func _init(path: String, sample: bool, action_repeat: int, episodes: Episodes) -
 	_episodes = episodes
 
 
-func add(agent: Agent) -> void:
+func add(agent: _Agent) -> void:
 	_agents.append(agent)
 	_newcomers.append(agent)
 
 
-func remove(agent: Agent) -> void:
+func remove(agent: _Agent) -> void:
 	_agents.erase(agent)
 	_newcomers.erase(agent)
 	_memories.erase(agent)
 
 
 ## Hands back its agents, once it has an [member error].
-func release_agents() -> Array[Agent]:
+func release_agents() -> Array[_Agent]:
 	var agents := _agents
 	_agents = []
 	_newcomers = []
@@ -54,13 +54,13 @@ func release_agents() -> Array[Agent]:
 ## Collects rewards and begins episodes at the same moments as in training.
 func prepare() -> void:
 	var due := _is_due()
-	var beginning: Array[Agent] = []
+	var beginning: Array[_Agent] = []
 	for agent in _agents:
 		if agent.in_play and (due or agent.is_done()):
 			agent.discard_reward()
 			if agent.is_done():
-				agent.state = Agent.State.OVER
-		if due and agent.state != Agent.State.RUNNING:
+				agent.state = _Agent.State.OVER
+		if due and agent.state != _Agent.State.RUNNING:
 			beginning.append(agent)
 	_episodes.begin(beginning)
 
@@ -75,19 +75,19 @@ func act() -> void:
 		if agent.in_play and error.is_empty() and agent.take_turn():
 			actions[agent] = _decide(agent)
 	# All observe before any acts, as in training.
-	for agent: Agent in actions:
+	for agent: _Agent in actions:
 		if agent.present and error.is_empty():
 			agent.node.set_action(actions[agent])
 
 
 func _is_due() -> bool:
-	return _policy == null or (Agent.tick - _episodes.epoch) % _action_repeat == 0
+	return _policy == null or (_Agent.tick - _episodes.epoch) % _action_repeat == 0
 
 
-func _decide(agent: Agent) -> Dictionary:
+func _decide(agent: _Agent) -> Dictionary:
 	_observed.clear()
 	var mask: Variant = agent.node.get_action_mask()
-	var masks := Masks.new(_spaces.actions) if mask else null
+	var masks := _Masks.new(_spaces.actions) if mask else null
 	if (
 		not _observed.add(agent.node.get_obs(), agent.frame_history)
 		or (masks and not masks.add(mask))
@@ -103,33 +103,33 @@ func _decide(agent: Agent) -> Dictionary:
 	return _policy.decide(_observed.columns, _memories[agent], masks.by_key() if masks else {})
 
 
-func _step_of(agent: Agent) -> int:
+func _step_of(agent: _Agent) -> int:
 	@warning_ignore("integer_division")
 	return agent.ticks() / _action_repeat
 
 
-func _check(agent: Agent) -> void:
+func _check(agent: _Agent) -> void:
 	if not agent.present:
 		return
-	var spaces := Spaces.new(agent.node)
+	var spaces := _Spaces.new(agent.node)
 	if spaces.error:
 		error = "Agent %s %s" % [agent.path, spaces.error]
 	elif _policy == null or not spaces.matches(_spaces):
 		_load(spaces, agent)
 
 
-func _load(spaces: Spaces, agent: Agent) -> void:
-	var bytes := Policy.read(_path) if _path else PackedByteArray()
+func _load(spaces: _Spaces, agent: _Agent) -> void:
+	var bytes := _Policy.read(_path) if _path else PackedByteArray()
 	if _path.is_empty():
 		error = "Agent %s has no policy.\nSet onnx_model_path on it, or on Sync." % agent.path
 	elif bytes.is_empty():
 		error = "The policy %s is missing or empty.\n" % _path
 		error += "Put it in the project, with the gdrl plugin enabled so that exports include it."
 	else:
-		_policy = Policy.new(bytes, spaces, _sample)
+		_policy = _Policy.new(bytes, spaces, _sample)
 		_spaces = spaces
 		if _policy.action_repeat > 0:
 			_action_repeat = _policy.action_repeat
-		_observed = Observations.new(spaces)
+		_observed = _Observations.new(spaces)
 		if _policy.error:
 			error = "The policy %s cannot play %s: %s." % [_path, agent.path, _policy.error]

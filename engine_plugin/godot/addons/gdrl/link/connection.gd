@@ -2,8 +2,8 @@ extends RefCounted
 ## Sends and receives framed messages over TCP. Any failure closes the connection, and
 ## [member error] says why.
 
-const MessageTemplate := preload("message_template.gd")
-const Msgpack := preload("msgpack.gd")
+const _MessageTemplate := preload("message_template.gd")
+const _Msgpack := preload("msgpack.gd")
 
 const MAX_FRAME := 256 << 20
 const READ_SIZE := 4096
@@ -15,12 +15,12 @@ var error := ""
 var spin_usec := 0
 
 var _peer := StreamPeerTCP.new()
-var _codec := Msgpack.new()
+var _codec := _Msgpack.new()
 var _buffer := PackedByteArray()
 var _missing := 4
 var _spins_to_skip := 0
 var _misses := 0
-var _template: MessageTemplate
+var _template: _MessageTemplate
 var _template_header: PackedByteArray
 
 
@@ -60,7 +60,7 @@ func send(message: Dictionary, keep: bool = false) -> String:
 		return _codec.error
 	var frame := PackedInt32Array([body.size()]).to_byte_array()
 	if keep:
-		_template = MessageTemplate.new(body, _codec.spans)
+		_template = _MessageTemplate.new(body, _codec.spans)
 		_template_header = frame.duplicate()
 	frame.append_array(body)
 	_put(frame)
@@ -104,8 +104,8 @@ func decode(body: PackedByteArray) -> Dictionary:
 
 
 ## Makes a template of the frame that was just decoded.
-func template_of(body: PackedByteArray) -> MessageTemplate:
-	return MessageTemplate.new(body, _codec.spans)
+func template_of(body: PackedByteArray) -> _MessageTemplate:
+	return _MessageTemplate.new(body, _codec.spans)
 
 
 func close(reason: String) -> void:

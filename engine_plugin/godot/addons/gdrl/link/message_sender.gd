@@ -2,9 +2,9 @@ extends RefCounted
 ## Sends the game's messages to its trainer. With each go the agents that joined or left, and the
 ## script errors, since the last one.
 
-const Connection := preload("connection.gd")
-const ScriptErrors := preload("script_errors.gd")
-const PolicyGroup := preload("policy_group.gd")
+const _Connection := preload("connection.gd")
+const _ScriptErrors := preload("script_errors.gd")
+const _PolicyGroup := preload("policy_group.gd")
 
 ## Whether training ended through a fault in the game.
 var failed := false
@@ -13,13 +13,13 @@ var left := []
 ## Where the last reset began from, until that has been sent.
 var origin := []
 
-var _connection: Connection
-var _errors := ScriptErrors.new()
+var _connection: _Connection
+var _errors := _ScriptErrors.new()
 ## The size of each batch's ids in the message that the connection keeps.
 var _template_sizes := PackedInt32Array()
 
 
-func _init(connection: Connection) -> void:
+func _init(connection: _Connection) -> void:
 	_connection = connection
 	OS.add_logger(_errors)
 
@@ -54,7 +54,7 @@ func send_step(batches: Array, step: int) -> void:
 	var fields: Array[PackedByteArray] = []
 	var sizes := PackedInt32Array()
 	for batch: Dictionary in batches:
-		plain = plain and batch.size() == PolicyGroup.PLAIN_FIELDS
+		plain = plain and batch.size() == _PolicyGroup.PLAIN_FIELDS
 		sizes.append(batch.ids.size())
 		fields.append(batch.ids)
 		fields.append_array(batch.obs)

@@ -2,57 +2,57 @@ extends RefCounted
 ## Holds the learning agents that share a policy, and builds the batch that they send at each step.
 
 ## Emitted when an agent's data is not valid. [param problem] completes a sentence about the agent.
-signal failed(agent: Agent, problem: String)
+signal failed(agent: _Agent, problem: String)
 
-const Actions := preload("../core/actions.gd")
-const Agent := preload("../core/agent.gd")
-const Masks := preload("../core/masks.gd")
-const Observations := preload("../core/observations.gd")
-const Spaces := preload("../core/spaces.gd")
+const _Actions := preload("../core/actions.gd")
+const _Agent := preload("../core/agent.gd")
+const _Masks := preload("../core/masks.gd")
+const _Observations := preload("../core/observations.gd")
+const _Spaces := preload("../core/spaces.gd")
 
 ## The size of a batch with no more than ids, obs and rewards.
 const PLAIN_FIELDS := 3
 
 var policy_name: String
-var spaces: Spaces
-var members: Array[Agent] = []
+var spaces: _Spaces
+var members: Array[_Agent] = []
 var masked := false
 var on_request := false
 ## Each decision comes with what get_action() would do.
 var demonstrates := false
 
-var _deciding: Array[Agent] = []
-var _observed: Observations
+var _deciding: Array[_Agent] = []
+var _observed: _Observations
 ## Agents whose ending is not yet sent, in the order of the rows of _final_observations.
-var _ended: Array[Agent] = []
-var _final_observations: Observations
+var _ended: Array[_Agent] = []
+var _final_observations: _Observations
 var _has_infos := false
 
 
-func _init(policy: String, policy_spaces: Spaces) -> void:
+func _init(policy: String, policy_spaces: _Spaces) -> void:
 	policy_name = policy
 	spaces = policy_spaces
-	_observed = Observations.new(spaces)
-	_final_observations = Observations.new(spaces)
+	_observed = _Observations.new(spaces)
+	_final_observations = _Observations.new(spaces)
 
 
-func add(agent: Agent) -> void:
+func add(agent: _Agent) -> void:
 	members.append(agent)
 	agent.has_info = agent.overrides("get_info")
 	_has_infos = _has_infos or agent.has_info
 	masked = masked or agent.overrides("get_action_mask")
 	on_request = on_request or agent.on_request
 	agent.ended.connect(_on_ended)
-	if agent.state == Agent.State.ENDING:
+	if agent.state == _Agent.State.ENDING:
 		_on_ended(agent)
 
 
 ## Removes an agent. One that leaves in mid-episode can no longer be asked, so its last observation
 ## becomes its final one.
-func remove(agent: Agent) -> void:
+func remove(agent: _Agent) -> void:
 	members.erase(agent)
 	agent.ended.disconnect(_on_ended)
-	if agent.state == Agent.State.RUNNING and _repeat_last_observation(agent):
+	if agent.state == _Agent.State.RUNNING and _repeat_last_observation(agent):
 		agent.truncated = false
 		agent.final_info = {}
 		_ended.append(agent)
@@ -61,21 +61,21 @@ func remove(agent: Agent) -> void:
 ## Ends a tick between decisions, and collects the rewards of the episodes that ended in it.
 func close_tick() -> void:
 	for agent in _ended:
-		if agent.state == Agent.State.ENDING:
+		if agent.state == _Agent.State.ENDING:
 			_collect_rewards([agent])
-			agent.state = Agent.State.OVER
+			agent.state = _Agent.State.OVER
 
 
 ## Collects all rewards, and adds any endings to [param batch]. Returns the agents whose next
 ## episode begins at this decision.
-func close_step(same_step: bool, batch: Dictionary) -> Array[Agent]:
+func close_step(same_step: bool, batch: Dictionary) -> Array[_Agent]:
 	var beginning := _collect_rewards(members)
 	if _ended.is_empty():
 		return beginning
 	batch["endings"] = _describe_endings()
 	for agent in _ended:
-		if agent.state != Agent.State.GONE:
-			agent.state = Agent.State.RESTING
+		if agent.state != _Agent.State.GONE:
+			agent.state = _Agent.State.RESTING
 			if same_step:
 				beginning.append(agent)
 	forget_endings()
@@ -135,7 +135,7 @@ func act(packed: Array, only: Variant) -> bool:
 	var acting := _deciding
 	if only != null:
 		var ids: PackedInt32Array = only.to_int32_array()
-		acting = _deciding.filter(func(agent: Agent) -> bool: return agent.id in ids)
+		acting = _deciding.filter(func(agent: _Agent) -> bool: return agent.id in ids)
 	var columns: Array[Array] = []
 	for space in spaces.actions:
 		var bytes: PackedByteArray = packed[columns.size()]
@@ -145,24 +145,24 @@ func act(packed: Array, only: Variant) -> bool:
 			columns.append(Array(bytes.to_int32_array()))
 		else:
 			columns.append(Array(bytes.to_float32_array()))
-	Actions.apply(acting, spaces.actions, columns)
+	_Actions.apply(acting, spaces.actions, columns)
 	return true
 
 
 ## Returns the ids of the agents that wait for an action, and their observations.
 func pending_decisions() -> Array:
-	return [_deciding.map(func(agent: Agent) -> int: return agent.id), _observed.columns]
+	return [_deciding.map(func(agent: _Agent) -> int: return agent.id), _observed.columns]
 
 
 func restore_pending_decisions(earlier: Array) -> void:
 	forget_endings()
-	_deciding = members.filter(func(agent: Agent) -> bool: return agent.id in earlier[0])
+	_deciding = members.filter(func(agent: _Agent) -> bool: return agent.id in earlier[0])
 	_observed.columns = earlier[1]
 
 
 ## Adds each agent's reward to its step's. Returns the agents that are waiting for an episode.
-func _collect_rewards(agents: Array[Agent]) -> Array[Agent]:
-	var waiting: Array[Agent] = []
+func _collect_rewards(agents: Array[_Agent]) -> Array[_Agent]:
+	var waiting: Array[_Agent] = []
 	for agent in agents:
 		if agent.in_play:
 			var node: Variant = agent.node
@@ -176,12 +176,12 @@ func _collect_rewards(agents: Array[Agent]) -> Array[Agent]:
 			node.reward = 0.0
 			if agent.has_own_zeroing:
 				node.zero_reward()
-		elif agent.present and agent.state != Agent.State.OVER:
+		elif agent.present and agent.state != _Agent.State.OVER:
 			waiting.append(agent)
 	return waiting
 
 
-func _on_ended(agent: Agent) -> void:
+func _on_ended(agent: _Agent) -> void:
 	if agent.present:
 		# get_obs() may itself end other episodes, so rows and agents are added only after it.
 		var observation: Variant = agent.node.get_obs()
@@ -193,7 +193,7 @@ func _on_ended(agent: Agent) -> void:
 	agent.final_info = _info_of(agent).duplicate(true)
 
 
-func _repeat_last_observation(agent: Agent) -> bool:
+func _repeat_last_observation(agent: _Agent) -> bool:
 	var seen := (
 		agent.last_observation if agent.on_request else [_observed.columns, _deciding.find(agent)]
 	)
@@ -204,7 +204,7 @@ func _repeat_last_observation(agent: Agent) -> bool:
 
 
 func _add_masks(batch: Dictionary) -> bool:
-	var masks := Masks.new(spaces.actions)
+	var masks := _Masks.new(spaces.actions)
 	for agent in _deciding:
 		if not masks.add(agent.node.get_action_mask()):
 			failed.emit(agent, masks.error)
@@ -235,7 +235,7 @@ func _describe_endings() -> Dictionary:
 	return endings
 
 
-func _info_of(agent: Agent) -> Dictionary:
+func _info_of(agent: _Agent) -> Dictionary:
 	var info: Variant = agent.node.get_info() if agent.has_info and agent.present else {}
 	if info is Dictionary:
 		return info
@@ -243,11 +243,11 @@ func _info_of(agent: Agent) -> Dictionary:
 	return {}
 
 
-func _demonstration_of(agent: Agent) -> Dictionary:
+func _demonstration_of(agent: _Agent) -> Dictionary:
 	return {"action": agent.node.get_action()}
 
 
-func _take_stats(agent: Agent) -> Dictionary:
+func _take_stats(agent: _Agent) -> Dictionary:
 	var stats := agent.stats
 	agent.stats = {}
 	return stats

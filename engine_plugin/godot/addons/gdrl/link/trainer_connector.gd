@@ -1,7 +1,7 @@
 extends RefCounted
 ## Connects to a trainer and runs the handshake, without blocking the game.
 
-const Connection := preload("connection.gd")
+const _Connection := preload("connection.gd")
 
 const PROTOCOL := 1
 const RETRY_MSEC := 500
@@ -9,7 +9,7 @@ const ANSWER_MSEC := 10_000
 
 var host: String
 var port: int
-var connection: Connection
+var connection: _Connection
 ## The trainer's settings, once it has accepted this game.
 var welcome := {}
 ## Why the last listener that was reached did not accept this game.
@@ -46,7 +46,7 @@ func poll() -> bool:
 			return false
 		_attempted_at = Time.get_ticks_msec()
 		_sent_hello = false
-		connection = Connection.new(host, port)
+		connection = _Connection.new(host, port)
 	if not _sent_hello and connection.is_established():
 		_send_hello()
 	var answer := _next_message() if _sent_hello else {}

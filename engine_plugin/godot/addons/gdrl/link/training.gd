@@ -1,31 +1,31 @@
 extends RefCounted
 ## Plays the learning agents in lock-step with a trainer.
 
-const Agent := preload("../core/agent.gd")
-const Connection := preload("connection.gd")
-const Episodes := preload("../core/episodes.gd")
-const MessageTemplate := preload("message_template.gd")
-const MessageSender := preload("message_sender.gd")
-const TickPacer := preload("../core/tick_pacer.gd")
-const Snapshots := preload("../core/snapshots.gd")
-const Spaces := preload("../core/spaces.gd")
-const PolicyGroup := preload("policy_group.gd")
+const _Agent := preload("../core/agent.gd")
+const _Connection := preload("connection.gd")
+const _Episodes := preload("../core/episodes.gd")
+const _MessageTemplate := preload("message_template.gd")
+const _MessageSender := preload("message_sender.gd")
+const _TickPacer := preload("../core/tick_pacer.gd")
+const _Snapshots := preload("../core/snapshots.gd")
+const _Spaces := preload("../core/spaces.gd")
+const _PolicyGroup := preload("policy_group.gd")
 
 ## How long a game takes to reset itself: one tick to see needs_reset, and one for physics to follow
 ## what that has moved.
 const SELF_RESET_TICKS := 2
 
-var connection: Connection
+var connection: _Connection
 ## The scene's value, unless the trainer overrides it.
 var action_repeat := 1
-var sender: MessageSender
+var sender: _MessageSender
 
 var _welcome: Dictionary
 var _same_step: bool
-var _episodes: Episodes
-var _pacer: TickPacer
-var _groups: Array[PolicyGroup] = []
-var _new_agents: Array[Agent] = []
+var _episodes: _Episodes
+var _pacer: _TickPacer
+var _groups: Array[_PolicyGroup] = []
+var _new_agents: Array[_Agent] = []
 var _started := false
 var _next_decision := 0
 var _step := 0
@@ -34,25 +34,25 @@ var _first_episodes_unused := true
 ## A reset message that waits for games which reset themselves.
 var _pending_reset := {}
 var _options := {}
-var _act_template: MessageTemplate
+var _act_template: _MessageTemplate
 
 
-func _init(link: Connection, welcome: Dictionary, episodes: Episodes, pacer: TickPacer) -> void:
+func _init(link: _Connection, welcome: Dictionary, episodes: _Episodes, pacer: _TickPacer) -> void:
 	connection = link
 	connection.spin_usec = welcome.get("spin_usec", 0)
 	_welcome = welcome
 	_same_step = welcome.autoreset == "same_step"
 	_episodes = episodes
 	_pacer = pacer
-	sender = MessageSender.new(link)
+	sender = _MessageSender.new(link)
 
 
-func add(agent: Agent) -> void:
+func add(agent: _Agent) -> void:
 	agent.keeps_stats = true
 	_new_agents.append(agent)
 
 
-func remove(agent: Agent) -> void:
+func remove(agent: _Agent) -> void:
 	_new_agents.erase(agent)
 	for group in _groups:
 		if agent in group.members:
@@ -62,7 +62,7 @@ func remove(agent: Agent) -> void:
 
 ## Call this as each tick begins. At a decision it waits for the trainer, so game time stands still.
 func advance() -> void:
-	if Agent.tick < _next_decision:
+	if _Agent.tick < _next_decision:
 		for group in _groups:
 			group.close_tick()
 		return
@@ -75,7 +75,7 @@ func advance() -> void:
 		_start()
 	while connection.is_open() and not _handle_message(_pacer.wait_for(connection)):
 		pass
-	_next_decision = Agent.tick + (SELF_RESET_TICKS if _pending_reset else action_repeat)
+	_next_decision = _Agent.tick + (SELF_RESET_TICKS if _pending_reset else action_repeat)
 
 
 ## Begins the first episodes and sends the spec. Spaces are read only then, since get_obs() may need
@@ -138,9 +138,9 @@ func _handle_message(body: PackedByteArray) -> bool:
 			return not _pending_reset.is_empty()
 		"save":
 			var pending_decisions := _groups.map(
-				func(group: PolicyGroup) -> Array: return group.pending_decisions()
+				func(group: _PolicyGroup) -> Array: return group.pending_decisions()
 			)
-			sender.send_state(Snapshots.save(_episodes, [pending_decisions, _step, _options]))
+			sender.send_state(_Snapshots.save(_episodes, [pending_decisions, _step, _options]))
 		"load":
 			_load(message.state)
 		"close":
@@ -179,8 +179,8 @@ func _reset(message: Dictionary) -> void:
 			_episodes.reseed(new_seed)
 		_episodes.seed_globals()
 		sender.origin = _episodes.origin()
-	for agent: Agent in self_resetting:
-		agent.state = Agent.State.NEW
+	for agent: _Agent in self_resetting:
+		agent.state = _Agent.State.NEW
 		agent.node.params = _episodes.params
 		agent.node.needs_reset = true
 		_pending_reset = message
@@ -188,12 +188,12 @@ func _reset(message: Dictionary) -> void:
 		_finish_reset(message)
 
 
-func _is_placed_before(one: Agent, other: Agent) -> bool:
+func _is_placed_before(one: _Agent, other: _Agent) -> bool:
 	return one.place < other.place
 
 
 func _load(state: PackedByteArray) -> void:
-	var extra: Variant = Snapshots.restore(_episodes, state)
+	var extra: Variant = _Snapshots.restore(_episodes, state)
 	if extra != null:
 		for index in _groups.size():
 			_groups[index].restore_pending_decisions(extra[0][index])
@@ -203,12 +203,12 @@ func _load(state: PackedByteArray) -> void:
 	sender.send_state(null if extra == null else PackedByteArray())
 
 
-func _resets_itself(agent: Agent) -> bool:
+func _resets_itself(agent: _Agent) -> bool:
 	return agent.present and agent.legacy.enabled
 
 
 func _finish_reset(message: Dictionary) -> void:
-	var beginning: Array[Agent] = []
+	var beginning: Array[_Agent] = []
 	if not _first_episodes_unused:
 		for group in _groups:
 			group.forget_endings()
@@ -219,19 +219,19 @@ func _finish_reset(message: Dictionary) -> void:
 			agent.requested = false
 			if agent not in _new_agents:
 				beginning.append(agent)
-		_episodes.epoch = Agent.tick
+		_episodes.epoch = _Agent.tick
 	_first_episodes_unused = false
 	_step = 0
 	_begin_episodes(beginning)
 	for agent in _episodes.agents:
 		if agent.id in message.get("resting", []):
-			agent.state = Agent.State.RESTING
-	_send_batches(_groups.map(func(_group: PolicyGroup) -> Dictionary: return {}))
+			agent.state = _Agent.State.RESTING
+	_send_batches(_groups.map(func(_group: _PolicyGroup) -> Dictionary: return {}))
 
 
 func _report_step() -> void:
 	var batches := []
-	var beginning: Array[Agent] = []
+	var beginning: Array[_Agent] = []
 	for group in _groups:
 		var batch := {}
 		beginning.append_array(group.close_step(_same_step, batch))
@@ -242,7 +242,7 @@ func _report_step() -> void:
 
 
 ## Begins the episodes of [param beginning] and of any new agents, who then join their groups.
-func _begin_episodes(beginning: Array[Agent]) -> void:
+func _begin_episodes(beginning: Array[_Agent]) -> void:
 	var newcomers := _new_agents
 	_new_agents = []
 	beginning.append_array(newcomers)
@@ -254,8 +254,8 @@ func _begin_episodes(beginning: Array[Agent]) -> void:
 			sender.joined.append([agent.id, _groups.find(group), agent.path, agent.node.team])
 
 
-func _group_for(agent: Agent) -> PolicyGroup:
-	var spaces := Spaces.new(agent.node)
+func _group_for(agent: _Agent) -> _PolicyGroup:
+	var spaces := _Spaces.new(agent.node)
 	if spaces.error:
 		_fail_for_agent(agent, spaces.error)
 		return null
@@ -279,7 +279,7 @@ func _group_for(agent: Agent) -> PolicyGroup:
 			agent, "brings a new policy_name.\nEach policy needs an agent from the start."
 		)
 		return null
-	_groups.append(PolicyGroup.new(agent.node.policy_name, spaces))
+	_groups.append(_PolicyGroup.new(agent.node.policy_name, spaces))
 	_groups[-1].failed.connect(_fail_for_agent)
 	_groups[-1].demonstrates = _welcome.get("demonstrate", false)
 	return _groups[-1]
@@ -292,5 +292,5 @@ func _send_batches(batches: Array) -> void:
 	sender.send_step(batches, _step)
 
 
-func _fail_for_agent(agent: Agent, problem: String) -> void:
+func _fail_for_agent(agent: _Agent, problem: String) -> void:
 	sender.fail("Agent %s %s" % [agent.path, problem.format({"step": _step})])

@@ -53,11 +53,11 @@ var _grid := _Grid.new(self)
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_READY:
-		_Grid.Layers.free_leftovers(self, "*GridCell*", "Area3D")
+		_Grid._Layers.free_leftovers(self, "*GridCell*", "Area3D")
 
 
 func _get_configuration_warnings() -> PackedStringArray:
-	return _Grid.Layers.warnings_for(self, detection_mask)
+	return _Grid._Layers.warnings_for(self, detection_mask)
 
 
 ## The counts, as a [PackedFloat64Array]: by X, then by Z, then by layer.

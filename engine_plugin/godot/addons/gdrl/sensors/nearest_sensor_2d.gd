@@ -33,4 +33,4 @@ func get_observation() -> Array[float]:
 
 
 func get_debug_lines() -> Array:
-	return _Neighbours.Relative.lines_to(_Neighbours.find(self), self)
+	return _Neighbours._Relative.lines_to(_Neighbours.find(self), self)

@@ -2,7 +2,7 @@
 extends RefCounted
 ## Computes the readings of BodySensor2D and BodySensor3D.
 
-const Relative := preload("relative.gd")
+const _Relative := preload("relative.gd")
 
 const NO_BODY := "It has no body. Put it under a physics body, or set Body."
 
@@ -25,8 +25,8 @@ static func read(sensor: Node) -> Array[float]:
 	if body == null:
 		push_error("%s: %s" % [sensor.get_path(), NO_BODY])
 		return values
-	var velocity: Variant = Relative.direction_for(body, Relative.velocity_of(body))
-	Relative.add(Relative.scaled(velocity, sensor.max_speed), values)
+	var velocity: Variant = _Relative.direction_for(body, _Relative.velocity_of(body))
+	_Relative.add(_Relative.scaled(velocity, sensor.max_speed), values)
 	_add_spin(_spin_of(body), body, sensor.max_spin, values)
 	_add_orientation(body, null, values)
 	for joint: Node in sensor.joints:
@@ -43,10 +43,10 @@ static func read(sensor: Node) -> Array[float]:
 
 ## Returns lines to the joints, and in a game one for a quarter of a second's movement.
 static func lines(sensor: Node) -> Array:
-	var result := Relative.lines_to(sensor.joints, sensor)
+	var result := _Relative.lines_to(sensor.joints, sensor)
 	var body := body_of(sensor)
 	if body != null:
-		var ahead: Variant = body.global_position + Relative.velocity_of(body) / 4.0
+		var ahead: Variant = body.global_position + _Relative.velocity_of(body) / 4.0
 		result.append_array([sensor.to_local(body.global_position), sensor.to_local(ahead)])
 	return result
 
@@ -64,7 +64,7 @@ static func _add_spin(spin: Variant, frame: Node, limit: float, values: Array[fl
 	if frame is Node2D:
 		values.append(clampf(spin / limit, -1.0, 1.0))
 	else:
-		Relative.add(Relative.scaled(Relative.direction_for(frame, spin), limit), values)
+		_Relative.add(_Relative.scaled(_Relative.direction_for(frame, spin), limit), values)
 
 
 ## Adds the body's axes, seen from [param base] or the world. Unlike angles, these never jump.
@@ -73,4 +73,4 @@ static func _add_orientation(body: Node, base: Node, values: Array[float]) -> vo
 		[body.global_transform.x] if body is Node2D else [body.global_basis.y, body.global_basis.z]
 	)
 	for axis: Variant in axes:
-		Relative.add((Relative.direction_for(base, axis) if base else axis).normalized(), values)
+		_Relative.add((_Relative.direction_for(base, axis) if base else axis).normalized(), values)

@@ -2,9 +2,9 @@
 extends RefCounted
 ## Manages a camera sensor's viewport, and takes its pictures.
 
-const ViewportCapture := preload("viewport_capture.gd")
-const RendererFallback := preload("renderer_fallback.gd")
-const Session := preload("../../core/session.gd")
+const _ViewportCapture := preload("viewport_capture.gd")
+const _RendererFallback := preload("renderer_fallback.gd")
+const _Session := preload("../../core/session.gd")
 
 const DEFAULT_SIZE := Vector2i(36, 36)
 const FORMATS := {1: Image.FORMAT_L8, 3: Image.FORMAT_RGB8, 4: Image.FORMAT_RGBA8}
@@ -50,14 +50,14 @@ func shape() -> Array:
 
 ## Takes a picture. Returns null with no display, where it could only be black.
 func capture() -> Image:
-	if not Session.of(_sensor).require_display(_sensor):
+	if not _Session.of(_sensor).require_display(_sensor):
 		return null
 	var sizes := shape()
-	if not _has_drawn and _sensor is Node3D and RendererFallback.is_active():
-		RendererFallback.add_ambient_light(_viewport.find_world_3d())
-		Session.of(_sensor).warn(RendererFallback.NOTICE)
+	if not _has_drawn and _sensor is Node3D and _RendererFallback.is_active():
+		_RendererFallback.add_ambient_light(_viewport.find_world_3d())
+		_Session.of(_sensor).warn(_RendererFallback.NOTICE)
 	_has_drawn = true
-	var image := ViewportCapture.capture(_viewport)
+	var image := _ViewportCapture.capture(_viewport)
 	if _sensor.downscale_image:
 		image.resize(sizes[2], sizes[1], Image.INTERPOLATE_NEAREST)
 	image.convert(FORMATS[sizes[0]])

@@ -5,9 +5,9 @@ extends RefCounted
 ## It asks about the whole grid, then about each column and row, and last about only those cells
 ## whose column and row have something in common.
 
-enum Part { WHOLE, COLUMN, ROW, CELL }
+enum GridQueryPart { WHOLE, COLUMN, ROW, CELL }
 
-const Layers := preload("layers.gd")
+const _Layers := preload("layers.gd")
 
 var _sensor: Node
 var _is_2d: bool
@@ -38,18 +38,18 @@ func counts() -> PackedFloat64Array:
 	_space = (_sensor.get_world_2d() if _is_2d else _sensor.get_world_3d()).direct_space_state
 	_transform = _sensor.global_transform
 	var middle := Vector2(_size - Vector2i.ONE) / 2.0
-	var everything := _overlapping(Part.WHOLE, middle)
+	var everything := _overlapping(GridQueryPart.WHOLE, middle)
 	if everything.is_empty():
 		return result
 	var rows_of := {}
 	for collider: Object in everything:
 		rows_of[collider] = []
 	for row in _size.y:
-		for collider: Object in _overlapping(Part.ROW, Vector2(middle.x, row)):
+		for collider: Object in _overlapping(GridQueryPart.ROW, Vector2(middle.x, row)):
 			rows_of.get(collider, []).append(row)
 	for column in _size.x:
 		var rows := {}
-		for collider: Object in _overlapping(Part.COLUMN, Vector2(column, middle.y)):
+		for collider: Object in _overlapping(GridQueryPart.COLUMN, Vector2(column, middle.y)):
 			for row: int in rows_of.get(collider, []):
 				rows[row] = true
 		for row: int in rows:
@@ -79,17 +79,17 @@ func lines() -> Array:
 
 func _count(column: int, row: int, result: PackedFloat64Array) -> void:
 	var first := (column * _size.y + row) * _layers.size()
-	for collider: Object in _overlapping(Part.CELL, Vector2(column, row)):
+	for collider: Object in _overlapping(GridQueryPart.CELL, Vector2(column, row)):
 		# An area that is not monitorable has asked not to be detected.
 		if collider.get("monitorable") != false:
-			var own := Layers.of(collider)
+			var own := _Layers.of(collider)
 			for index in _layers.size():
 				if own & _layers[index]:
 					result[first + index] += 1
 
 
 ## Returns the colliders in a part of the grid as keys, so that one with several shapes counts once.
-func _overlapping(part: Part, at: Vector2) -> Dictionary:
+func _overlapping(part: GridQueryPart, at: Vector2) -> Dictionary:
 	var query: RefCounted = _queries[part]
 	query.transform = _transform.translated_local(_local(at))
 	var hits: Array[Dictionary] = _space.intersect_shape(query, _max_hits)
@@ -118,7 +118,7 @@ func _prepare() -> void:
 		return
 	_size = Vector2i(_sensor.grid_size_x, _sensor.grid_size_y if _is_2d else _sensor.grid_size_z)
 	_cell = Vector2(_sensor.cell_width, _sensor.cell_height if _is_2d else _sensor.cell_width)
-	_layers = Layers.split(_sensor.detection_mask)
+	_layers = _Layers.split(_sensor.detection_mask)
 	for cells: Vector2 in [Vector2(_size), Vector2(1, _size.y), Vector2(_size.x, 1), Vector2.ONE]:
 		_queries.append(_query_for(cells * _cell))
 

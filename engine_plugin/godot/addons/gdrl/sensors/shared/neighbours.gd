@@ -2,7 +2,7 @@
 extends RefCounted
 ## Computes the readings of NearestSensor2D and NearestSensor3D.
 
-const Relative := preload("relative.gd")
+const _Relative := preload("relative.gd")
 
 
 ## Returns the members that the sensor sees, nearest first. Equal distances keep the tree's order.
@@ -29,10 +29,10 @@ static func read(sensor: Node) -> Array[float]:
 	for member: Node in find(sensor):
 		values.append(1.0)
 		var offset: Variant = member.global_position - sensor.global_position
-		Relative.add(Relative.direction_for(sensor, offset) / sensor.max_distance, values)
+		_Relative.add(_Relative.direction_for(sensor, offset) / sensor.max_distance, values)
 		if sensor.include_velocity:
-			var velocity: Variant = Relative.direction_for(sensor, Relative.velocity_of(member))
-			Relative.add(Relative.scaled(velocity, sensor.max_speed), values)
+			var velocity: Variant = _Relative.direction_for(sensor, _Relative.velocity_of(member))
+			_Relative.add(_Relative.scaled(velocity, sensor.max_speed), values)
 	var axes := 2 if sensor is Node2D else 3
 	values.resize(sensor.count * (1 + axes * (2 if sensor.include_velocity else 1)))
 	return values

@@ -2,7 +2,7 @@
 extends RefCounted
 ## Casts a raycast sensor's rays. It re-aims one disabled node for each, which is the fastest way.
 
-const Layers := preload("layers.gd")
+const _Layers := preload("layers.gd")
 
 ## A RayCast2D or a RayCast3D.
 var ray: Node
@@ -41,12 +41,12 @@ func aim(new_targets: Array) -> void:
 		ray.free()
 	ray = _new_ray()
 	targets = new_targets
-	_class_layers = Layers.split(_sensor.class_layers)
+	_class_layers = _Layers.split(_sensor.class_layers)
 	has_classes = _sensor.class_sensor or not _class_layers.is_empty()
 
 
 func add_classes(collider: Object, readings: Array) -> void:
-	var layers := Layers.of(collider)
+	var layers := _Layers.of(collider)
 	if _sensor.class_sensor:
 		readings.append(float(layers & _sensor.collision_mask & _sensor.boolean_class_mask != 0))
 	for layer in _class_layers:
