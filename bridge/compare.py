@@ -1,4 +1,4 @@
-"""Whether two plays of a game agree to the bit."""
+"""Compares two runs of a game bit for bit, and describes the first difference."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from gdrl.bridge.batch import Batch, Decisions, Endings, Rows
 def difference(
     now: Sequence[Batch], before: Sequence[Batch], name_of: Callable[[int], str]
 ) -> str | None:
-    """The first one in a step, as a phrase. Agents match by row, since ids are never reused."""
+    """Describes the first difference, if any. Agents match by row, as ids are never reused."""
     for ours, theirs in zip(now, before, strict=True):
         for part, other, noun in (
             (ours.endings, theirs.endings, "episodes ended"),
@@ -22,12 +22,12 @@ def difference(
             if counts[0] != counts[1]:
                 who = f" ({name_of(int(part.ids[0]))} among them)" if part else ""
                 return f"{counts[0]} {noun}{who} instead of {counts[1]}"
-            if part and other and (found := _first_in(part, other, name_of)):
+            if part and other and (found := _first_difference(part, other, name_of)):
                 return found
     return None
 
 
-def _first_in(part: Rows, other: Rows, name_of: Callable[[int], str]) -> str | None:
+def _first_difference(part: Rows, other: Rows, name_of: Callable[[int], str]) -> str | None:
     for (what, ours), (_, theirs) in zip(_columns(part), _columns(other), strict=True):
         if ours.tobytes() != theirs.tobytes():
             # By their bytes, so that 0.0 and -0.0 differ too.

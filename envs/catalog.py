@@ -24,6 +24,8 @@ log = logging.getLogger("gdrl")
 
 @dataclass(frozen=True)
 class Example(ABC):
+    """Stands for one example game, which has a folder in the package."""
+
     folder: Path
 
     @property
@@ -45,7 +47,7 @@ class Example(ABC):
     @abstractmethod
     def runnable(self) -> Path: ...
 
-    def _home(self, tools: str, *more_sources: Path) -> Path:
+    def _cache_folder(self, tools: str, *more_sources: Path) -> Path:
         digest = hashlib.sha256(tools.encode())
         for folder in (self.folder, *more_sources):
             for file in addon.source_files(folder):
@@ -56,6 +58,8 @@ class Example(ABC):
 
 
 class GodotExample(Example):
+    """Stands for an example that is a Godot project."""
+
     @property
     def description(self) -> str:
         settings = (self.folder / "project.godot").read_text(encoding="utf-8")
@@ -67,9 +71,9 @@ class GodotExample(Example):
         return target
 
     def runnable(self) -> Path:
-        """An exported build; or the project, which runs slower, if Godot has no templates."""
+        """Returns an exported build, or the slower project if Godot has no export templates."""
         editor = godot.find_editor()
-        home = self._home(f"{editor} {godot.version_of(editor)}", addon.SOURCE)
+        home = self._cache_folder(f"{editor} {godot.version_of(editor)}", addon.SOURCE)
         build, project = home / f"{self.name}{export.build_suffix()}", home / "project"
         with FileLock(home / "lock"):
             if not (home / "built").exists():
@@ -84,6 +88,8 @@ class GodotExample(Example):
 
 
 class EmulatorExample(Example):
+    """Stands for an example that is an emulator's profile, perhaps with a ROM's source."""
+
     @property
     def description(self) -> str:
         return str(yaml_file.read(self.folder / PROFILE, "profile", "").values["description"])
@@ -94,7 +100,7 @@ class EmulatorExample(Example):
         return target / PROFILE
 
     def runnable(self) -> Path:
-        home = self._home("")
+        home = self._cache_folder("")
         with FileLock(home / "lock"):
             if not (home / "built").exists():
                 self.copy_to(home / self.name)

@@ -1,4 +1,4 @@
-"""Starts game processes, and knows what became of them."""
+"""Starts game processes, and reports how they ended."""
 
 from __future__ import annotations
 
@@ -25,36 +25,29 @@ _PLATFORMS = {
     b"\xcf\xfa\xed\xfe": ("darwin", "macOS"),
     b"\xca\xfe\xba\xbe": ("darwin", "macOS"),
 }
-_ENDINGS = {"linux": (".x86_64", ".arm64"), "win32": (".exe",), "darwin": (".app",)}
+_BUILD_SUFFIXES = {"linux": (".x86_64", ".arm64"), "win32": (".exe",), "darwin": (".app",)}
+_SILENT_WINDOW = ("--audio-driver", "Dummy", "--windowed")
 _EMULATORS = ("-P", "-m", "gdrl.engine_plugin.emulators")
 #: What Python runs a file of each ending with.
 _PYTHON_ENGINES = {".py": (), ".yaml": _EMULATORS, ".yml": _EMULATORS, ".bk2": _EMULATORS}
 
 
-class Drawing(Enum):
-    """What a game must draw even where nobody watches, as Godot's arguments."""
+class RenderMode(Enum):
+    """Says what a game must render when nobody watches. The values are Godot's arguments."""
 
     NONE = ("--headless", "--disable-render-loop")
-    CAMERAS = ("--audio-driver", "Dummy", "--windowed", "--disable-render-loop", "--gdrl-unseen")
-    EVERY_TICK = (
-        "--audio-driver",
-        "Dummy",
-        "--windowed",
-        "--resolution",
-        "128x72",
-        "--disable-vsync",
-    )
+    CAMERAS = (*_SILENT_WINDOW, "--disable-render-loop", "--gdrl-unseen")
+    EVERY_TICK = (*_SILENT_WINDOW, "--resolution", "128x72", "--disable-vsync")
 
 
 @dataclass(frozen=True)
 class Game:
-    """How to start a game."""
+    """Describes how to start a game: its command line, environment and window."""
 
     program: tuple[str, ...]
-    #: Shows its window.
     visible: bool = False
-    drawing: Drawing = Drawing.NONE
-    #: An .avi file that it films itself to.
+    render_mode: RenderMode = RenderMode.NONE
+    #: An .avi file to which the game records a video.
     movie: Path | None = None
     variables: Mapping[str, str] = field(default_factory=dict)
     #: Other engines get no arguments.
@@ -62,7 +55,7 @@ class Game:
 
     @classmethod
     def at(cls, target: str | os.PathLike[str], **more: Any) -> Game:
-        """A build, a project folder, a Python script or an emulator's profile."""
+        """Makes one from a build, a project folder, a Python script or an emulator's profile."""
         path = Path(os.path.expanduser(target)).absolute()
         if runs_in_godot(path):
             return cls(_godot_program(path), **more)
@@ -74,10 +67,10 @@ class Game:
     def command(self, tick_rate: int) -> list[str]:
         if not self.is_godot:
             return list(self.program)
-        display = () if self.visible else self.drawing.value
-        filming = ("--write-movie", str(self.movie)) if self.movie else ()
+        display = () if self.visible else self.render_mode.value
+        recording = ("--write-movie", str(self.movie)) if self.movie else ()
         pace = ["--fixed-fps", str(tick_rate), "--gdrl-fixed-fps"]
-        return [*self.program, *display, *filming, *pace]
+        return [*self.program, *display, *recording, *pace]
 
 
 def is_movie(path: Path) -> bool:
@@ -89,10 +82,10 @@ def runs_in_godot(path: Path) -> bool:
 
 
 def _godot_program(path: Path) -> tuple[str, ...]:
-    """A project folder is imported if needed."""
+    """Returns the command that runs a build or a project, which it imports if needed."""
     if not path.exists():
         # Explorer and Finder hide these endings, so people leave them out.
-        named = (Path(f"{path}{ending}") for ending in _ENDINGS.get(sys.platform, ()))
+        named = (Path(f"{path}{ending}") for ending in _BUILD_SUFFIXES.get(sys.platform, ()))
         path = next(filter(Path.exists, named), path)
     if path.name == "project.godot":
         path = path.parent
@@ -119,11 +112,11 @@ def _check_build(path: Path) -> None:
             "Give a Godot project folder, an exported game, a Python script or a game's .yaml."
         )
     with path.open("rb") as file:
-        opening = file.read(4)
-    if opening == b"GDPC":
+        header = file.read(4)
+    if header == b"GDPC":
         raise LaunchError(f"{path} is a game's data.\nGive the executable beside it.")
     for magic, (platform, name) in _PLATFORMS.items():
-        if opening.startswith(magic) and platform != sys.platform:
+        if header.startswith(magic) and platform != sys.platform:
             raise LaunchError(
                 f"{path} is a build for {name}.\nExport one for this system with gdrl build."
             )
@@ -132,7 +125,7 @@ def _check_build(path: Path) -> None:
 
 
 class GameProcess:
-    """Owns its log."""
+    """Runs one game as a child process, and closes its log when it stops."""
 
     def __init__(
         self, command: Sequence[str], variables: dict[str, str], log: GameLog, reaper: Reaper
@@ -166,8 +159,8 @@ class GameProcess:
         except subprocess.TimeoutExpired:
             return None
 
-    def fate(self, wait: float = 0) -> str | None:
-        """How it ended, as the end of a sentence. None while it runs."""
+    def describe_exit(self, wait: float = 0) -> str | None:
+        """Returns a phrase such as "exited with code 1", or None while the game runs."""
         if (code := self.exit_code(wait)) is None:
             return None
         if -code in set(signal.Signals):

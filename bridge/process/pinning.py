@@ -1,4 +1,4 @@
-"""Keeps each game's threads on one core, for as long as that proves faster. Linux alone.
+"""Pins each game's threads to one core, for as long as that proves faster. Only on Linux.
 
 Godot's physics hands work to other threads at every tick, however little there is. Waking another
 core for that can cost as much as the tick. Yet heavy physics gains from its threads, and another
@@ -18,10 +18,12 @@ from pathlib import Path
 TRIAL_SECONDS = 0.05
 TRIAL_STEPS = 7
 #: The winner stays for this many times the length of a trial.
-HOLD = 30
+HOLD_TRIALS = 30
 
 
 class Pinning:
+    """Times steps with and without CPU affinity in turn, and keeps the faster setting."""
+
     def __init__(self, pids: Callable[[], Iterable[int]]) -> None:
         self._pids = pids
         self._cores: set[int] = set()
@@ -40,30 +42,30 @@ class Pinning:
             self._pin()
             pinned = yield from _trial()
             if free < pinned:
-                self._release()
-            remaining = HOLD * max(TRIAL_SECONDS, TRIAL_STEPS * max(free, pinned))
+                self._unpin()
+            remaining = HOLD_TRIALS * max(TRIAL_SECONDS, TRIAL_STEPS * max(free, pinned))
             while remaining > 0:
                 remaining -= yield
-            self._release()
+            self._unpin()
 
     def _pin(self) -> None:
-        """Each to the core that the system last chose for it, unless that has more of them."""
+        """Pins each game to the core that it last ran on, unless another has fewer games."""
         taken: Counter[int] = Counter()
         for pid in self._pids():
             with contextlib.suppress(OSError):
                 last = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[36])
                 core = min(self._cores, key=lambda core: (taken[core], core != last))
                 taken[core] += 1
-                _confine(pid, {core})
+                _set_affinity(pid, {core})
 
-    def _release(self) -> None:
+    def _unpin(self) -> None:
         for pid in self._pids():
             with contextlib.suppress(OSError):
-                _confine(pid, self._cores)
+                _set_affinity(pid, self._cores)
 
 
 def _trial() -> Generator[None, float, float]:
-    """Gives the usual length of a step."""
+    """Collects the times of some steps, and returns their median."""
     steps: list[float] = []
     remaining = TRIAL_SECONDS
     while len(steps) < TRIAL_STEPS or remaining > 0:
@@ -72,7 +74,7 @@ def _trial() -> Generator[None, float, float]:
     return statistics.median(steps)
 
 
-def _confine(pid: int, cores: set[int]) -> None:
+def _set_affinity(pid: int, cores: set[int]) -> None:
     if sys.platform == "linux":
         for thread in os.listdir(f"/proc/{pid}/task"):
             with contextlib.suppress(OSError):  # It may have ended since.

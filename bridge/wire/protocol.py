@@ -1,4 +1,4 @@
-"""The server's side of the protocol in docs/protocol.md. It does no I/O: bytes in, messages out."""
+"""Implements the server's side of docs/protocol.md as a state machine that does no I/O."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ from gdrl.bridge.wire.decoding import BatchDecoder
 from gdrl.bridge.wire.framing import FrameReader, frame
 
 VERSION = 1
-#: Of an error or a warning. The rest is not shown.
+#: The most characters of an error or a warning that are shown.
 MAX_TEXT = 4000
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 
 @dataclass(frozen=True)
 class Welcome:
-    """The settings that the server gives a game."""
+    """Holds the settings that the server sends a game in answer to its hello."""
 
     seed: int
     autoreset: Autoreset
@@ -41,12 +41,15 @@ class Welcome:
 
 @dataclass(frozen=True)
 class Saved:
-    #: None if the game could not.
+    """Holds a game's answer to a save or a load. `state` is None if the game could not do it."""
+
     state: bytes | None
 
 
 @dataclass(frozen=True)
 class Hello:
+    """Holds a game's first message, which says what it is and what it supports."""
+
     game: str
     engine: str
     capabilities: frozenset[str]
@@ -64,8 +67,8 @@ class RefusedError(GameError):
     """The peer is not the game that this port is waiting for."""
 
 
-class SilenceError(GameError):
-    """The peer said hello, and then nothing."""
+class HandshakeTimeoutError(GameError):
+    """The peer said hello, but did not finish the handshake in time."""
 
 
 class NeedsDisplayError(GameError):
@@ -73,6 +76,8 @@ class NeedsDisplayError(GameError):
 
 
 class State(Enum):
+    """Says which message a connection is waiting for, if any."""
+
     AWAITING_HELLO = auto()
     GREETED = auto()
     AWAITING_SPEC = auto()
@@ -113,8 +118,8 @@ def refusal(reason: str) -> bytes:
     return encode({"type": "error", "message": reason})
 
 
-class _Msgpack:
-    """Our own dialect."""
+class _MsgpackDialect:
+    """Encodes and decodes the messages of gdrl's own protocol."""
 
     has_token = True
     frame_limit = limits.MAX_FRAME
@@ -130,7 +135,7 @@ class _Msgpack:
 
 
 class Protocol:
-    """One connection. Methods that return bytes give what must be sent."""
+    """Tracks the state of one connection. Methods that return bytes give what must be sent."""
 
     hello: Hello
     spec: GameSpec
@@ -143,11 +148,11 @@ class Protocol:
         self.roster = Roster(first_id)
         #: Where the game's last reset began from, in its own terms.
         self.origin: Any = None
-        #: To go with the next step or reset.
+        #: Params that wait to be sent with the next step or reset.
         self.new_params: Mapping[str, Any] | None = None
         self._body = self._last_step = bytearray()
         self._warn, self._token, self._launched = warn, token, launched
-        self._dialect: _Msgpack | old_dialect.OldDialect = _Msgpack()
+        self._dialect: _MsgpackDialect | old_dialect.OldDialect = _MsgpackDialect()
         self._frames = FrameReader(limits.MAX_HELLO)
         self._unread: Iterator[dict[str, Any]] = iter(())
         self._decoder = BatchDecoder(self.roster)
@@ -157,11 +162,11 @@ class Protocol:
         self._frames.feed(data)
 
     def next_event(self) -> Event | None:
-        """What the game answered, or None if more bytes are needed."""
+        """Returns the game's next answer, or None if more bytes are needed."""
         try:
             while True:
                 for message in self._unread:
-                    if (event := self._interpret(message)) is not None:
+                    if (event := self._handle(message)) is not None:
                         return event
                 if (body := self._frames.next_frame()) is None:
                     return None
@@ -172,7 +177,7 @@ class Protocol:
             raise GameError(f"The game sent a message that is not valid: {error}.") from None
 
     def welcome(self, settings: Welcome) -> bytes:
-        self._move(State.GREETED, State.AWAITING_SPEC)
+        self._transition(State.GREETED, State.AWAITING_SPEC)
         self._frames.limit = self._dialect.frame_limit
         self._autoreset = settings.autoreset
         return self._dialect.write({"type": "welcome", "protocol": VERSION, **vars(settings)})
@@ -184,19 +189,19 @@ class Protocol:
         resting: Sequence[int] = (),
         origin: Any = None,
     ) -> bytes:
-        """The agents in `resting` begin one step after the others."""
+        """Encodes a reset. The agents in `resting` begin one step after the others."""
         late = [agent - self.roster.first_id for agent in resting]
         more = {name: value for name, value in (("resting", late), ("origin", origin)) if value}
         data = self._write({"type": "reset", "seed": seed, "options": dict(options), **more})
-        self._move(State.IDLE, State.AWAITING_STEP)
+        self._transition(State.IDLE, State.AWAITING_STEP)
         self._decoder.step = 0
         return data
 
     def act(
         self, actions: Sequence[Sequence[np.ndarray]], ids: Sequence[np.ndarray] | None = None
     ) -> bytes:
-        """`actions` has, for each policy, an array of the wire's type for each key."""
-        self._move(State.IDLE, State.AWAITING_STEP)
+        """Encodes actions: for each policy, an array of the wire's type for each key."""
+        self._transition(State.IDLE, State.AWAITING_STEP)
         self._decoder.step += 1
         message: dict[str, Any] = {"type": "act", "actions": actions}
         if ids is not None:
@@ -205,16 +210,16 @@ class Protocol:
         return self._write(message)
 
     def save(self) -> bytes:
-        self._move(State.IDLE, State.AWAITING_STATE)
+        self._transition(State.IDLE, State.AWAITING_STATE)
         return self._dialect.write({"type": "save"})
 
     def load(self, state: bytes, step: int) -> bytes:
-        self._move(State.IDLE, State.AWAITING_STATE)
+        self._transition(State.IDLE, State.AWAITING_STATE)
         self._decoder.step = step
         return self._dialect.write({"type": "load", "state": state})
 
     def last_answer(self) -> tuple[int, list[Batch]]:
-        """With its step. It is decoded anew, since the first arrays belong to the caller."""
+        """Returns the last step's number and batches, decoded anew as the caller owns those."""
         message = {"batches": limits.unpack(self._last_step)["batches"]}
         return self._decoder.step, self._decoder.decode_batches(self.spec.policies, message)
 
@@ -226,12 +231,12 @@ class Protocol:
             message["params"], self.new_params = dict(self.new_params), None
         return self._dialect.write(message)
 
-    def _move(self, current: State, to: State) -> None:
+    def _transition(self, current: State, to: State) -> None:
         if self.state is not current:
             raise RuntimeError(f"The connection is {self.state.name}, not {current.name}.")
         self.state = to
 
-    def _interpret(self, message: dict[str, Any]) -> Event | None:
+    def _handle(self, message: dict[str, Any]) -> Event | None:
         expected, then = _EXPECTED.get(self.state, (None, self.state))
         kind = message["type"]
         if kind != expected:
@@ -277,13 +282,5 @@ class Protocol:
         self.roster.update(message, len(policies))
         if not all(map(self.roster.of_policy, range(len(policies)))):
             raise ValueError("each policy needs an agent")
-        hello = self.hello
-        return GameSpec(
-            hello.game,
-            hello.engine,
-            hello.capabilities,
-            tick_rate,
-            repeat,
-            self._autoreset,
-            policies,
-        )
+        identity = self.hello.game, self.hello.engine, self.hello.capabilities
+        return GameSpec(*identity, tick_rate, repeat, self._autoreset, policies)

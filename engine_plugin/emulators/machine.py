@@ -1,4 +1,4 @@
-"""What a profile needs of an emulator."""
+"""Defines the interface that every emulator implements."""
 
 from __future__ import annotations
 
@@ -23,6 +23,8 @@ Pad = Mapping[str, float]
 
 @dataclass(frozen=True)
 class ProfileFile:
+    """Holds a profile with its file, to resolve its paths and to name lines in errors."""
+
     profile: Profile
     source: Source
     folder: Path
@@ -42,9 +44,7 @@ class ProfileFile:
         for address in addresses:
             if not any(address in span for span in spans):
                 cells = self.profile.memory.items()
-                name = max((cell.address, name) for name, cell in cells if cell.address <= address)[
-                    1
-                ]
+                _, name = max((one.address, key) for key, one in cells if one.address <= address)
                 known = ", ".join(f"{span[0]:#x} to {span[-1]:#x}" for span in spans)
                 raise self.mistake(
                     f"{name} is outside the memory, which is {known}.", "memory", name
@@ -52,22 +52,22 @@ class ProfileFile:
 
 
 class Machine(ABC):
-    """It is made from a `ProfileFile` and the addresses to peek at, and is then at its start."""
+    """Is the base of all emulators. Each is made from a `ProfileFile` and addresses to read."""
 
     frame_rate: float = 60
     buttons: Sequence[str] = ()
     axes: Sequence[str] = ()
-    #: Keys of a profile, for those that it leaves out.
+    #: Defaults for the keys that a profile leaves out.
     defaults: Mapping[str, Any] = {}
-    #: Frames after a load until the picture is right.
-    settling = 1
+    #: How many frames must run after a load until the picture is right.
+    frames_after_load = 1
 
     @abstractmethod
     def run(self, frames: Sequence[Pad]) -> None: ...
 
     @abstractmethod
     def peek(self) -> bytes:
-        """A byte for each address."""
+        """Reads one byte of memory for each address."""
 
     @abstractmethod
     def screen(self) -> Image: ...
@@ -77,21 +77,21 @@ class Machine(ABC):
 
     @abstractmethod
     def load(self, state: bytes) -> None:
-        """Memory and picture may lag until the next frame has run."""
+        """Restores a state. Memory and picture may lag until the next frame has run."""
 
     @abstractmethod
     def close(self) -> None: ...
 
     def values(self) -> dict[str, float]:
-        """Those that it knows without a profile."""
+        """Returns the named values that the emulator knows without a profile."""
         return {}
 
     def begin(self, start: bytes, params: Mapping[str, Any], rng: random.Random) -> None:
         self.load(start)
-        self.run([{}] * self.settling)
+        self.run([{}] * self.frames_after_load)
 
 
-def library(name: str, extra: str) -> Any:
+def import_emulator(name: str, extra: str) -> Any:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError:

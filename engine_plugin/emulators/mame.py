@@ -1,4 +1,4 @@
-"""MAME, driven over the protocol through the Lua plugin in engine_plugin/mame."""
+"""Drives MAME over gdrl's protocol, through the Lua plugin in engine_plugin/mame."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def find_program() -> Path:
 
 
 def command(system: str | None, rom: Path | None, scratch: Path) -> Game:
-    """A ROM with no system is an arcade set, whose name is its system's."""
+    """Returns how to start MAME. A ROM with no system is an arcade set, named as its system."""
     program = find_program()
     words = [system or (rom.stem if rom else "")]
     if rom:
@@ -54,7 +54,7 @@ def command(system: str | None, rom: Path | None, scratch: Path) -> Game:
 
 
 def _own_plugins(program: Path) -> str:
-    """The folder with MAME's boot.lua, which starts every plugin."""
+    """Returns the folder with MAME's boot.lua, which starts every plugin."""
     if (beside := program.with_name("plugins")).is_dir():
         return str(beside)
     shown = subprocess.run([program, "-showconfig"], capture_output=True, text=True, timeout=60)
@@ -62,7 +62,9 @@ def _own_plugins(program: Path) -> str:
 
 
 class Mame(Machine):
-    settling = 2
+    """Runs MAME as a child process, and steps it through a pool of one instance."""
+
+    frames_after_load = 2
 
     def __init__(self, file: ProfileFile, addresses: Sequence[int]) -> None:
         profile, self._count = file.profile, len(addresses)
@@ -75,7 +77,7 @@ class Mame(Machine):
             options = PoolOptions(params=params, timeout=_TIMEOUT, max_restarts=0, spin=False)
             game = command(profile.system, rom, Path(scratch))
             self._pool = resources.enter_context(Pool(game, options))
-            self._take(self._pool.reset())
+            self._store_step(self._pool.reset())
             about = self._info
             file.check_addresses(addresses, [range(about["address_mask"] + 1)])
             self._template = self._pool.get_state()
@@ -93,7 +95,7 @@ class Mame(Machine):
                 for name, value in pad.items():
                     inputs[row, self._columns[name]] = value
             self._pool.send([{"inputs": inputs[None], "more_frames": [len(part) - 1]}])
-            self._take(self._pool.receive())
+            self._store_step(self._pool.receive())
 
     def peek(self) -> bytes:
         return self._obs["memory"].tobytes()[: self._count]
@@ -112,6 +114,6 @@ class Mame(Machine):
     def close(self) -> None:
         self._resources.close()
 
-    def _take(self, batches: list[Batch]) -> None:
+    def _store_step(self, batches: list[Batch]) -> None:
         decisions = batches[0].decisions
         self._obs, self._info = decisions.obs, decisions.infos[0] if decisions.infos else {}

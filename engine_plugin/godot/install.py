@@ -13,7 +13,7 @@ from gdrl.engine_plugin.godot import debian, official
 
 
 def install(mirror: str | None = None) -> Path:
-    """Returns the editor. `mirror` stands in for the address of the official release's files."""
+    """Installs Godot if needed, and returns the editor. `mirror` replaces the release's URL."""
     editor, folder = godot.cached_editor(), godot.cache_folder() / "godot"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
@@ -21,14 +21,14 @@ def install(mirror: str | None = None) -> Path:
             return editor
         shutil.rmtree(folder, ignore_errors=True)
         try:
-            _fill(folder, mirror)
+            _download_into(folder, mirror)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
     return editor
 
 
-def _fill(folder: Path, mirror: str | None) -> None:
+def _download_into(folder: Path, mirror: str | None) -> None:
     templates = folder / "templates"
     templates.mkdir(parents=True)
     # With this marker Godot keeps its data beside itself, and leaves the user's own alone.

@@ -1,4 +1,4 @@
-"""One environment as one agent: its episodes, their seeds, and the batches that tell of them."""
+"""Plays one Python environment as one agent, and builds the batches that it sends."""
 
 from __future__ import annotations
 
@@ -22,7 +22,9 @@ Message = dict[str, Any]
 
 
 @dataclass
-class Progress:
+class EpisodeState:
+    """Holds what the next episode's seed and params depend on. Snapshots include it."""
+
     seed: int
     params: Mapping[str, Any]
     options: Mapping[str, Any] = field(default_factory=dict)
@@ -31,11 +33,12 @@ class Progress:
 
 
 class Agent:
+    """Runs an environment's episodes. Each action calls its `step` method `calls` times."""
+
     def __init__(
         self, env: Any, calls: int, welcome: Message, on_frame: Callable[[], None]
     ) -> None:
-        """A step calls the environment's `step` this many times."""
-        self.progress = Progress(welcome["seed"], welcome["params"])
+        self.episode_state = EpisodeState(welcome["seed"], welcome["params"])
         self._env, self._calls, self._on_frame = env, calls, on_frame
         self._same_step = welcome["autoreset"] == "same_step"
         self._observations = Observations(env.observation_space)
@@ -46,13 +49,13 @@ class Agent:
         self.policy = PolicySpec("shared_policy", *keys, masked=bool(self._masks))
 
     def begin(self) -> Message:
-        now = self.progress
+        now = self.episode_state
         now.episode, now.running = now.episode + 1, True
-        occasion = f"{now.seed}/{now.episode}"
+        seed_key = f"{now.seed}/{now.episode}"
         # A first episode is the one that the environment's own reset(seed=) gives.
-        seed = now.seed if now.episode == 0 and now.seed < 2**32 else _seed_for(occasion)
+        seed = now.seed if now.episode == 0 and now.seed < 2**32 else _seed_for(seed_key)
         _seed_globals(seed)
-        options = draws.resolve({**now.params, **now.options}, occasion)
+        options = draws.resolve({**now.params, **now.options}, seed_key)
         options.pop("arenas", None)
         answer = self._env.reset(seed=seed, options=options or None)
         obs, info = _checked(answer, "reset", "obs, info")
@@ -60,13 +63,13 @@ class Agent:
         return self._decision(obs, 0.0, info, {}) | {"began": _ZERO}
 
     def rest(self) -> Message:
-        self.progress.running = False
+        self.episode_state.running = False
         masks = [b"" for key in self._actions.keys if key.choices]
         obs = [b""] * len(self._observations.keys)
         return {"ids": b"", "obs": obs, "rewards": b"", "masks": masks}
 
     def act(self, fields: Sequence[bytes]) -> Message:
-        if not self.progress.running:
+        if not self.episode_state.running:
             return self.begin()
         if not fields[0]:
             raise GameError("A Python game cannot take a step without an action.")
@@ -93,12 +96,12 @@ class Agent:
         _seed_globals(seed)
         if not isinstance(own := save(), bytes):
             raise GameError(f"save_state() must return bytes, not {type(own).__name__}.")
-        return bytes(msgpack.packb([asdict(self.progress), seed, own]))
+        return bytes(msgpack.packb([asdict(self.episode_state), seed, own]))
 
     def load(self, state: bytes) -> None:
-        progress, seed, own = msgpack.unpackb(state, strict_map_key=False)
+        episode_state, seed, own = msgpack.unpackb(state, strict_map_key=False)
         self._hook("load_state")(own)
-        self.progress = Progress(**progress)
+        self.episode_state = EpisodeState(**episode_state)
         _seed_globals(seed)
 
     def _decision(self, obs: Any, reward: float, info: Message, stats: Message) -> Message:
@@ -119,15 +122,15 @@ class Agent:
         return row
 
     def _hook(self, name: str) -> Any:
-        """Wrappers hide their environment's methods. A state under one would leave its own out."""
+        """Finds an optional method. State hooks skip no wrapper, whose state would be lost."""
         wrapped = hasattr(self._env, "has_wrapper_attr") and not name.endswith("_state")
         if wrapped and self._env.has_wrapper_attr(name):
             return self._env.get_wrapper_attr(name)
         return getattr(self._env, name, None)
 
 
-def _seed_for(occasion: str) -> int:
-    return int.from_bytes(hashlib.sha256(occasion.encode()).digest()[:4], "little")
+def _seed_for(seed_key: str) -> int:
+    return int.from_bytes(hashlib.sha256(seed_key.encode()).digest()[:4], "little")
 
 
 def _seed_globals(seed: int) -> None:

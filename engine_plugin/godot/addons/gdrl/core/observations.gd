@@ -1,10 +1,11 @@
 extends RefCounted
-## The observations of several agents, checked against their spaces: one flat array for each key.
+## Collects several agents' observations in one flat array for each key, and checks them against
+## their spaces.
 
-const Space := preload("space.gd")
-const Spaces := preload("spaces.gd")
-const Numbers := preload("numbers.gd")
-const Pictures := preload("pictures.gd")
+const _Space := preload("space.gd")
+const _Spaces := preload("spaces.gd")
+const _Numbers := preload("numbers.gd")
+const _Pictures := preload("pictures.gd")
 
 ## Each is a PackedFloat32Array, or for a picture a PackedByteArray.
 var columns := []
@@ -12,26 +13,26 @@ var rows := 0
 ## What the last rejected observation did wrong. It has a {step} to fill in.
 var error := ""
 
-var _spaces: Array[Space]
+var _spaces: Array[_Space]
 var _declared: bool
 var _frames := 1
-## Where frames are stacked: takes the newest one.
-var _single: RefCounted
-## Where there is one key, and it has numbers: its name, its width and its column.
-var _lone_key := ""
-var _lone_width := 0
-var _lone_column: PackedFloat32Array
+## Checks the newest frame, where frames are stacked.
+var _newest_frame: RefCounted
+## A fast path for a single key of floats uses its name, its width and its column.
+var _only_key := ""
+var _only_width := 0
+var _only_column: PackedFloat32Array
 
 
-func _init(spaces: Spaces, stacking: bool = true) -> void:
+func _init(spaces: _Spaces, stacking: bool = true) -> void:
 	_spaces = spaces.observations if stacking else spaces.unstacked
 	_declared = spaces.declared
 	if stacking and spaces.frames > 1:
 		_frames = spaces.frames
-		_single = new(spaces, false)
+		_newest_frame = new(spaces, false)
 	elif _spaces.size() == 1 and not _spaces[0].is_picture and _spaces[0].choices == 0:
-		_lone_key = _spaces[0].key
-		_lone_width = _spaces[0].width
+		_only_key = _spaces[0].key
+		_only_width = _spaces[0].width
 	clear()
 
 
@@ -42,21 +43,21 @@ func clear() -> void:
 		if space.is_picture:
 			columns.append(PackedByteArray())
 		else:
-			_lone_column = PackedFloat32Array()
-			columns.append(_lone_column)
+			_only_column = PackedFloat32Array()
+			columns.append(_only_column)
 
 
 ## Copies what get_obs() returned. False if it does not fit the spaces.
-## [param past] is the agent's own, for its stacked frames. It is empty when an episode begins.
-func add(given: Variant, past: Array = []) -> bool:
-	if _lone_width and given is Dictionary and len(given) == 1:
-		var value: Variant = given.get(_lone_key)
+## [param frame_history] holds the agent's stacked frames. It is empty when an episode begins.
+func add(given: Variant, frame_history: Array = []) -> bool:
+	if _only_width and given is Dictionary and len(given) == 1:
+		var value: Variant = given.get(_only_key)
 		if value is PackedFloat32Array or (value is Array and value.max() is float):
-			if len(value) == _lone_width:
-				_lone_column.append_array(value)
+			if len(value) == _only_width:
+				_only_column.append_array(value)
 				rows += 1
 				return true
-	return _add_each_key(given, past)
+	return _add_each_key(given, frame_history)
 
 
 ## Repeats one row of earlier [member columns].
@@ -80,9 +81,9 @@ func to_bytes() -> Array[PackedByteArray]:
 	return packed
 
 
-func _add_each_key(given: Variant, past: Array) -> bool:
-	if _single != null:
-		return _add_stacked(given, past)
+func _add_each_key(given: Variant, frame_history: Array) -> bool:
+	if _newest_frame != null:
+		return _add_stacked(given, frame_history)
 	if given is not Dictionary:
 		error = "sent no Dictionary at step {step}.\nget_obs() must always return one."
 		return false
@@ -101,7 +102,7 @@ func _add_each_key(given: Variant, past: Array) -> bool:
 		if value is PackedFloat32Array or (value is Array and value.max() is float):
 			column.append_array(value)
 		else:
-			var problem := Numbers.flatten(value, column)
+			var problem := _Numbers.flatten(value, column)
 			if problem:
 				return _reject_value(observation, space, problem, column)
 		if column.size() != rows * space.width:
@@ -112,25 +113,27 @@ func _add_each_key(given: Variant, past: Array) -> bool:
 	return _declared or observation.size() == index or _reject_new_key(observation)
 
 
-func _add_stacked(given: Variant, past: Array) -> bool:
-	_single.clear()
-	if not _single.add(given):
-		error = _single.error
+func _add_stacked(given: Variant, frame_history: Array) -> bool:
+	_newest_frame.clear()
+	if not _newest_frame.add(given):
+		error = _newest_frame.error
 		return false
-	past.append(_single.columns)
-	while past.size() < _frames:
-		past.append(_single.columns)
-	if past.size() > _frames:
-		past.pop_front()
+	frame_history.append(_newest_frame.columns)
+	while frame_history.size() < _frames:
+		frame_history.append(_newest_frame.columns)
+	if frame_history.size() > _frames:
+		frame_history.pop_front()
 	rows += 1
 	for index in _spaces.size():
-		for frame: Array in past.slice(-1) if _spaces[index].choices > 0 else past:
+		for frame: Array in (
+			frame_history.slice(-1) if _spaces[index].choices > 0 else frame_history
+		):
 			columns[index].append_array(frame[index])
 	return true
 
 
-func _add_picture(value: Variant, space: Space, column: PackedByteArray) -> bool:
-	var bytes := Pictures.bytes_of(value, space.shape)
+func _add_picture(value: Variant, space: _Space, column: PackedByteArray) -> bool:
+	var bytes := _Pictures.bytes_of(value, space.shape)
 	if bytes.is_empty():
 		var what := "an Image of %s" % value.get_size() if value is Image else "no Image"
 		error = 'sent %s for observation "%s" at step {step}.\n' % [what, space.key]
@@ -139,7 +142,7 @@ func _add_picture(value: Variant, space: Space, column: PackedByteArray) -> bool
 	return not bytes.is_empty()
 
 
-func _is_choice(value: float, space: Space) -> bool:
+func _is_choice(value: float, space: _Space) -> bool:
 	if value >= 0.0 and value < space.choices and value == floorf(value):
 		return true
 	error = (
@@ -150,7 +153,7 @@ func _is_choice(value: float, space: Space) -> bool:
 
 
 func _reject_value(
-	observation: Dictionary, space: Space, problem: String, column: PackedFloat32Array
+	observation: Dictionary, space: _Space, problem: String, column: PackedFloat32Array
 ) -> bool:
 	if observation.has(space.key):
 		error = (
@@ -164,7 +167,7 @@ func _reject_value(
 	return false
 
 
-func _reject_size(space: Space, column: PackedFloat32Array) -> bool:
+func _reject_size(space: _Space, column: PackedFloat32Array) -> bool:
 	error = (
 		'sent %d values for observation "%s" at step {step}, but declared %d.\n'
 		% [column.size() - (rows - 1) * space.width, space.key, space.width]

@@ -1,13 +1,14 @@
 extends RefCounted
-## One arena in a physics world of its own. Only a new world forgets its earlier contacts.
+## Keeps one arena in a physics world of its own, and rebuilds both for each episode. Only a new
+## world forgets its earlier contacts.
 
-const Agent := preload("agent.gd")
+const _Agent := preload("agent.gd")
 
 var _scene: PackedScene
 var _holder: Node
 var _is_shown: bool
 var _viewport: SubViewport
-var _agents: Array[Agent] = []
+var _agents: Array[_Agent] = []
 
 
 func _init(scene: PackedScene, holder: Node, is_shown: bool) -> void:
@@ -17,9 +18,10 @@ func _init(scene: PackedScene, holder: Node, is_shown: bool) -> void:
 	_build()
 
 
-## Once all of its agents begin together. The new controllers carry on as the same agents.
-func rebuild_for(beginning: Array[Agent]) -> void:
-	if _agents.all(func(agent: Agent) -> bool: return agent in beginning or not agent.present):
+## Rebuilds the arena if all of its agents begin together. The new controllers carry on as the same
+## agents.
+func rebuild_for(beginning: Array[_Agent]) -> void:
+	if _agents.all(func(agent: _Agent) -> bool: return agent in beginning or not agent.present):
 		_build()
 
 
@@ -37,18 +39,18 @@ func _build() -> void:
 	_holder.add_child(_viewport)
 	_agents = []
 	for node in _viewport.find_children("*", "", true, false):
-		if node.get("_gdrl") is Agent:
+		if node.get("_gdrl") is _Agent:
 			_agents.append(node._gdrl)
 			node._gdrl.world = weakref(self)
 
 
 func _hand_over(old: Node, arena: Node) -> void:
-	var heirs := {}
+	var replacements := {}
 	for agent in _agents:
 		if agent.present:
-			heirs[agent] = arena.get_node_or_null(old.get_path_to(agent.node))
+			replacements[agent] = arena.get_node_or_null(old.get_path_to(agent.node))
 	_holder.remove_child(_viewport)
 	_viewport.queue_free()
-	for agent: Agent in heirs:
-		if heirs[agent] != null:
-			agent.move_to(heirs[agent])
+	for agent: _Agent in replacements:
+		if replacements[agent] != null:
+			agent.move_to(replacements[agent])

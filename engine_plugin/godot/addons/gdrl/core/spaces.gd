@@ -1,16 +1,17 @@
 extends RefCounted
-## What one controller observes and does, read from its declarations.
+## Reads a controller's observation and action spaces, from its declarations or its first
+## observation.
 
-const Space := preload("space.gd")
-const Numbers := preload("numbers.gd")
-const Pictures := preload("pictures.gd")
+const _Space := preload("space.gd")
+const _Numbers := preload("numbers.gd")
+const _Pictures := preload("pictures.gd")
 
-## As the policy sees them, with any frames stacked.
-var observations: Array[Space] = []
-## As get_obs() gives them.
-var unstacked: Array[Space] = []
+## The observation spaces as the policy sees them, with any frames stacked.
+var observations: Array[_Space] = []
+## The observation spaces as get_obs() gives them.
+var unstacked: Array[_Space] = []
 var frames := 1
-var actions: Array[Space] = []
+var actions: Array[_Space] = []
 ## False if the keys were inferred, so that a key which appears later is a mistake.
 var declared := false
 ## What is wrong with the declarations, as the end of a sentence about the agent.
@@ -28,7 +29,7 @@ func _init(controller: Node) -> void:
 		_infer(seen)
 	frames = maxi(1, controller.frame_stack)
 	for space in unstacked:
-		var picture := Pictures.shape_of(
+		var picture := _Pictures.shape_of(
 			seen.get(space.key) if seen is Dictionary else null, space.shape
 		)
 		if picture:
@@ -39,7 +40,7 @@ func _init(controller: Node) -> void:
 		for key: Variant in offered:
 			actions.append(_declare(str(key), offered[key], true))
 	if actions.is_empty():
-		_complain(
+		_set_error(
 			(
 				"has no actions.\nget_action_space() must return a Dictionary such as "
 				+ '{"move": {"size": 2, "action_type": "continuous"}}.'
@@ -53,12 +54,12 @@ func matches(other: RefCounted) -> bool:
 
 
 func describe() -> Dictionary:
-	var describe_one := func(space: Space) -> Dictionary: return space.describe()
+	var describe_one := func(space: _Space) -> Dictionary: return space.describe()
 	return {"observations": observations.map(describe_one), "actions": actions.map(describe_one)}
 
 
 func summary() -> String:
-	var summarise := func(space: Space) -> String: return space.summary()
+	var summarise := func(space: _Space) -> String: return space.summary()
 	return (
 		"observations %s and actions %s"
 		% [", ".join(observations.map(summarise)), ", ".join(actions.map(summarise))]
@@ -76,16 +77,18 @@ func _by_key() -> Array[Dictionary]:
 
 func _infer(observation: Variant) -> void:
 	if observation is not Dictionary or observation.is_empty():
-		_complain(
+		_set_error(
 			'observes nothing.\nAdd sensors under it, or a get_obs() that returns {"obs": [0.5, 1]}.'
 		)
 		return
 	for key: Variant in observation:
 		var values := PackedFloat32Array()
 		# A picture gets its shape later.
-		var problem := Numbers.flatten(0 if observation[key] is Image else observation[key], values)
+		var problem := _Numbers.flatten(
+			0 if observation[key] is Image else observation[key], values
+		)
 		if not problem.is_empty():
-			_complain(
+			_set_error(
 				(
 					(
 						'sent %s for observation "%s" at index %d, at step 0.\n'
@@ -95,15 +98,15 @@ func _infer(observation: Variant) -> void:
 				)
 			)
 		elif values.is_empty():
-			_complain('sent no values for observation "%s".\nFill it or leave it out.' % key)
-		var space := Space.new()
+			_set_error('sent no values for observation "%s".\nFill it or leave it out.' % key)
+		var space := _Space.new()
 		space.key = str(key)
 		space.set_shape([values.size()])
 		unstacked.append(space)
 
 
-func _declare(key: String, entry: Variant, is_action: bool) -> Space:
-	var space := Space.new()
+func _declare(key: String, entry: Variant, is_action: bool) -> _Space:
+	var space := _Space.new()
 	space.key = key
 	var field := "action_type" if is_action else "space"
 	var box := "continuous" if is_action else "box"
@@ -114,7 +117,7 @@ func _declare(key: String, entry: Variant, is_action: bool) -> Space:
 	var sizes := _sizes(entry.get("size")) if entry is Dictionary else ([] as Array[int])
 	var flat := is_action or kind == "discrete"
 	if kind not in [box, "discrete"] or sizes.is_empty() or (flat and sizes.size() > 1):
-		_complain(
+		_set_error(
 			(
 				'declares %s as %s.\nIt needs a "size" of 1 or more, and "%s": "%s" or "discrete".'
 				% [what, entry, field, box]
@@ -132,7 +135,7 @@ func _declare(key: String, entry: Variant, is_action: bool) -> Space:
 func _sizes(size: Variant) -> Array[int]:
 	var numbers := PackedFloat32Array()
 	var sizes: Array[int] = []
-	if Numbers.flatten(size, numbers).is_empty():
+	if _Numbers.flatten(size, numbers).is_empty():
 		for number in numbers:
 			if not is_finite(number) or number < 1.0 or number != floorf(number):
 				return []
@@ -142,12 +145,12 @@ func _sizes(size: Variant) -> Array[int]:
 
 func _bound(bound: Variant, width: int, what: String) -> Variant:
 	var numbers := PackedFloat32Array()
-	if not Numbers.flatten(bound, numbers).is_empty() or numbers.size() not in [1, width]:
-		_complain("declares the bound %s for %s.\nGive one number, or %d." % [bound, what, width])
+	if not _Numbers.flatten(bound, numbers).is_empty() or numbers.size() not in [1, width]:
+		_set_error("declares the bound %s for %s.\nGive one number, or %d." % [bound, what, width])
 		return 0.0
 	return numbers[0] if numbers.size() == 1 else Array(numbers)
 
 
-func _complain(problem: String) -> void:
+func _set_error(problem: String) -> void:
 	if error.is_empty():
 		error = problem

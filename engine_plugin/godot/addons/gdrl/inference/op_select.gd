@@ -1,20 +1,20 @@
 extends "operator.gd"
-## Operators that pick or repeat values, as a constant second input says.
+## Runs the operators that pick or repeat values, as a constant second input says.
 
 const OPS: Array[String] = ["Gather", "Expand", "Tile"]
 
-var _places := PackedInt32Array()
+var _indices := PackedInt32Array()
 
 
 func prepare() -> String:
 	if input(1) == null or not has_constants_from(1):
 		return "indices or sizes that vary"
 	var fits := _gather() if op == "Gather" else (_expand() if op == "Expand" else _tile())
-	return "" if fits and _places else "indices or sizes that do not fit"
+	return "" if fits and _indices else "indices or sizes that do not fit"
 
 
 func run() -> void:
-	output.data = Tensor.pick(inputs[0].data, _places)
+	output.data = _Tensor.pick(inputs[0].data, _indices)
 
 
 func _gather() -> bool:
@@ -27,15 +27,15 @@ func _gather() -> bool:
 	if -1 in indices or output.size() < 0:
 		return false
 	var steps := inputs[0].strides()
-	for outer in Tensor.walk(shape.slice(0, axis), steps):
+	for outer in _Tensor.walk(shape.slice(0, axis), steps):
 		for index: int in indices:
 			var start := outer + index * steps[axis]
-			_places.append_array(range(start, start + steps[axis]))
+			_indices.append_array(range(start, start + steps[axis]))
 	return true
 
 
 func _expand() -> bool:
-	var source := Tensor.new(inputs[0].shape)
+	var source := _Tensor.new(inputs[0].shape)
 	output.shape = inputs[1].integers()
 	while source.shape.size() != output.shape.size():
 		(source if source.shape.size() < output.shape.size() else output).shape.push_front(1)
@@ -66,5 +66,5 @@ func _tile() -> bool:
 func _walk(sizes: Array[int], steps: Array[int]) -> bool:
 	if output.size() < 0:
 		return false
-	_places = Tensor.walk(sizes, steps)
+	_indices = _Tensor.walk(sizes, steps)
 	return true

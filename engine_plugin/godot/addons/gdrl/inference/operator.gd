@@ -1,17 +1,17 @@
 extends RefCounted
-## One node of a graph, prepared for fixed shapes. Subclasses set the output's shape in
-## [method prepare], and its data in [method run].
+## The base class of operators, each of which runs one node of a graph with fixed shapes. Subclasses
+## set the output's shape in [method prepare], and its data in [method run].
 
-const Tensor := preload("tensor.gd")
+const _Tensor := preload("tensor.gd")
 
 var op: String
 ## An optional input that was left out is null.
-var inputs: Array[Tensor]
+var inputs: Array[_Tensor]
 var attributes: Dictionary
-var output := Tensor.new()
+var output := _Tensor.new()
 
 
-## Returns what it cannot do with these inputs, or "".
+## Checks the inputs and sets the output's shape. Returns what it cannot do with them, or "".
 func prepare() -> String:
 	return ""
 
@@ -20,11 +20,11 @@ func run() -> void:
 	pass
 
 
-func input(index: int) -> Tensor:
+func input(index: int) -> _Tensor:
 	return inputs[index] if index < inputs.size() else null
 
 
-## A list that newer opsets give as an input and older ones as an attribute.
+## Reads a list that newer opsets give as an input and older ones as an attribute.
 func integers(index: int, attribute: String, default: Array[int] = []) -> Array[int]:
 	if input(index) != null:
 		return input(index).integers()
@@ -37,9 +37,9 @@ func number(attribute: String, default: float) -> float:
 
 
 func has_constants_from(first: int) -> bool:
-	return inputs.slice(first).all(func(one: Tensor) -> bool: return one == null or one.constant)
+	return inputs.slice(first).all(func(one: _Tensor) -> bool: return one == null or one.constant)
 
 
-## Counted from the front. -1 if there is no such axis.
+## Turns a negative axis into one that counts from the front. -1 if there is no such axis.
 static func axis_of(axis: int, rank: int) -> int:
 	return posmod(axis, rank) if axis >= -rank and axis < rank else -1

@@ -1,12 +1,13 @@
 extends RefCounted
-## Framed messages over TCP. Any failure closes the connection, and [member error] says why.
+## Sends and receives framed messages over TCP. Any failure closes the connection, and
+## [member error] says why.
 
-const Layout := preload("layout.gd")
-const Msgpack := preload("msgpack.gd")
+const _MessageTemplate := preload("message_template.gd")
+const _Msgpack := preload("msgpack.gd")
 
 const MAX_FRAME := 256 << 20
 const READ_SIZE := 4096
-## Waits that go straight to sleep after three spins in a row were in vain.
+## How many waits go straight to sleep after three spins in a row were in vain.
 const SPIN_PENALTY := 16
 
 var error := ""
@@ -14,13 +15,13 @@ var error := ""
 var spin_usec := 0
 
 var _peer := StreamPeerTCP.new()
-var _codec := Msgpack.new()
-var _inbox := PackedByteArray()
+var _codec := _Msgpack.new()
+var _buffer := PackedByteArray()
 var _missing := 4
-var _spin_ban := 0
+var _spins_to_skip := 0
 var _misses := 0
-var _kept: Layout
-var _kept_header: PackedByteArray
+var _template: _MessageTemplate
+var _template_header: PackedByteArray
 
 
 func _init(host: String, port: int) -> void:
@@ -33,7 +34,7 @@ func is_open() -> bool:
 	return error.is_empty()
 
 
-## Advances the dialling; true once connected.
+## Polls the socket, and returns true once it is connected.
 func is_established() -> bool:
 	if not is_open():
 		return false
@@ -47,34 +48,34 @@ func is_established() -> bool:
 	return false
 
 
-func disable_batching() -> void:
+func set_no_delay() -> void:
 	_peer.set_no_delay(true)
 
 
-## Returns why the message cannot be encoded, if so; the connection then stays open.
-## With [param keep], it becomes the one that [method send_again] repeats.
+## Sends a message, or returns why it cannot be encoded; the connection then stays open. With
+## [param keep], it becomes the template for [method send_from_template].
 func send(message: Dictionary, keep: bool = false) -> String:
 	var body := _codec.encode(message)
 	if not _codec.error.is_empty():
 		return _codec.error
 	var frame := PackedInt32Array([body.size()]).to_byte_array()
 	if keep:
-		_kept = Layout.new(body, _codec.spans)
-		_kept_header = frame.duplicate()
+		_template = _MessageTemplate.new(body, _codec.spans)
+		_template_header = frame.duplicate()
 	frame.append_array(body)
 	_put(frame)
 	return ""
 
 
-func send_again(fields: Array[PackedByteArray]) -> void:
-	var frame := _kept_header.duplicate()
-	_kept.fill(fields, frame)
+func send_from_template(fields: Array[PackedByteArray]) -> void:
+	var frame := _template_header.duplicate()
+	_template.fill(fields, frame)
 	_put(frame)
 
 
 ## Waits for a frame. Empty if the connection is lost.
 func receive() -> PackedByteArray:
-	var body := _cut_frame() if _inbox else PackedByteArray()
+	var body := _cut_frame() if _buffer else PackedByteArray()
 	if not body and spin_usec > 0:
 		body = _spin()
 	while not body and not error:
@@ -84,7 +85,7 @@ func receive() -> PackedByteArray:
 	return body
 
 
-## Never waits. Empty until a whole frame has arrived.
+## Returns the next frame without waiting. Empty until a whole frame has arrived.
 func try_receive() -> PackedByteArray:
 	var body := _cut_frame()
 	if not body and is_established():
@@ -93,7 +94,7 @@ func try_receive() -> PackedByteArray:
 	return body
 
 
-## Empty if it is not a message.
+## Decodes a frame. If that is not a message, it closes the connection and returns nothing.
 func decode(body: PackedByteArray) -> Dictionary:
 	var message: Variant = _codec.decode(body)
 	if message is Dictionary and message.has("type"):
@@ -102,9 +103,9 @@ func decode(body: PackedByteArray) -> Dictionary:
 	return {}
 
 
-## Of the frame that was just decoded.
-func layout_of(body: PackedByteArray) -> Layout:
-	return Layout.new(body, _codec.spans)
+## Makes a template of the frame that was just decoded.
+func template_of(body: PackedByteArray) -> _MessageTemplate:
+	return _MessageTemplate.new(body, _codec.spans)
 
 
 func close(reason: String) -> void:
@@ -113,10 +114,10 @@ func close(reason: String) -> void:
 		_peer.disconnect_from_host()
 
 
-## Waking a sleeping core can take longer than a whole step, so a quick answer is watched for.
+## Busy-waits briefly for a frame, since waking a sleeping core can take longer than a whole step.
 func _spin() -> PackedByteArray:
-	if _spin_ban > 0:
-		_spin_ban -= 1
+	if _spins_to_skip > 0:
+		_spins_to_skip -= 1
 		return PackedByteArray()
 	var deadline := Time.get_ticks_usec() + spin_usec
 	while not error and Time.get_ticks_usec() < deadline:
@@ -127,7 +128,7 @@ func _spin() -> PackedByteArray:
 			return _cut_frame()
 	_misses += 1
 	if _misses >= 3:
-		_spin_ban = SPIN_PENALTY
+		_spins_to_skip = SPIN_PENALTY
 	return PackedByteArray()
 
 
@@ -138,22 +139,22 @@ func _put(frame: PackedByteArray) -> void:
 
 func _read(result: Array) -> void:
 	if result[0] == OK:
-		_inbox.append_array(result[1])
+		_buffer.append_array(result[1])
 	else:
 		close("the connection is closed")
 
 
 func _cut_frame() -> PackedByteArray:
-	_missing = 4 - _inbox.size()
+	_missing = 4 - _buffer.size()
 	if _missing > 0:
 		return PackedByteArray()
-	var size := _inbox.decode_u32(0)
+	var size := _buffer.decode_u32(0)
 	if size == 0 or size > MAX_FRAME:
 		close("the other side does not speak gdrl's protocol")
 	_missing += size
 	if _missing > 0:
 		return PackedByteArray()
-	var body := _inbox.slice(4, 4 + size)
-	_inbox = _inbox.slice(4 + size)
+	var body := _buffer.slice(4, 4 + size)
+	_buffer = _buffer.slice(4 + size)
 	_missing = 4
 	return body

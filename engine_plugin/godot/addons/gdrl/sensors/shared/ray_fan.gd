@@ -1,8 +1,8 @@
 @tool
 extends RefCounted
-## A fan of rays, cast with one disabled node that is re-aimed for each: the fastest way there is.
+## Casts a raycast sensor's rays. It re-aims one disabled node for each, which is the fastest way.
 
-const Layers := preload("layers.gd")
+const _Layers := preload("layers.gd")
 
 ## A RayCast2D or a RayCast3D.
 var ray: Node
@@ -16,7 +16,7 @@ var _sensor: Node
 var _class_layers: PackedInt64Array
 
 
-## Angles in degrees of [param count] rays, each in the middle of its share of the cone.
+## Returns the angles in degrees of [param count] rays, each in the middle of its share of the cone.
 static func angles(count: int, cone_degrees: float) -> PackedFloat64Array:
 	var result := PackedFloat64Array()
 	for index in count:
@@ -28,7 +28,7 @@ func _init(sensor: Node) -> void:
 	_sensor = sensor
 
 
-func forget() -> void:
+func invalidate() -> void:
 	_sensor.update_configuration_warnings()
 	targets = []
 	for node: Node in own_nodes if own_nodes else []:
@@ -41,12 +41,12 @@ func aim(new_targets: Array) -> void:
 		ray.free()
 	ray = _new_ray()
 	targets = new_targets
-	_class_layers = Layers.split(_sensor.class_layers)
+	_class_layers = _Layers.split(_sensor.class_layers)
 	has_classes = _sensor.class_sensor or not _class_layers.is_empty()
 
 
 func add_classes(collider: Object, readings: Array) -> void:
-	var layers := Layers.of(collider)
+	var layers := _Layers.of(collider)
 	if _sensor.class_sensor:
 		readings.append(float(layers & _sensor.collision_mask & _sensor.boolean_class_mask != 0))
 	for layer in _class_layers:
@@ -78,7 +78,7 @@ func read_own_nodes() -> Array:
 	return readings
 
 
-## In a game, each line ends where its ray hits.
+## Returns a debug line for each ray. In a game, each ends where its ray hits.
 func lines() -> Array:
 	var result := []
 	for target: Variant in targets:

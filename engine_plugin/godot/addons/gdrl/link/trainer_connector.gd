@@ -1,7 +1,7 @@
 extends RefCounted
-## Finds a trainer and exchanges the opening messages, without ever blocking.
+## Connects to a trainer and runs the handshake, without blocking the game.
 
-const Connection := preload("connection.gd")
+const _Connection := preload("connection.gd")
 
 const PROTOCOL := 1
 const RETRY_MSEC := 500
@@ -9,15 +9,15 @@ const ANSWER_MSEC := 10_000
 
 var host: String
 var port: int
-var connection: Connection
+var connection: _Connection
 ## The trainer's settings, once it has accepted this game.
 var welcome := {}
 ## Why the last listener that was reached did not accept this game.
 var refusal := ""
 
 var _token: String
-var _greeted := false
-var _dialled_at := -RETRY_MSEC
+var _sent_hello := false
+var _attempted_at := -RETRY_MSEC
 
 
 ## Whether gdrl started this process.
@@ -32,33 +32,33 @@ func _init(sync: Node) -> void:
 
 
 ## Tries once, for at most [param msec]. True if a trainer has accepted this game.
-func dial(msec: int) -> bool:
+func try_connect(msec: int) -> bool:
 	var deadline := Time.get_ticks_msec() + msec
 	while not poll() and connection != null and Time.get_ticks_msec() < deadline:
 		OS.delay_usec(200)
 	return not welcome.is_empty()
 
 
-## Call often. True once a trainer has accepted this game.
+## Advances the connection and the handshake. True once a trainer has accepted this game.
 func poll() -> bool:
 	if connection == null:
-		if Time.get_ticks_msec() - _dialled_at < RETRY_MSEC:
+		if Time.get_ticks_msec() - _attempted_at < RETRY_MSEC:
 			return false
-		_dialled_at = Time.get_ticks_msec()
-		_greeted = false
-		connection = Connection.new(host, port)
-	if not _greeted and connection.is_established():
-		_greet()
-	var answer := _next_message() if _greeted else {}
+		_attempted_at = Time.get_ticks_msec()
+		_sent_hello = false
+		connection = _Connection.new(host, port)
+	if not _sent_hello and connection.is_established():
+		_send_hello()
+	var answer := _next_message() if _sent_hello else {}
 	if answer.get("type") == "welcome":
 		welcome = answer
 		return true
 	if not answer.is_empty():
 		connection.close(str(answer.get("message", "unexpected answer")))
-	elif Time.get_ticks_msec() - _dialled_at > ANSWER_MSEC:
+	elif Time.get_ticks_msec() - _attempted_at > ANSWER_MSEC:
 		connection.close("the program on port %d does not answer the handshake" % port)
 	if not connection.is_open():
-		refusal = connection.error if _greeted else ""
+		refusal = connection.error if _sent_hello else ""
 		connection = null
 	return false
 
@@ -76,9 +76,9 @@ func _next_message() -> Dictionary:
 	return connection.decode(body) if body else {}
 
 
-func _greet() -> void:
-	_greeted = true
-	connection.disable_batching()
+func _send_hello() -> void:
+	_sent_hello = true
+	connection.set_no_delay()
 	var hello := {
 		"type": "hello",
 		"protocol": PROTOCOL,

@@ -1,5 +1,5 @@
 extends RefCounted
-## Params such as {"uniform": [5, 15]}, which stand for a value drawn for each episode.
+## Samples params such as {"uniform": [5, 15]}, which get a new value for each episode.
 
 const KINDS: Array[String] = ["uniform", "integers", "choice"]
 
@@ -11,12 +11,13 @@ static func keys_in(params: Dictionary) -> Array:
 	return params.keys().filter(is_drawn)
 
 
-## Each key has numbers of its own, so that adding one leaves the others as they were.
-static func resolve(params: Dictionary, keys: Array, occasion: String) -> Dictionary:
+## Returns the params with [param keys] sampled. Each key has its own seed, so that adding one
+## leaves the others as they were.
+static func resolve(params: Dictionary, keys: Array, seed_key: String) -> Dictionary:
 	var drawn := params.duplicate()
 	var rng := RandomNumberGenerator.new()
 	for key: Variant in keys:
-		rng.seed = seed_for("%s/%s" % [occasion, key])
+		rng.seed = seed_for("%s/%s" % [seed_key, key])
 		var values: Array = params[key].values()[0]
 		match params[key].keys()[0]:
 			"uniform":
@@ -28,5 +29,5 @@ static func resolve(params: Dictionary, keys: Array, occasion: String) -> Dictio
 	return drawn
 
 
-static func seed_for(occasion: String) -> int:
-	return occasion.sha256_buffer().decode_s64(0)
+static func seed_for(seed_key: String) -> int:
+	return seed_key.sha256_buffer().decode_s64(0)

@@ -1,9 +1,10 @@
 extends RefCounted
-## All that the game sends its trainer, with the news and the script errors since the last message.
+## Sends the game's messages to its trainer. With each go the agents that joined or left, and the
+## script errors, since the last one.
 
-const Connection := preload("connection.gd")
-const ScriptErrors := preload("script_errors.gd")
-const Team := preload("team.gd")
+const _Connection := preload("connection.gd")
+const _ScriptErrors := preload("script_errors.gd")
+const _PolicyGroup := preload("policy_group.gd")
 
 ## Whether training ended through a fault in the game.
 var failed := false
@@ -12,13 +13,13 @@ var left := []
 ## Where the last reset began from, until that has been sent.
 var origin := []
 
-var _connection: Connection
-var _errors := ScriptErrors.new()
+var _connection: _Connection
+var _errors := _ScriptErrors.new()
 ## The size of each batch's ids in the message that the connection keeps.
-var _kept_sizes := PackedInt32Array()
+var _template_sizes := PackedInt32Array()
 
 
-func _init(connection: Connection) -> void:
+func _init(connection: _Connection) -> void:
 	_connection = connection
 	OS.add_logger(_errors)
 
@@ -28,7 +29,7 @@ func close() -> void:
 	OS.remove_logger(_errors)
 
 
-## [param needs] names what a trainer could give the game to mend this.
+## Reports an error and ends training. [param needs] names what a trainer could provide to fix it.
 func fail(message: String, needs: String = "") -> void:
 	# A script error is the cause of whatever else looks wrong.
 	_forward_script_errors()
@@ -53,17 +54,17 @@ func send_step(batches: Array, step: int) -> void:
 	var fields: Array[PackedByteArray] = []
 	var sizes := PackedInt32Array()
 	for batch: Dictionary in batches:
-		plain = plain and batch.size() == Team.PLAIN_FIELDS
+		plain = plain and batch.size() == _PolicyGroup.PLAIN_FIELDS
 		sizes.append(batch.ids.size())
 		fields.append(batch.ids)
 		fields.append_array(batch.obs)
 		fields.append(batch.rewards)
-	if plain and sizes == _kept_sizes and not _errors.has_news:
-		_connection.send_again(fields)
+	if plain and sizes == _template_sizes and not _errors.has_pending:
+		_connection.send_from_template(fields)
 		return
 	var message := {"type": "step", "batches": batches}
 	if plain:
-		_kept_sizes = sizes
+		_template_sizes = sizes
 	elif origin:
 		message["origin"] = origin
 		origin = []

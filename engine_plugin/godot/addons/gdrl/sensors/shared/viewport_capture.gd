@@ -1,14 +1,15 @@
 extends RefCounted
-## Draws one viewport now, with everything where it is now.
+## Renders one viewport on demand, with every node at its current transform.
 
-## The renderer learns where these have moved only at the end of a tick, unless it is told.
+## The group of nodes whose moves the renderer learns of only at the end of a tick, unless it is
+## told.
 const DRAWN := &"_gdrl_drawn"
 const FOLLOWED := &"_gdrl_followed"
 
 static var _tree_id := 0
 
 
-static func develop(viewport: SubViewport) -> Image:
+static func capture(viewport: SubViewport) -> Image:
 	var tree := viewport.get_tree()
 	if _tree_id != tree.get_instance_id():
 		_tree_id = tree.get_instance_id()

@@ -1,79 +1,81 @@
 extends RefCounted
-## The learning agents that share a policy, and the batch that they send at each step.
+## Holds the learning agents that share a policy, and builds the batch that they send at each step.
 
-## The data cannot be trusted. [param problem] completes a sentence about the agent.
-signal failed(agent: Agent, problem: String)
+## Emitted when an agent's data is not valid. [param problem] completes a sentence about the agent.
+signal failed(agent: _Agent, problem: String)
 
-const Actions := preload("../core/actions.gd")
-const Agent := preload("../core/agent.gd")
-const Masks := preload("../core/masks.gd")
-const Observations := preload("../core/observations.gd")
-const Spaces := preload("../core/spaces.gd")
+const _Actions := preload("../core/actions.gd")
+const _Agent := preload("../core/agent.gd")
+const _Masks := preload("../core/masks.gd")
+const _Observations := preload("../core/observations.gd")
+const _Spaces := preload("../core/spaces.gd")
 
-## A batch with no more than ids, obs and rewards.
+## The size of a batch with no more than ids, obs and rewards.
 const PLAIN_FIELDS := 3
 
 var policy_name: String
-var spaces: Spaces
-var members: Array[Agent] = []
+var spaces: _Spaces
+var members: Array[_Agent] = []
 var masked := false
 var on_request := false
 ## Each decision comes with what get_action() would do.
 var demonstrates := false
 
-var _deciding: Array[Agent] = []
-var _observed: Observations
-## Agents whose ending is not yet sent, in the order of the rows of _finals.
-var _ended: Array[Agent] = []
-var _finals: Observations
+var _deciding: Array[_Agent] = []
+var _observed: _Observations
+## Agents whose ending is not yet sent, in the order of the rows of _final_observations.
+var _ended: Array[_Agent] = []
+var _final_observations: _Observations
 var _has_infos := false
 
 
-func _init(policy: String, policy_spaces: Spaces) -> void:
+func _init(policy: String, policy_spaces: _Spaces) -> void:
 	policy_name = policy
 	spaces = policy_spaces
-	_observed = Observations.new(spaces)
-	_finals = Observations.new(spaces)
+	_observed = _Observations.new(spaces)
+	_final_observations = _Observations.new(spaces)
 
 
-func add(agent: Agent) -> void:
+func add(agent: _Agent) -> void:
 	members.append(agent)
 	agent.has_info = agent.overrides("get_info")
 	_has_infos = _has_infos or agent.has_info
 	masked = masked or agent.overrides("get_action_mask")
 	on_request = on_request or agent.on_request
 	agent.ended.connect(_on_ended)
-	if agent.state == Agent.State.ENDING:
+	if agent.state == _Agent.State.ENDING:
 		_on_ended(agent)
 
 
-## An agent that leaves in mid-episode can no longer be asked, so its last observation stands.
-func remove(agent: Agent) -> void:
+## Removes an agent. One that leaves in mid-episode can no longer be asked, so its last observation
+## becomes its final one.
+func remove(agent: _Agent) -> void:
 	members.erase(agent)
 	agent.ended.disconnect(_on_ended)
-	if agent.state == Agent.State.RUNNING and _repeat_last_observation(agent):
+	if agent.state == _Agent.State.RUNNING and _repeat_last_observation(agent):
 		agent.truncated = false
 		agent.final_info = {}
 		_ended.append(agent)
 
 
-## Between decisions, only episodes that ended in the last tick are paid.
+## Ends a tick between decisions, and collects the rewards of the episodes that ended in it.
 func close_tick() -> void:
 	for agent in _ended:
-		if agent.state == Agent.State.ENDING:
-			_pay([agent])
-			agent.state = Agent.State.OVER
+		if agent.state == _Agent.State.ENDING:
+			_collect_rewards([agent])
+			agent.state = _Agent.State.OVER
 
 
-## Pays everyone. Returns the agents whose next episode begins at this decision.
-func close_step(same_step: bool, batch: Dictionary) -> Array[Agent]:
-	var beginning := _pay(members)
+## Collects all rewards, and adds any endings to [param batch]. Returns the agents whose next
+## episode begins at this decision.
+func close_step(same_step: bool, batch: Dictionary) -> Array[_Agent]:
+	var beginning := _collect_rewards(members)
 	if _ended.is_empty():
 		return beginning
 	batch["endings"] = _describe_endings()
 	for agent in _ended:
-		if agent.state != Agent.State.GONE:
-			agent.state = Agent.State.RESTING
+		if agent.state != _Agent.State.GONE:
+			agent.state = _Agent.State.RESTING
 			if same_step:
 				beginning.append(agent)
 	forget_endings()
@@ -82,7 +84,7 @@ func close_step(same_step: bool, batch: Dictionary) -> Array[Agent]:
 
 func forget_endings() -> void:
 	_ended = []
-	_finals.clear()
+	_final_observations.clear()
 
 
 ## Adds the decisions to [param batch]. False if an observation is at fault.
@@ -96,19 +98,19 @@ func observe(batch: Dictionary) -> bool:
 	for agent in members:
 		if not agent.in_play or (on_request and not agent.take_turn()):
 			continue
-		if not _observed.add(agent.node.get_obs(), agent.past):
+		if not _observed.add(agent.node.get_obs(), agent.frame_history):
 			failed.emit(agent, _observed.error)
 			return false
 		if on_request:
-			agent.last_seen = [_observed.columns, ids.size()]
-		if agent.fresh:
-			# What it earned before its first decision is paid with the next.
-			agent.fresh = false
+			agent.last_observation = [_observed.columns, ids.size()]
+		if agent.before_first_decision:
+			# What it earned before its first decision is sent with the next.
+			agent.before_first_decision = false
 			began.append(ids.size())
 			rewards.append(0.0)
 		else:
-			rewards.append(agent.earned)
-			agent.earned = 0.0
+			rewards.append(agent.step_reward)
+			agent.step_reward = 0.0
 		if agent.stats:
 			has_stats = true
 		_deciding.append(agent)
@@ -127,12 +129,13 @@ func observe(batch: Dictionary) -> bool:
 	return not masked or _add_masks(batch)
 
 
-## [param only] lists the ids that act, or is null for all who were asked. False if sizes are off.
+## Applies the trainer's actions, or returns false if their sizes are wrong. [param only] lists the
+## ids that act, or is null for all who were asked.
 func act(packed: Array, only: Variant) -> bool:
 	var acting := _deciding
 	if only != null:
 		var ids: PackedInt32Array = only.to_int32_array()
-		acting = _deciding.filter(func(agent: Agent) -> bool: return agent.id in ids)
+		acting = _deciding.filter(func(agent: _Agent) -> bool: return agent.id in ids)
 	var columns: Array[Array] = []
 	for space in spaces.actions:
 		var bytes: PackedByteArray = packed[columns.size()]
@@ -142,30 +145,30 @@ func act(packed: Array, only: Variant) -> bool:
 			columns.append(Array(bytes.to_int32_array()))
 		else:
 			columns.append(Array(bytes.to_float32_array()))
-	Actions.apply(acting, spaces.actions, columns)
+	_Actions.apply(acting, spaces.actions, columns)
 	return true
 
 
-## The ids of those who wait for an action, and what they saw.
-func asked() -> Array:
-	return [_deciding.map(func(agent: Agent) -> int: return agent.id), _observed.columns]
+## Returns the ids of the agents that wait for an action, and their observations.
+func pending_decisions() -> Array:
+	return [_deciding.map(func(agent: _Agent) -> int: return agent.id), _observed.columns]
 
 
-func ask_again(earlier: Array) -> void:
+func restore_pending_decisions(earlier: Array) -> void:
 	forget_endings()
-	_deciding = members.filter(func(agent: Agent) -> bool: return agent.id in earlier[0])
+	_deciding = members.filter(func(agent: _Agent) -> bool: return agent.id in earlier[0])
 	_observed.columns = earlier[1]
 
 
-## Collects what is owed. Returns the agents that are waiting for an episode.
-func _pay(agents: Array[Agent]) -> Array[Agent]:
-	var waiting: Array[Agent] = []
+## Adds each agent's reward to its step's. Returns the agents that are waiting for an episode.
+func _collect_rewards(agents: Array[_Agent]) -> Array[_Agent]:
+	var waiting: Array[_Agent] = []
 	for agent in agents:
 		if agent.in_play:
 			var node: Variant = agent.node
 			var reward: Variant = node.get_reward()
 			if reward is float or reward is int:
-				agent.earned += reward
+				agent.step_reward += reward
 			else:
 				failed.emit(
 					agent, "sent the reward %s at step {step}.\nIt must be a number." % [reward]
@@ -173,33 +176,35 @@ func _pay(agents: Array[Agent]) -> Array[Agent]:
 			node.reward = 0.0
 			if agent.has_own_zeroing:
 				node.zero_reward()
-		elif agent.present and agent.state != Agent.State.OVER:
+		elif agent.present and agent.state != _Agent.State.OVER:
 			waiting.append(agent)
 	return waiting
 
 
-func _on_ended(agent: Agent) -> void:
+func _on_ended(agent: _Agent) -> void:
 	if agent.present:
 		# get_obs() may itself end other episodes, so rows and agents are added only after it.
 		var observation: Variant = agent.node.get_obs()
-		if not _finals.add(observation, agent.past):
-			failed.emit(agent, _finals.error)
+		if not _final_observations.add(observation, agent.frame_history):
+			failed.emit(agent, _final_observations.error)
 	elif not _repeat_last_observation(agent):
 		return
 	_ended.append(agent)
 	agent.final_info = _info_of(agent).duplicate(true)
 
 
-func _repeat_last_observation(agent: Agent) -> bool:
-	var seen := agent.last_seen if agent.on_request else [_observed.columns, _deciding.find(agent)]
-	if agent.fresh or seen[1] < 0:
+func _repeat_last_observation(agent: _Agent) -> bool:
+	var seen := (
+		agent.last_observation if agent.on_request else [_observed.columns, _deciding.find(agent)]
+	)
+	if agent.before_first_decision or seen[1] < 0:
 		return false
-	_finals.add_row(seen[0], seen[1])
+	_final_observations.add_row(seen[0], seen[1])
 	return true
 
 
 func _add_masks(batch: Dictionary) -> bool:
-	var masks := Masks.new(spaces.actions)
+	var masks := _Masks.new(spaces.actions)
 	for agent in _deciding:
 		if not masks.add(agent.node.get_action_mask()):
 			failed.emit(agent, masks.error)
@@ -215,12 +220,12 @@ func _describe_endings() -> Dictionary:
 	var infos := []
 	for agent in _ended:
 		ids.append(agent.id)
-		rewards.append(agent.earned)
+		rewards.append(agent.step_reward)
 		reasons.append(1 if agent.truncated else 0)
 		infos.append(agent.final_info)
 	var endings := {
 		"ids": ids.to_byte_array(),
-		"obs": _finals.to_bytes(),
+		"obs": _final_observations.to_bytes(),
 		"rewards": rewards.to_byte_array(),
 		"reasons": reasons,
 		"stats": _ended.map(_take_stats),
@@ -230,7 +235,7 @@ func _describe_endings() -> Dictionary:
 	return endings
 
 
-func _info_of(agent: Agent) -> Dictionary:
+func _info_of(agent: _Agent) -> Dictionary:
 	var info: Variant = agent.node.get_info() if agent.has_info and agent.present else {}
 	if info is Dictionary:
 		return info
@@ -238,11 +243,11 @@ func _info_of(agent: Agent) -> Dictionary:
 	return {}
 
 
-func _demonstration_of(agent: Agent) -> Dictionary:
+func _demonstration_of(agent: _Agent) -> Dictionary:
 	return {"action": agent.node.get_action()}
 
 
-func _take_stats(agent: Agent) -> Dictionary:
+func _take_stats(agent: _Agent) -> Dictionary:
 	var stats := agent.stats
 	agent.stats = {}
 	return stats
