@@ -8,7 +8,7 @@ import sys
 
 from gdrl.training import train
 from gdrl.training.config.schema import Config
-from gdrl.training.rllib import cluster
+from gdrl.training.learners.rllib import cluster
 
 game, params, route = sys.argv[1], json.loads(sys.argv[2]), sys.argv[3]
 cluster.start(Config())

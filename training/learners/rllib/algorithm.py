@@ -14,8 +14,8 @@ from ray.rllib.algorithms.sac import SACConfig
 from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
 
 from gdrl.training.config.schema import Config
+from gdrl.training.learners.rllib import modules
 from gdrl.training.learners.rllib.runner import GameRunner, RunnerSetup
-from gdrl.training.rllib import modules
 from gdrl.training.run.checkpoints import policy_ids
 
 _CONFIGS = {

@@ -26,8 +26,8 @@ from torch import Tensor, nn
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.interface import FORBIDDEN
+from gdrl.training.learners.rllib import catalogs
 from gdrl.training.learners.vision import RowEncoder
-from gdrl.training.rllib import catalogs
 from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.wrappers._hybrid import HybridDistribution
 from gdrl.wrappers._spaces import ActionLayout
