@@ -110,6 +110,7 @@ def test(pytest_arguments: list[str]) -> None:
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("gdrl needs Python 3.11 or later.")
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Some tests import onnxruntime directly.
     try:
         if sys.argv[1:] == ["demo"]:
             demo()

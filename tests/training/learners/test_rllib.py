@@ -114,11 +114,11 @@ def test_tag_trains_two_policies_with_their_own_settings(editor, tmp_path):
 
 def test_tictactoe_improves_by_self_play(editor, tmp_path):
     job = ["--example", "tictactoe", "--config", catalog.example("tictactoe").folder / "rllib.yaml"]
-    short = sets(hyperparameters={"n_steps": 8}, self_play={"snapshot_steps": 6000})
-    gdrl("train", *job, *short, "--run-dir", tmp_path, "--timesteps", 12_000)
+    short = sets(hyperparameters={"n_steps": 8}, self_play={"snapshot_steps": 12_000})
+    gdrl("train", *job, *short, "--run-dir", tmp_path, "--timesteps", 20_000)
     assert metrics(tmp_path)[-1]["elo"] > 1230 and len(newest(tmp_path).opponents) > 1
     score = json.loads(gdrl("eval", tmp_path, "--random-team", 1, "--episodes", 500, "--json"))
-    assert score["stats"]["won"] > 0.65
+    assert score["stats"]["won"] > 0.7 and score["stats"]["lost"] < 0.2
 
 
 @pytest.mark.parametrize(

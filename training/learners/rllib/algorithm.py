@@ -16,6 +16,7 @@ from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.rllib import modules
 from gdrl.training.learners.rllib.runner import GameRunner, RunnerSetup
+from gdrl.training.learners.rllib.vtrace import Bootstrapping
 from gdrl.training.run.checkpoints import policy_ids
 
 _CONFIGS = {
@@ -79,7 +80,9 @@ def _rllib_config(setup: RunnerSetup, agents: int, device: str, step: int) -> An
     if device.startswith("cuda:"):
         rllib.learners(local_gpu_idx=int(device[5:]))
     if config.algorithm in ("appo", "impala"):
-        rllib.learners(num_aggregator_actors_per_learner=0)
+        usual = rllib.get_default_learner_class()
+        learner = type(usual.__name__, (Bootstrapping, usual), {})
+        rllib.learners(num_aggregator_actors_per_learner=0, learner_class=learner)
         rllib.use_env_runner_state_server = False
     if len(policies) == 1:
         return rllib.rl_module(rl_module_spec=first)
