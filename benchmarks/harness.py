@@ -21,8 +21,8 @@ from gdrl.training.run.metrics import read
 GAMES = Path(__file__).parent / "games"
 
 
-def gdrl(*words: object) -> str:
-    command = [sys.executable, "-m", "gdrl.cli", *map(str, words)]
+def gdrl(*words: object, python: str = sys.executable) -> str:
+    command = [python, "-m", "gdrl.cli", *map(str, words)]
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 

@@ -12,7 +12,8 @@ from gdrl.training.rollout.scorer import Scorer, Scores, joined
 from gdrl.training.rollout.self_play import MatchScorer, Opponent
 from gdrl.training.rollout.trajectories import Trajectory
 
-GROUPS = int(__import__("os").environ.get("GROUPS_", 1))
+#: Half of the instances simulate while Python serves the other half.
+GROUPS = 2
 #: After this many steps of the game in which no learner finished a step, the user is told.
 IDLE_STEPS = 10_000
 
