@@ -21,7 +21,7 @@ from pathlib import Path
 import harness
 import numpy as np
 
-from gdrl.engine_plugin.emulators import mame, opening
+from gdrl.engine_plugin.emulators import loading, mame
 from gdrl.engine_plugin.emulators.game import ProfiledGame
 from gdrl.envs import catalog
 from gdrl.wrappers.gym import GameEnv
@@ -111,7 +111,7 @@ def main() -> None:
         with (
             without_rounds(catalog.example(name).runnable()) as profile,
             GameEnv(profile, seed=0) as env,
-            contextlib.closing(opening.open_game(profile, None, set())) as game,
+            contextlib.closing(loading.open_game(profile, None, set())) as game,
         ):
             measures = {
                 f"{name}, steps/s": functools.partial(bridged, env),

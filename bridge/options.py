@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from gdrl.bridge import draws
+from gdrl.bridge import random_params
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import Autoreset
 from gdrl.bridge.wire import protocol
@@ -75,7 +75,7 @@ class PoolOptions:
 
 def check_params(params: Mapping[str, Any]) -> None:
     protocol.encode({"params": dict(params)})
-    draws.check(params)
+    random_params.check(params)
 
 
 def _is_loopback(host: str) -> bool:

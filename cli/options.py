@@ -11,7 +11,7 @@ from typer import Option
 from gdrl.bridge.errors import ConfigError
 
 if TYPE_CHECKING:
-    from gdrl.settings.mistakes import Source
+    from gdrl.settings.validation import Source
 
 EnvPath = Annotated[
     Path | None, Option(help="A Godot build or project, a Python game, or an emulator's profile.")

@@ -148,7 +148,8 @@ def _introduce(start: Start) -> None:
     config = start.config
     verb = f"Resuming at step {start.step:,}:" if start.step else "Training"
     game = start.spec.game or config.env.name
-    method = f"{TRAINERS[config.trainer].title}'s {config.algorithm.upper()}"
+    trainer, method = TRAINERS[config.trainer], config.algorithm.upper()
+    method = f"{trainer.title}'s {method}" if trainer.extra else method
     terminal.say(f"{verb} {game} with {method} on {start.device}", "bold")
     instances = f"{config.env.instances} instance{'s' if config.env.instances != 1 else ''}"
     repeat = f", action repeat {start.spec.action_repeat}" if start.spec.action_repeat else ""

@@ -38,7 +38,7 @@ def install_addon(
 
 
 def _show_migration(report: Report, folder: Path, dry_run: bool) -> None:
-    from gdrl.engine_plugin.godot.migration.draft import BACKUP
+    from gdrl.engine_plugin.godot.migration.edits import BACKUP
 
     verb = "Would replace" if dry_run else "Replaced"
     terminal.say(f"{verb} the Godot RL Agents addon with gdrl's.", "bold")

@@ -15,7 +15,7 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.settings.mistakes import Keys, Source
+from gdrl.settings.validation import Keys, Source
 
 MAX_BYTES = 1 << 20
 MAX_VALUES = 100_000

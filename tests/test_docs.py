@@ -14,7 +14,7 @@ from support import GAMES, ROOT, emulator_example, gdrl, need
 
 from gdrl.bridge.process import godot
 from gdrl.cli.main import app
-from gdrl.engine_plugin.emulators import opening
+from gdrl.engine_plugin.emulators import loading
 from gdrl.envs import catalog
 from gdrl.training.config import sources as config_sources
 from gdrl.wrappers.gym import GameEnv
@@ -75,7 +75,7 @@ def test_a_pages_configs_load(tmp_path, page):
 def test_the_profile_plays(tmp_path):
     shutil.copy(emulator_example("mame").with_name("duel.nes"), tmp_path)
     (profile := tmp_path / "game.yaml").write_text(*blocks("emulators", "yaml"))
-    game = opening.open_game(profile, None, set())
+    game = loading.open_game(profile, None, set())
     try:
         assert game.reset(seed=0, options=None)[1] == {"mode": 1, "health": 16, "rival_health": 16}
     finally:
@@ -83,7 +83,8 @@ def test_the_profile_plays(tmp_path):
 
 
 @pytest.mark.parametrize("page", having("python", "plugins"))
-def test_a_pages_python_runs(editor, page):
+def test_a_pages_python_runs(editor, tmp_path, monkeypatch, page):
+    monkeypatch.chdir(tmp_path)
     chase = catalog.example("chase").runnable()
     with GameEnv(chase) as env:
         env.reset()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from gdrl.bridge.errors import ConfigError
 
 if TYPE_CHECKING:
-    from gdrl.settings.mistakes import Source
+    from gdrl.settings.validation import Source
     from gdrl.training.report import Display
 
 StrPath = str | os.PathLike[str]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
-from gdrl.settings.mistakes import Source, place_of
+from gdrl.settings.validation import Source, place_of
 from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.schema import Config
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.options import check_params
 from gdrl.envs import catalog
-from gdrl.settings.mistakes import Source, place_of
+from gdrl.settings.validation import Source, place_of
 from gdrl.training.config import sources as config_sources
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.registry import TRAINERS

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from gdrl.engine_plugin.emulators.opening import open_game
+from gdrl.engine_plugin.emulators.loading import open_game
 from gdrl.engine_plugin.python.session import EnvSettings, ServedEnv, run
 
 

@@ -15,7 +15,7 @@ from PIL.Image import Image
 from gdrl.bridge.errors import ConfigError, LaunchError
 from gdrl.engine_plugin.emulators.profile import Profile
 from gdrl.settings import yaml_file
-from gdrl.settings.mistakes import Source
+from gdrl.settings.validation import Source
 
 #: What is held during one frame: 1 for a button, and -1 to 1 for an axis.
 Pad = Mapping[str, float]

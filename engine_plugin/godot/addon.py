@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import json
+import logging
 import re
 import shutil
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.engine_plugin.godot.migration.draft import back_up
+from gdrl.engine_plugin.godot.migration.edits import BACKUP, back_up
 
 _HERE = Path(__file__).parent
 SOURCE = _HERE / "addons" / "gdrl"
 STARTER = _HERE / "starter"
 _PLUGIN = '"res://addons/gdrl/plugin.cfg"'
+
+log = logging.getLogger("gdrl")
 
 
 def project_folder(path: Path) -> Path:
@@ -64,10 +67,15 @@ def new_project(path: Path, source: Path) -> Path:
 def _remove_stale_scripts(project: Path, target: Path) -> None:
     """Moves an earlier version's scripts to the backup, since they may no longer parse."""
     scripts = target.rglob("*.gd")
-    for script in [file for file in scripts if not (SOURCE / file.relative_to(target)).exists()]:
+    stale = [file for file in scripts if not (SOURCE / file.relative_to(target)).exists()]
+    for script in stale:
         back_up(project, [script])
         script.unlink()
         script.with_suffix(".gd.uid").unlink(missing_ok=True)
+    if stale:
+        log.info(
+            "Moved %d unused script(s) of the earlier addon to %s", len(stale), project / BACKUP
+        )
 
 
 def _add_script_templates(project: Path) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
-from gdrl.bridge import draws
+from gdrl.bridge import random_params
 from gdrl.bridge.errors import GameError
 from gdrl.bridge.spec import PolicySpec
 from gdrl.engine_plugin.python.spaces import Actions, Observations
@@ -55,7 +55,7 @@ class Agent:
         # A first episode is the one that the environment's own reset(seed=) gives.
         seed = now.seed if now.episode == 0 and now.seed < 2**32 else _seed_for(seed_key)
         _seed_globals(seed)
-        options = draws.resolve({**now.params, **now.options}, seed_key)
+        options = random_params.resolve({**now.params, **now.options}, seed_key)
         options.pop("arenas", None)
         answer = self._env.reset(seed=seed, options=options or None)
         obs, info = _checked(answer, "reset", "obs, info")

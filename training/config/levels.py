@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, model_validator
 
-from gdrl.bridge.draws import MAX_INTEGER
+from gdrl.bridge.random_params import MAX_INTEGER
 from gdrl.settings.fields import Count, Section
 
 MAX_LISTED = 100_000

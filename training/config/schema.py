@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, JsonValue, ValidationInfo, field_validator
 
@@ -82,7 +82,7 @@ class Demos(Section):
 
 class Config(Section):
     format: Annotated[Count, Field(le=FORMAT)] = FORMAT
-    trainer: Annotated[Literal["sb3", "rllib"], AnyCase] = "sb3"
+    trainer: Annotated[str, AnyCase] = "sb3"
     algorithm: Annotated[str, AnyCase] = "ppo"
     timesteps: Count = 1_000_000
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
@@ -137,9 +137,16 @@ class Config(Section):
                 raise ValueError(f"lesson {number} needs `until`, such as {{episode_return: 5}}")
         return lessons
 
+    @field_validator("trainer")
+    @classmethod
+    def _known_trainer(cls, name: str) -> str:
+        if name not in ALGORITHMS:
+            raise ValueError(f"should be one of {', '.join(ALGORITHMS)}")
+        return name
+
     @field_validator("algorithm")
     @classmethod
-    def _known(cls, name: str, so_far: ValidationInfo) -> str:
+    def _known_algorithm(cls, name: str, so_far: ValidationInfo) -> str:
         name = "recurrent_ppo" if name in ("recurrentppo", "ppo_lstm") else name
         trainer = so_far.data.get("trainer", "sb3")
         if name not in ALGORITHMS[trainer]:

@@ -16,7 +16,7 @@ import numpy as np
 from gdrl.bridge.errors import ConfigError
 from gdrl.envs import catalog
 from gdrl.settings import yaml_file
-from gdrl.settings.mistakes import Keys, Source, setter_of, unknown_keys, validated
+from gdrl.settings.validation import Keys, Source, setter_of, unknown_keys, validated
 from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.foreign import translate
 from gdrl.training.config.sb3_hyperparameters import Hyperparameters

@@ -17,7 +17,7 @@ from gdrl.bridge.spec import PolicySpec
 from gdrl.training.demos import recordings
 from gdrl.training.demos.recordings import RecordedEpisode, Recording
 from gdrl.training.rollout.trajectories import concatenate
-from gdrl.training.run.files import harmless_name
+from gdrl.training.run.files import safe_file_name
 from gdrl.wrappers import _spaces
 
 
@@ -50,7 +50,7 @@ def to_minari(source: Path, dataset_id: str) -> list[str]:
             EpisodeBuffer(index, **_minari_fields(episode, policy))
             for index, episode in enumerate(_episodes(loaded, policy, source))
         ]
-        names.append(f"{harmless_name(policy.name)}/" * (len(policies) > 1) + dataset_id)
+        names.append(f"{safe_file_name(policy.name)}/" * (len(policies) > 1) + dataset_id)
         try:
             with warnings.catch_warnings(action="ignore"):  # It asks for an author and an email.
                 minari.create_dataset_from_buffers(

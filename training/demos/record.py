@@ -17,7 +17,7 @@ from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.options import instance_seed
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
-from gdrl.settings.mistakes import Source
+from gdrl.settings.validation import Source
 from gdrl.training.config.schema import Config
 from gdrl.training.config.sources import from_flag
 from gdrl.training.demos.recordings import PATTERN, Recording

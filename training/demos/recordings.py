@@ -16,7 +16,7 @@ from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.rollout.collector import select
 from gdrl.training.rollout.trajectories import TrajectoryBuilder
-from gdrl.training.run.files import replacing
+from gdrl.training.run.files import atomic_write
 
 FORMAT = 1
 PATTERN = "episode-*.npz"
@@ -93,7 +93,7 @@ class Recording:
                     arrays[f"{index}/{table}/{name}"] = np.concatenate(
                         [part[name] for part in parts]
                     )
-        with replacing(path) as file:
+        with atomic_write(path) as file:
             np.savez_compressed(file, **arrays)
 
     @classmethod

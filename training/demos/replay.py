@@ -11,7 +11,7 @@ from gdrl.bridge.compare import difference
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.process.launcher import Game, is_movie
-from gdrl.settings.mistakes import Source
+from gdrl.settings.validation import Source
 from gdrl.training.config import sources as config_sources
 from gdrl.training.demos import record
 from gdrl.training.demos.recordings import Recording, files_at

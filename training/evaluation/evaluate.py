@@ -11,7 +11,7 @@ from typing import Any
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.pool import Pool
-from gdrl.settings.mistakes import Source
+from gdrl.settings.validation import Source
 from gdrl.training.config.levels import parse
 from gdrl.training.config.schema import Config
 from gdrl.training.config.sources import combine, from_file, from_flag

@@ -14,7 +14,14 @@ from gdrl.bridge.spec import PolicySpec
 from gdrl.training.export.old_policy import OldPolicy
 from gdrl.training.export.policy_file import Playable, PolicyFile
 from gdrl.training.rollout.collector import Collector
-from gdrl.training.rollout.players import Choice, Episode, Player, random_player, recall, remember
+from gdrl.training.rollout.players import (
+    ActionInfo,
+    Episode,
+    Player,
+    random_player,
+    recall,
+    remember,
+)
 from gdrl.training.rollout.scorer import Scorer
 
 File = PolicyFile | OldPolicy
@@ -34,11 +41,11 @@ class OnnxPlayer:
     #: With it actions are drawn, and without it the best are taken.
     rng: np.random.Generator | None
 
-    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> Choice:
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
         memory = recall(episodes, self.policy.empty_memory(1)[0])
         actions, memory = self.policy.decide(decisions.obs, memory, self.rng, decisions.masks)
         remember(episodes, memory)
-        return Choice(actions)
+        return ActionInfo(actions)
 
 
 class Lineup:

@@ -12,7 +12,7 @@ from pathlib import Path
 from gdrl.bridge.errors import ConfigError, GdrlError
 from gdrl.bridge.process.launcher import Game, runs_in_godot
 from gdrl.bridge.process.screen import any_screen
-from gdrl.training.run.files import replacing
+from gdrl.training.run.files import atomic_write
 
 _GIF = "fps=20,scale='min(640,iw)':-1:flags=lanczos,split[a][b];[a]palettegen[p];[b][p]paletteuse"
 _FORMATS = {
@@ -38,7 +38,7 @@ def filming(target: Path | None, output: Path) -> Iterator[Game]:
             variables = screen.enter_context(any_screen()) if runs_in_godot(target) else {}
             yield Game.at(target, visible=True, movie=raw, variables=variables)
         _convert(raw, done)
-        with done.open("rb") as converted, replacing(output) as file:
+        with done.open("rb") as converted, atomic_write(output) as file:
             shutil.copyfileobj(converted, file)
 
 

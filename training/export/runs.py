@@ -8,7 +8,7 @@ from pathlib import Path
 from gdrl.bridge.errors import ConfigError
 from gdrl.training.export.old_policy import OldPolicy, recognises
 from gdrl.training.export.policy_file import PolicyFile, open_session, read_file
-from gdrl.training.run.files import harmless_name, replacing
+from gdrl.training.run.files import atomic_write, safe_file_name
 from gdrl.training.run.folder import RunFolder
 
 
@@ -32,11 +32,11 @@ def write(graphs: dict[str, bytes], output: Path) -> list[Path]:
     files: list[Path] = []
     for name, content in graphs.items():
         # A name may differ from another in case alone.
-        stem = "-".join([output.stem, harmless_name(name)][: min(2, len(graphs))])
+        stem = "-".join([output.stem, safe_file_name(name)][: min(2, len(graphs))])
         while stem.lower() in (file.stem.lower() for file in files):
             stem += "_"
         files.append(output.with_stem(stem))
-        with replacing(files[-1]) as file:
+        with atomic_write(files[-1]) as file:
             file.write(content)
     return files
 

@@ -28,7 +28,7 @@ class Trainer:
     #: The extra that installs it, unless it comes with gdrl.
     extra: str = ""
     uses_clusters: bool = False
-    #: Runs before the learner is imported. On a cluster, it returns the number of instances.
+    #: Runs before the learner is made. On a cluster, it returns the number of instances.
     start: Callable[[Config], int | None] = lambda _: None
 
     def require(self) -> None:

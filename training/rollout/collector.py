@@ -130,10 +130,10 @@ class Collector:
     def _ask(self, policy: int, decisions: Decisions, episodes: list[RunningEpisode]) -> Arrays:
         """Asks the one player that these episodes have."""
         substitute = episodes[0].substitute
-        choice = (substitute or self._players[policy]).act(decisions, episodes)
-        if choice.record and not substitute:
-            self.builders[policy].record(episodes, choice.record)
-        return choice.actions
+        info = (substitute or self._players[policy]).act(decisions, episodes)
+        if info.record and not substitute:
+            self.builders[policy].record(episodes, info.record)
+        return info.actions
 
 
 def endless(steps: int) -> GameError:

@@ -24,7 +24,7 @@ class Episode:
 
 
 @dataclass(slots=True)
-class Choice:
+class ActionInfo:
     """A player's answer. Every array has a row for each agent that was asked."""
 
     actions: Arrays
@@ -33,7 +33,7 @@ class Choice:
 
 
 class Player(Protocol):
-    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> Choice:
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
         """Chooses for one agent or more. `episodes` has each row's."""
 
 
@@ -43,8 +43,8 @@ class ScriptedPlayer:
 
     script: Callable[[Decisions], Arrays]
 
-    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> Choice:
-        return Choice(self.script(decisions))
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
+        return ActionInfo(self.script(decisions))
 
 
 def random_player(policy: PolicySpec, rng: np.random.Generator) -> Player:

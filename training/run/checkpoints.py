@@ -18,7 +18,7 @@ from gdrl.training.config.schema import Config
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.self_play import FIRST_RATING, Opponent
 from gdrl.training.run import migrations
-from gdrl.training.run.files import discard, replacing
+from gdrl.training.run.files import atomic_write, discard
 from gdrl.training.run.folder import RunFolder
 
 FORMAT = 2
@@ -112,7 +112,7 @@ def write(path: Path, data: dict[str, Any]) -> None:
     # torch reports a full disk as an internal error, so it writes to memory.
     content = io.BytesIO()
     torch.save({"format": FORMAT, **data}, content)
-    with replacing(path) as file:
+    with atomic_write(path) as file:
         file.write(content.getbuffer())
 
 

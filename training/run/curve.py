@@ -10,14 +10,14 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from gdrl.training.run.files import replacing
+from gdrl.training.run.files import atomic_write
 
 MOST_POLICIES, MOST_STATS = 6, 3
 
 
 def draw(lines: Sequence[Mapping[str, float]], title: str, path: Path) -> None:
     # A name may have letters that the font lacks.
-    with replacing(path) as file, warnings.catch_warnings(action="ignore"):
+    with atomic_write(path) as file, warnings.catch_warnings(action="ignore"):
         _figure(lines, title).savefig(file, format="png")
     # A figure is megabytes in cycles, and among torch's objects the collector seldom gets to them.
     gc.collect()

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from gdrl.bridge.errors import GdrlError
 
-DRAFTS = ".*.part"
+PARTIAL_FILES = ".*.part"
 
 
 class DiskError(GdrlError):
@@ -20,20 +20,20 @@ class DiskError(GdrlError):
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """What is written takes the place of `path` only once all of it is on disk."""
-    draft = path.with_name(DRAFTS.replace("*", path.name))
+    partial = path.with_name(PARTIAL_FILES.replace("*", path.name))
     try:
         with _explained(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with draft.open("wb") as file:
+            with partial.open("wb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(draft, path)
+            os.replace(partial, path)
         _sync_folder(path.parent)
     finally:
-        discard(draft)
+        discard(partial)
 
 
 def append(path: Path, content: bytes) -> None:
@@ -43,7 +43,7 @@ def append(path: Path, content: bytes) -> None:
             file.write(content)
 
 
-def harmless_name(name: str) -> str:
+def safe_file_name(name: str) -> str:
     """For a name that a game chose, which may hold anything."""
     return re.sub(r"[^\w-]", "_", name)[:40]
 

@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.training.config.schema import Config
-from gdrl.training.run.files import DRAFTS, append, discard, replacing
+from gdrl.training.run.files import PARTIAL_FILES, append, atomic_write, discard
 
 HOME = Path("runs")
 _LOCK = ".lock"
@@ -119,8 +119,8 @@ class RunFolder:
                 undo.callback(self._remove_unless_begun, lock)
                 # At once, so that --resume works however early the trainer is killed.
                 self.write_config(config)
-            for draft in (*self.path.glob(DRAFTS), *self.checkpoints.glob(DRAFTS)):
-                discard(draft)
+            for partial in (*self.path.glob(PARTIAL_FILES), *self.checkpoints.glob(PARTIAL_FILES)):
+                discard(partial)
             yield
 
     def write_config(self, config: Config, engine: str = "", *libraries: str) -> None:
@@ -139,7 +139,7 @@ class RunFolder:
         # Inside a Godot project, this keeps the run out of its imports and exports.
         if engine and not (self.path / "project.godot").exists():
             append(self.path / ".gdignore", b"")
-        with replacing(self.config) as file:
+        with atomic_write(self.config) as file:
             yaml.dump({**values, "versions": versions}, file)
 
     def _require_unused(self) -> None:

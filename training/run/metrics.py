@@ -15,7 +15,7 @@ from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from gdrl.training.rollout.scorer import Scores, means
-from gdrl.training.run.files import append, replacing
+from gdrl.training.run.files import append, atomic_write
 from gdrl.training.run.folder import RunFolder
 
 FORMAT = 1
@@ -55,7 +55,7 @@ class Metrics:
         """Lines after `step` describe training that no checkpoint holds, and are dropped."""
         self._run = run
         self.lines = [line for line in read(run.metrics) if line["step"] <= step]
-        with replacing(run.metrics) as file:
+        with atomic_write(run.metrics) as file:
             file.writelines(map(_encode, self.lines))
         self._board = run.tensorboard / f"events.out.tfevents.{time.time():.6f}"
         self._write_event(step + 1, file_version="brain.Event:2")

@@ -13,7 +13,7 @@ from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon
 from gdrl.engine_plugin.godot.migration import references
-from gdrl.engine_plugin.godot.migration.draft import Note, ProjectEdits, back_up
+from gdrl.engine_plugin.godot.migration.edits import Note, ProjectEdits, back_up
 from gdrl.engine_plugin.godot.migration.references import NEW, OLD
 from gdrl.engine_plugin.godot.migration.subclasses import SubclassFixer
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from gdrl.engine_plugin.godot.migration import gdscript
-from gdrl.engine_plugin.godot.migration.draft import ProjectEdits
+from gdrl.engine_plugin.godot.migration.edits import ProjectEdits
 
 OLD, NEW = "addons/godot_rl_agents/", "addons/gdrl/"
 KEPT = "kept_from_godot_rl_agents/"

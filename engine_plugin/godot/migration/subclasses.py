@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from gdrl.engine_plugin.godot.migration import gdscript
-from gdrl.engine_plugin.godot.migration.draft import ProjectEdits
+from gdrl.engine_plugin.godot.migration.edits import ProjectEdits
 from gdrl.engine_plugin.godot.migration.references import COUNTERPARTS, NEW, OLD
 
 _SYNC = f"{OLD}sync.gd"

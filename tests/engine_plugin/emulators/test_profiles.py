@@ -9,7 +9,7 @@ import pytest
 from support import emulator_example
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.engine_plugin.emulators import opening, roms
+from gdrl.engine_plugin.emulators import loading, roms
 from gdrl.engine_plugin.emulators.conditions import Condition
 from gdrl.engine_plugin.emulators.memory import Memory
 from gdrl.engine_plugin.emulators.profile import Cell
@@ -40,7 +40,7 @@ def duel(edited):
     games = []
 
     def start(*pairs, **how):
-        games.append(opening.open_game(edited(*pairs, **how), None, set()))
+        games.append(loading.open_game(edited(*pairs, **how), None, set()))
         return games[0], games[0].reset(seed=0, options=None)
 
     yield start
@@ -120,7 +120,7 @@ def test_a_checksum_may_be_a_catalogue_s_without_header_or_byte_order(tmp_path):
     )
     for content in (body, b"NES\x1a".ljust(16) + body, bytes(512) + body, *swapped):
         (tmp_path / "rom").write_bytes(content)
-        assert roms.find(opening.read(profile)).name == "rom"
+        assert roms.find(loading.read(profile)).name == "rom"
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from collections import Counter
 
 import pytest
 from support import (
-    GDRL,
     ROOT,
     gdrl,
     in_game_feed,
@@ -80,7 +79,9 @@ def test_a_local_run_talks_to_nothing_but_loopback(lab, tmp_path):
         "trace",
     ]
     job = ["train", "--env-path", lab, *RLLIB, "--timesteps", 100, *param_flags(agents=16)]
-    output = run(*loopback_only(), *trace, *GDRL, *job, cwd=tmp_path)
+    # As in a script that calls train() when Ray has read its settings already.
+    command = [sys.executable, "-c", "import ray, gdrl.cli.main; gdrl.cli.main.main()"]
+    output = run(*loopback_only(), *trace, *command, *job, cwd=tmp_path)
     text = (tmp_path / "trace").read_text()
     addresses = Counter(re.findall(r'(?:inet_addr\(|AF_INET6, )"([^"]+)"', text))
     assert addresses.total() > 10 and "htons(53)" not in text

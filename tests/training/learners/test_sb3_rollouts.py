@@ -46,8 +46,8 @@ def drawn_decisions(policy, ids, began, rng):
 
 def play(trainer, policy, builder, rng):
     """Some agents decide at each step, and some episodes are truncated."""
-    for _ in range(20):
-        ids = np.flatnonzero(rng.random(6) < 0.7)
+    for step in range(24):
+        ids = np.flatnonzero(rng.random(6) < 0.7)[: 6 if step % 4 else 1]
         asked = drawn_decisions(policy, ids, rng.random(len(ids)) < 0.2, rng)
         over = drawn_decisions(policy, ids[asked.began], None, rng)
         endings = Endings(over.ids, over.obs, over.rewards, None, None, np.ones(len(over), int))

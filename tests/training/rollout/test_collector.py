@@ -16,7 +16,7 @@ from gdrl.training.learners.sb3.buffers import ReplayBuffer
 from gdrl.training.rollout.collector import Collector
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import Preprocessor
-from gdrl.training.rollout.players import Choice
+from gdrl.training.rollout.players import ActionInfo
 from gdrl.training.rollout.returns import RewardScaler, advantages
 from gdrl.training.rollout.scorer import Scorer
 
@@ -114,7 +114,7 @@ class Echo:
     def act(self, decisions, episodes):
         assert [episode.agent for episode in episodes] == decisions.ids.tolist() != []
         obs = decisions.obs["serial"]
-        return Choice(
+        return ActionInfo(
             {"push": obs * self.factor}, {"observations": obs, "actions": obs * self.factor}
         )
 

@@ -9,7 +9,7 @@ from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.pool import Pool
 from gdrl.envs import catalog
 from gdrl.training.config.schema import SelfPlay
-from gdrl.training.rollout.players import Choice, random_actions
+from gdrl.training.rollout.players import ActionInfo, random_actions
 from gdrl.training.rollout.sampler import Sampler
 from gdrl.training.rollout.self_play import League, Opponent
 
@@ -35,7 +35,7 @@ def test_a_past_self_plays_whole_episodes_however_often_the_opponent_changes(edi
         def act(self, decisions, episodes):
             for episode in episodes:
                 players_of.setdefault(episode, []).append(self.name)
-            return Choice(random_actions(pool.spec.policies[0], decisions, rng))
+            return ActionInfo(random_actions(pool.spec.policies[0], decisions, rng))
 
     options = PoolOptions(instances=2, seed=0, params={"arenas": 4})
     with Pool(catalog.example("tictactoe").runnable(), options) as pool:

@@ -9,7 +9,7 @@ from PIL import Image
 
 from gdrl.bridge.batch import Rows
 from gdrl.bridge.spec import PolicySpec
-from gdrl.training.run.files import harmless_name, replacing
+from gdrl.training.run.files import atomic_write, safe_file_name
 
 MOST_AGENTS, MOST_STEPS = 4, 32
 
@@ -21,8 +21,8 @@ def save(folder: Path, policy: PolicySpec, rows: Rows, step: int) -> int:
     for index, key in enumerate(keys):
         for agent, pixels in zip(agents, rows.obs[key], strict=False):
             pixels = np.hstack(list(pixels)) if pixels.ndim == 4 else pixels
-            name = f"agent{agent}-camera{index}-{harmless_name(key)}-step{step:02d}.png"
-            with replacing(folder / name) as file:
+            name = f"agent{agent}-camera{index}-{safe_file_name(key)}-step{step:02d}.png"
+            with atomic_write(folder / name) as file:
                 Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(
                     file, "png"
                 )

@@ -1,1 +1,1 @@
-"""Training with RLlib. Only `cluster` may be imported before Ray is set up."""
+"""Training with RLlib. Of these modules, only `cluster` can be imported without Ray."""

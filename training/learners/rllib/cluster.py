@@ -29,17 +29,18 @@ _LIBRARIES = (".so", ".dll", ".dylib")
 
 
 def start(config: Config) -> int | None:
-    """Starts or joins Ray, before anything imports it. Returns a cluster's number of games."""
+    """Starts Ray, or joins a cluster and returns how many games that will run."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    if config.ray_address is None:
-        # Otherwise Ray finds its own address by routing towards a public one.
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     import ray
 
     logging.getLogger("ray.rllib").setLevel(logging.ERROR)
     quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     if config.ray_address is None:
         if not ray.is_initialized():
+            # Otherwise Ray finds its own address by routing towards a public one. Its processes
+            # read the variable, but this one may have imported Ray already.
+            os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+            ray._private.ray_constants.ENABLE_RAY_CLUSTER = False
             with _keeping_signals(), _home_of_a_local_cluster():
                 ray.init(
                     "local",

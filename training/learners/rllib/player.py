@@ -15,7 +15,7 @@ from gdrl.bridge.spec import PolicySpec
 from gdrl.training.learners.rllib import modules
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import Preprocessor
-from gdrl.training.rollout.players import Choice, Episode
+from gdrl.training.rollout.players import ActionInfo, Episode
 from gdrl.training.rollout.trajectories import Trajectory, final_observations
 
 
@@ -27,14 +27,14 @@ class ModulePlayer:
         self.unreported: Normalizer | None = None
         self._module, self._step = module, step
 
-    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> Choice:
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
         own, measuring = self.preprocessor, self.unreported is not None
         if self.unreported:
             self.unreported.update(own.layout.numbers_in(own.layout.flatten(decisions.obs)))
         inputs = own.inputs(decisions.obs, decisions.masks, update=measuring)
         outputs = modules.act(self._module, inputs, self._step())
         actions = own.actions.split(outputs[Columns.ACTIONS], len(inputs))
-        return Choice(actions, {**outputs, Columns.OBS: inputs})
+        return ActionInfo(actions, {**outputs, Columns.OBS: inputs})
 
     def episodes(self, trajectories: Sequence[Trajectory], module: str) -> list[SingleAgentEpisode]:
         """RLlib bootstraps those that have not terminated."""

@@ -51,10 +51,9 @@ class Sb3Learner(Learner):
             policy_trainer(config, *pair, self.device, self._rng)
             for pair in zip(policies, setup.normalizers, strict=True)
         ]
-        self._wanted = []
         for index, trainer in enumerate(self._trainers):
             trainer.set_step(setup.step)
-            self._wanted.append(trainer.steps_per_update(len(pool.agents(index)), setup.agents))
+            trainer.size_for(len(pool.agents(index)), setup.agents)
         self._sampler = Sampler(pool, self._trainers, self._past_self if config.self_play else None)
 
     @staticmethod
@@ -68,10 +67,11 @@ class Sb3Learner(Learner):
 
     def iterate(self, hooks: Hooks) -> None:
         sampler, due = self._sampler, [False]
+        wanted = [trainer.steps_per_update for trainer in self._trainers]
         while not any(due):
             self.step += sampler.step()
             hooks.stepped(self.step)
-            due = list(map(operator.ge, sampler.uncut_steps(), self._wanted))
+            due = list(map(operator.ge, sampler.uncut_steps(), wanted))
         hooks.before_update()
         for index in np.flatnonzero(due).tolist():
             self._trainers[index].learn(sampler.cut(index), self.step)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
@@ -12,35 +11,34 @@ from stable_baselines3.common.utils import polyak_update
 
 from gdrl.bridge.batch import Decisions
 from gdrl.training.learners.sb3.buffers import ReplayBuffer
-from gdrl.training.learners.sb3.policy_trainer import NoiseSchedule, PolicyTrainer
-from gdrl.training.rollout.players import Choice, Episode
+from gdrl.training.learners.sb3.policy_trainer import PolicyTrainer
+from gdrl.training.rollout.players import ActionInfo, Episode
 from gdrl.training.rollout.trajectories import Trajectory
 
 
 class OffPolicyTrainer(PolicyTrainer):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    """Learns from a replay buffer, a few updates after every few steps."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
         model = self.model
-        model.replay_buffer = ReplayBuffer(
-            self.settings, self.preprocessor, model.device, self._rng
-        )
-        self._noise = NoiseSchedule(model.policy, model.sde_sample_freq)
+        model.replay_buffer = ReplayBuffer(self.settings, self.preprocessor, model.device, self.rng)
 
     @torch.no_grad()
-    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> Choice:
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
         model, rows = self.model, self.preprocessor.layout.flatten(decisions.obs)
         inputs = self.preprocessor.normalize(rows, update=self.learning)
         if model.use_sde:
-            self._noise.prepare(len(rows))
+            self._renew_noise(len(rows))
         chosen = model.policy(torch.from_numpy(inputs).to(model.device), deterministic=False)
         actions = chosen.numpy(force=True).reshape(len(rows), -1).astype(np.float32)
         if self.learning:
             actions = self._explore(actions)
         record = {"observations": rows, "actions": actions}
-        return Choice(self.preprocessor.actions.split(actions, len(rows)), record)
+        return ActionInfo(self.preprocessor.actions.split(actions, len(rows)), record)
 
-    def steps_per_update(self, agents: int, all_agents: int) -> int:
-        return int(self.settings["train_freq"] * agents)
+    def size_for(self, agents: int, all_agents: int) -> None:
+        self.steps_per_update = self.settings["train_freq"] * agents
 
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
         model, before = self.model, self.model.num_timesteps
@@ -50,10 +48,11 @@ class OffPolicyTrainer(PolicyTrainer):
             model.logger.record("rollout/exploration_rate", model.exploration_rate)
             if step // model.target_update_interval > before // model.target_update_interval:
                 polyak_update(model.q_net.parameters(), model.q_net_target.parameters(), model.tau)
-        updates = model.gradient_steps if model.gradient_steps >= 0 else step - before
+        # Agents that have joined since the start bring more steps, and so more updates.
+        updates = round(model.gradient_steps * (step - before) / self.steps_per_update)
+        updates = updates if model.gradient_steps >= 0 else step - before
         if step > model.learning_starts and updates:
             model.train(gradient_steps=updates, batch_size=model.batch_size)
-        self._noise.expire()
 
     def set_step(self, step: int) -> None:
         super().set_step(step)
@@ -61,7 +60,7 @@ class OffPolicyTrainer(PolicyTrainer):
             model.exploration_rate = model.exploration_schedule(model._current_progress_remaining)
 
     def _explore(self, actions: np.ndarray) -> np.ndarray:
-        model, rng = self.model, self._rng
+        model, rng = self.model, self.rng
         warming_up = model.num_timesteps < model.learning_starts
         if isinstance(model, DQN):
             # Each agent decides by itself whether to explore.

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from gdrl.bridge.batch import Arrays, Decisions
 from gdrl.training.learners.interface import FORBIDDEN
 from gdrl.training.learners.sb3.buffers import RolloutBuffer
-from gdrl.training.learners.sb3.policy_trainer import NoiseSchedule, PolicyTrainer
+from gdrl.training.learners.sb3.policy_trainer import PolicyTrainer
 from gdrl.training.rollout import returns
-from gdrl.training.rollout.players import Choice, Episode, recall, remember
+from gdrl.training.rollout.players import ActionInfo, Episode, recall, remember
 from gdrl.training.rollout.trajectories import Trajectory, concatenate, final_observations
 from gdrl.training.run.checkpoints import restored, stored
 
@@ -28,12 +28,11 @@ class OnPolicyTrainer(PolicyTrainer):
     It runs the actor's layers and draws in NumPy. The critic runs once, on the whole rollout.
     """
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __post_init__(self) -> None:
+        super().__post_init__()
         policy = self._policy = self.model.policy
         self._actor = [*policy.mlp_extractor.policy_net]
         self._rewards = returns.RewardScaler(self.settings["gamma"])
-        self._noise = NoiseSchedule(policy, self.model.sde_sample_freq)
         layout = self.preprocessor.actions
         self._continuous = np.flatnonzero(np.equal(layout.choices, 0))
         self._discrete = [
@@ -47,7 +46,7 @@ class OnPolicyTrainer(PolicyTrainer):
             self._blank = np.zeros((4, lstm.num_layers, lstm.hidden_size), np.float32)
 
     @torch.inference_mode()
-    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> Choice:
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
         inputs = self.preprocessor.inputs(decisions.obs, decisions.masks, update=self.learning)
         memories = None if self._blank is None else recall(episodes, self._blank)
         latent, for_critic, updated = self._features(inputs, memories)
@@ -64,31 +63,30 @@ class OnPolicyTrainer(PolicyTrainer):
         if memories is not None and updated is not None:
             remember(episodes, updated)
             record |= {"memories": memories, "next_memories": updated}
-        return Choice(self.preprocessor.actions.split(actions, len(actions)), record)
+        return ActionInfo(self.preprocessor.actions.split(actions, len(actions)), record)
 
-    def steps_per_update(self, agents: int, all_agents: int) -> int:
+    def size_for(self, agents: int, all_agents: int) -> None:
         """A policy with few of the agents waits until it has a whole minibatch."""
-        each = self.settings["n_steps"]
-        return int(max(each * agents, min(self.settings.get("batch_size", 0), each * all_agents)))
+        each, minibatch = self.settings["n_steps"], self.settings.get("batch_size", 0)
+        self.steps_per_update = max(each * agents, min(minibatch, each * all_agents))
 
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
         self.model.rollout_buffer = self.rollout(trajectories)
         self.set_step(step)
         self.model.train()
-        self._noise.expire()
 
     @torch.no_grad()
     def rollout(self, trajectories: Sequence[Trajectory]) -> RolloutBuffer:
         steps = concatenate([trajectory.steps for trajectory in trajectories])
         rewards = np.array([reward for one in trajectories for reward in one.rewards])
-        if self._config.normalize:
+        if self.config.normalize:
             rewards = self._rewards.scale(trajectories, rewards)
         lengths, device = list(map(len, trajectories)), self.model.device
         values = self._values(torch.from_numpy(steps["critic_features"]).to(device))
         final_values = self._final_values(trajectories, steps, np.cumsum(lengths) - 1)
         discounting = self.model.gamma, self.model.gae_lambda
         advantages = returns.advantages(trajectories, rewards, values, final_values, *discounting)
-        return RolloutBuffer(steps, lengths, values, advantages, device, self._rng)
+        return RolloutBuffer(steps, lengths, values, advantages, device, self.rng)
 
     def state(self) -> dict[str, Any]:
         return {**super().state(), "returns": stored(self._rewards.normalizer)}
@@ -108,12 +106,13 @@ class OnPolicyTrainer(PolicyTrainer):
         if memories is None:
             return features, features, None
         states = torch.from_numpy(memories).to(device).permute(1, 2, 0, 3).contiguous()
-        for_actor, states[:2] = _lstm_step(policy.lstm_actor, features, states[:2])
+        for_actor, actor_state = policy.lstm_actor(features[None], tuple(states[:2]))
         if policy.lstm_critic is None:
-            for_critic = policy.critic(features)
+            for_critic, critic_state = policy.critic(features[None]), states[2:]
         else:
-            for_critic, states[2:] = _lstm_step(policy.lstm_critic, features, states[2:])
-        return for_actor, for_critic, states.permute(2, 0, 1, 3).numpy(force=True)
+            for_critic, critic_state = policy.lstm_critic(features[None], tuple(states[2:]))
+        updated = torch.stack([*actor_state, *critic_state]).permute(2, 0, 1, 3)
+        return for_actor[0], for_critic[0], updated.numpy(force=True)
 
     def _values(self, features: Tensor) -> np.ndarray:
         latent = self._policy.mlp_extractor.forward_critic(features)
@@ -134,25 +133,20 @@ class OnPolicyTrainer(PolicyTrainer):
         log_probs = np.zeros(rows, np.float32)
         if means:
             log_std = self._policy.log_std.numpy(force=True)
-            noise = self._rng.standard_normal((rows, means), np.float32)
+            noise = self.rng.standard_normal((rows, means), np.float32)
             actions[:, self._continuous] = outputs[:, :means] + noise * np.exp(log_std)
             log_probs -= (0.5 * noise * noise + (log_std + _LOG_ROOT_TAU)).sum(axis=1)
         if masks.shape[1]:
             outputs[:, means:][masks == 0] = FORBIDDEN
         for column, place in self._discrete:
             logits = outputs[:, place]
-            actions[:, column] = picks = (logits + self._rng.gumbel(size=logits.shape)).argmax(1)
+            actions[:, column] = picks = (logits + self.rng.gumbel(size=logits.shape)).argmax(1)
             log_probs += logits[np.arange(rows), picks] - np.logaddexp.reduce(logits, axis=1)
         return actions, log_probs
 
     def _draw_with_sde(self, means: Tensor, latent: Tensor) -> tuple[np.ndarray, np.ndarray]:
         with torch.inference_mode(False), torch.no_grad():  # The update reads this noise too.
-            self._noise.prepare(len(means))
+            self._renew_noise(len(means))
         drawn = self._policy.action_dist.proba_distribution(means, self._policy.log_std, latent)
         actions = drawn.sample()
         return actions.numpy(force=True), drawn.log_prob(actions).numpy(force=True)
-
-
-def _lstm_step(lstm: nn.LSTM, features: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-    output, updated = lstm(features[None], tuple(state))
-    return output[0], torch.stack(updated)

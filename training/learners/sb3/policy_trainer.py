@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,42 +16,45 @@ from gdrl.training.learners.interface import diverged, other_network
 from gdrl.training.learners.sb3.model import build
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import Preprocessor
-from gdrl.training.rollout.players import Choice, Episode
+from gdrl.training.rollout.players import ActionInfo, Episode
 from gdrl.training.rollout.trajectories import Trajectory
 
 
+@dataclass(eq=False)
 class PolicyTrainer(ABC):
     """An SB3 model with what surrounds it. Subclasses choose the actions and fill the buffer."""
 
-    def __init__(
-        self,
-        config: Config,
-        policy: PolicySpec,
-        normalizer: Normalizer | None,
-        device: str,
-        rng: np.random.Generator,
-    ) -> None:
-        self.model = build(config, policy, device)
-        self.settings = config.hyperparameters_of(policy.name)
-        self.preprocessor = Preprocessor(policy, normalizer)
-        #: False for a past self, which neither explores as a beginner nor moves its normaliser.
-        self.learning = True
-        self._config, self._rng = config, rng
+    config: Config
+    policy: PolicySpec
+    normalizer: Normalizer | None
+    device: str
+    rng: np.random.Generator
+    #: False for a past self, which neither explores as a beginner nor moves its normaliser.
+    learning: bool = True
+    #: How many steps it collects before it learns.
+    steps_per_update: int = 1
+
+    def __post_init__(self) -> None:
+        self.model = build(self.config, self.policy, self.device)
+        self.settings = self.config.hyperparameters_of(self.policy.name)
+        self.preprocessor = Preprocessor(self.policy, self.normalizer)
+        self._noise_rows = self._noise_age = 0
 
     @abstractmethod
-    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> Choice: ...
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo: ...
 
     @abstractmethod
-    def steps_per_update(self, agents: int, all_agents: int) -> int:
-        """How many steps it collects before it learns, if it has this share of the agents."""
+    def size_for(self, agents: int, all_agents: int) -> None:
+        """Sets `steps_per_update`, for a policy that has this many of the game's agents."""
 
     @abstractmethod
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None: ...
 
     def set_step(self, step: int) -> None:
-        """Moves the schedules to this step of the run."""
+        """Moves the schedules to this step of the run, and has gSDE draw new noise."""
+        self._noise_rows = 0
         self.model.num_timesteps = step
-        self.model._current_progress_remaining = 1 - step / self._config.timesteps
+        self.model._current_progress_remaining = 1 - step / self.config.timesteps
 
     def state(self) -> dict[str, Any]:
         if not all(weights.isfinite().all() for weights in self.model.policy.parameters()):
@@ -70,20 +74,9 @@ class PolicyTrainer(ABC):
             self.model.log_ent_coef.data.copy_(state["log_ent_coef"])
         self.model._n_updates = state["updates"]
 
-
-class NoiseSchedule:
-    """Says when gSDE draws new noise: after each update, and every `sde_sample_freq` decisions."""
-
-    def __init__(self, network: Any, frequency: int) -> None:
-        self._network, self._frequency = network, frequency
-        self._rows = self._age = 0
-
-    def expire(self) -> None:
-        self._rows = 0
-
-    def prepare(self, rows: int) -> None:
-        """SB3 has noise for a fixed number of rows, so another number needs new noise too."""
-        if rows != self._rows or self._age == self._frequency > 0:
-            self._network.reset_noise(rows)
-            self._rows, self._age = rows, 0
-        self._age += 1
+    def _renew_noise(self, rows: int) -> None:
+        """gSDE has noise for a fixed number of rows, which lasts `sde_sample_freq` decisions."""
+        if rows != self._noise_rows or self._noise_age == self.model.sde_sample_freq > 0:
+            self.model.policy.reset_noise(rows)
+            self._noise_rows, self._noise_age = rows, 0
+        self._noise_age += 1

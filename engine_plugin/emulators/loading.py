@@ -19,7 +19,7 @@ from gdrl.engine_plugin.emulators.n64.machine import Nintendo64
 from gdrl.engine_plugin.emulators.profile import Profile, Wait
 from gdrl.engine_plugin.emulators.retro import Retro
 from gdrl.settings import yaml_file
-from gdrl.settings.mistakes import Keys, Source, suggestion, validated
+from gdrl.settings.validation import Keys, Source, suggestion, validated
 
 _MACHINES: dict[str, Callable[[ProfileFile, Sequence[int]], Machine]] = {
     "retro": Retro,
