@@ -73,9 +73,7 @@ def _remove_stale_scripts(project: Path, target: Path) -> None:
         script.unlink()
         script.with_suffix(".gd.uid").unlink(missing_ok=True)
     if stale:
-        log.info(
-            "Moved %d unused script(s) of the earlier addon to %s", len(stale), project / BACKUP
-        )
+        log.info("Moved %d script(s) of the earlier addon to %s", len(stale), project / BACKUP)
 
 
 def _add_script_templates(project: Path) -> None:

@@ -1,10 +1,11 @@
 algorithm: ppo
-timesteps: 500_000
+timesteps: 400_000
 normalize: false
 self_play:
-  pool_size: 8
-  snapshot_steps: 40_000
+  snapshot_steps: 25_000
+  latest_share: 0.1
 hyperparameters:
+  learning_rate: lin_3e-3
   n_steps: 16
   ent_coef: 0.05
   policy_kwargs: {net_arch: [128, 128], activation_fn: relu}
