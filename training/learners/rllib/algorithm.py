@@ -80,7 +80,7 @@ def _rllib_config(setup: RunnerSetup, agents: int, device: str, step: int) -> An
     if device.startswith("cuda:"):
         rllib.learners(local_gpu_idx=int(device[5:]))
     if config.algorithm in ("appo", "impala"):
-        usual = rllib.get_default_learner_class()
+        usual: Any = rllib.get_default_learner_class()
         learner = type(usual.__name__, (Bootstrapping, usual), {})
         rllib.learners(num_aggregator_actors_per_learner=0, learner_class=learner)
         rllib.use_env_runner_state_server = False
