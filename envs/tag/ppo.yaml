@@ -1,5 +1,5 @@
 algorithm: ppo
-timesteps: 350_000
+timesteps: 400_000
 hyperparameters:
   gamma: 0.95
 policies:

@@ -100,11 +100,29 @@ def test_tictactoe_improves_by_self_play_and_a_person_can_play_it(editor, tmp_pa
 
 
 def test_a_policy_with_few_agents_waits_for_a_whole_minibatch(editor, tmp_path):
-    job = ["--example", "tag", "--arenas", 1, "--instances", 1, "--timesteps", 1600]
+    job = ["--example", "tag", "--arenas", 1, "--instances", 1, "--timesteps", 2000]
     short = sets(hyperparameters={"n_steps": 50, "batch_size": 200, "n_epochs": 1})
     gdrl("train", *job, *short, "--run-dir", tmp_path)
-    runner, tagger = (own["updates"] for _, own in sorted(newest(tmp_path).learner.items()))
-    assert (runner, tagger) == (6, 2) or (runner, tagger) == (6, 1) or (runner, tagger) == (5, 2)
+    # About 1,500 steps are the three runners', and 500 the tagger's.
+    updates = [metrics(tmp_path)[-1][f"train/{name}/n_updates"] for name in ("runner", "tagger")]
+    assert updates == [8, 2]
+
+
+def test_off_policy_updates_follow_the_steps_when_agents_join(lab, tmp_path):
+    params = param_flags(agents=8, spawn_at=[2] * 8)
+    short = sets(algorithm="td3", hyperparameters={"learning_starts": 0, "batch_size": 4})
+    gdrl("train", "--env-path", lab, *params, *short, "--timesteps", 400, "--run-dir", tmp_path)
+    assert metrics(tmp_path)[-1]["train/n_updates"] == pytest.approx(400 / 8, abs=3)
+
+
+@pytest.mark.parametrize("algorithm", ["a2c", "dqn"])
+def test_other_algorithms_take_self_play_too(lab, tmp_path, monkeypatch, algorithm):
+    monkeypatch.setenv("LAB", json.dumps({"Agent1": {"team": 1}}))
+    job = ["--env-path", lab, *param_flags(case="guess", agents=2, keys=["pick"]), "--instances", 1]
+    job += sets(algorithm=algorithm, self_play={"snapshot_steps": 1000})
+    gdrl("train", *job, "--timesteps", 2100, "--run-dir", tmp_path)
+    line = metrics(tmp_path)[-1]
+    assert line["episodes"] == line["step"] and len(newest(tmp_path).opponents) == 2
 
 
 @pytest.mark.parametrize(

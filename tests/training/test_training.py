@@ -17,6 +17,7 @@ from support import (
     metrics,
     newest,
     param_flags,
+    slow,
     wait_until,
     weights,
 )
@@ -45,8 +46,18 @@ def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_pat
     assert "gdrl train --run-dir runs/chase-1 --resume" in output
 
 
-def test_mixed_actions_are_learned_with_the_defaults_and_resume_on_more_instances(lab, tmp_path):
-    gdrl(*guess(lab, tmp_path, "pick", "aim", "flip"), "--timesteps", 30_000)
+@pytest.mark.parametrize(
+    ("algorithm", "keys", "steps"),
+    [
+        ("ppo", ["pick", "aim", "flip"], 30_000),
+        ("a2c", ["pick", "flip"], 30_000),
+        ("sac", ["aim"], 6000),
+        slow("td3", ["aim"], 6000),
+        ("dqn", ["pick"], 8000),
+    ],
+)
+def test_each_algorithm_learns_with_its_defaults_and_resumes(lab, tmp_path, algorithm, keys, steps):
+    gdrl(*guess(lab, tmp_path, *keys), "--set", f"algorithm={algorithm}", "--timesteps", steps)
     before = metrics(tmp_path)
     assert before[-1]["episode_return"] > 0.65  # Random play earns under 0.42.
     more = before[-1]["step"] + 500

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -59,7 +60,8 @@ def _takes_flat_rows(module: nn.Module, spec: PolicySpec, width: int) -> bool:
     obs = {k.key: np.zeros((2, *k.shape), "int64" if k.choices else k.dtype) for k in keys}
     for flat, form in ((True, "one flat tensor"), (False, "a dict of tensors")):
         try:
-            given = _call(module, keys, obs, flat)
+            with warnings.catch_warnings(action="ignore"):
+                given = _call(module, keys, obs, flat)
         except Exception as error:  # A user's code may raise anything.
             problems.append(f"Given {form}, it raised {error!r}.")
         else:

@@ -32,15 +32,26 @@ def run(*command, **options):
     return done.stdout
 
 
-def test_mixed_actions_under_masks_are_learned_and_play_the_same_in_the_game(
-    lab, tmp_path, assert_godot_agrees
+@pytest.mark.parametrize(
+    ("algorithm", "case", "keys", "steps", "given"),
+    [
+        ("ppo", "masked", ["pick", "aim"], 8000, {"n_steps": 32, "lr": 3e-3}),
+        slow("ppo", "masked", ["pick", "aim"], 28_000, {}),
+        slow("appo", "guess", ["pick", "flip"], 20_000, {}),
+        slow("impala", "masked", ["pick"], 20_000, {}),
+        slow("sac", "guess", ["aim"], 6000, {}),
+        slow("dqn", "guess", ["pick"], 5000, {}),
+    ],
+)
+def test_masks_and_each_kind_of_action_are_learned_and_play_the_same_in_the_game(
+    lab, tmp_path, assert_godot_agrees, algorithm, case, keys, steps, given
 ):
-    folder, params = tmp_path / "run", param_flags(case="masked", agents=16)
-    job = [*RLLIB, *sets(hyperparameters={"n_steps": 32, "lr": 3e-3}), "--timesteps", 8000]
+    folder, params = tmp_path / "run", param_flags(case=case, agents=16, keys=keys)
+    job = [*RLLIB, *sets(algorithm=algorithm, hyperparameters=given), "--timesteps", steps]
     gdrl("train", "--env-path", lab, "--run-dir", folder, *job, *params)
-    assert not any(line["stats/illegal"] for line in metrics(folder))
+    assert not any(line.get("stats/illegal") for line in metrics(folder))
     score = json.loads(gdrl("eval", folder, "--json"))
-    assert score["mean_return"] > 0.7 and not score["stats"]["illegal"]
+    assert score["mean_return"] > 0.7 and not score["stats"].get("illegal")
     assert_godot_agrees((folder / "policy.onnx").read_bytes(), in_game_feed(folder))
 
 
