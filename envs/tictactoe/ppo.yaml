@@ -1,5 +1,5 @@
 algorithm: ppo
-timesteps: 400_000
+timesteps: 500_000
 normalize: false
 self_play:
   snapshot_steps: 25_000

@@ -106,6 +106,8 @@ def test_a_policy_with_few_agents_waits_for_a_whole_minibatch(editor, tmp_path):
     # About 1,500 steps are the three runners', and 500 the tagger's.
     updates = [metrics(tmp_path)[-1][f"train/{name}/n_updates"] for name in ("runner", "tagger")]
     assert updates == [8, 2]
+    output = gdrl("train", *job, *short, "--run-dir", tmp_path / "brief", "--timesteps", 1)
+    assert output.count("learned nothing") == 1 and 'The policy "tagger" learned nothing' in output
 
 
 def test_off_policy_updates_follow_the_steps_when_agents_join(lab, tmp_path):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import io
 import warnings
 from collections.abc import Iterator, Sequence
@@ -43,7 +44,7 @@ def trace(module: nn.Module, keys: Sequence[str] | None, examples: list[Tensor])
         # torch's newer exporter needs another package, and writes operators that the addon lacks.
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(
-                _Positional(module, keys).eval(),
+                _Positional(copy.deepcopy(module), keys).cpu().eval(),
                 tuple(examples),
                 content,  # type: ignore[arg-type]
                 input_names=names,

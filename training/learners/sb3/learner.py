@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import operator
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -33,9 +33,11 @@ from gdrl.training.rollout.scorer import Scores
 from gdrl.training.rollout.self_play import Opponent
 from gdrl.training.run.checkpoints import Checkpoint, policy_ids
 
+log = logging.getLogger("gdrl")
+
 
 class Sb3Learner(Learner):
-    """Each policy learns whenever it has collected enough steps of its own."""
+    """Has a trainer for each policy, which both plays it and updates it."""
 
     def __init__(self, setup: Setup) -> None:
         config, policies, pool = setup.config, setup.policies, setup.pool
@@ -51,9 +53,9 @@ class Sb3Learner(Learner):
             policy_trainer(config, *pair, self.device, self._rng)
             for pair in zip(policies, setup.normalizers, strict=True)
         ]
-        for index, trainer in enumerate(self._trainers):
+        for trainer in self._trainers:
+            trainer.agents = setup.agents
             trainer.set_step(setup.step)
-            trainer.size_for(len(pool.agents(index)), setup.agents)
         self._sampler = Sampler(pool, self._trainers, self._past_self if config.self_play else None)
 
     @staticmethod
@@ -66,15 +68,24 @@ class Sb3Learner(Learner):
         return networks
 
     def iterate(self, hooks: Hooks) -> None:
-        sampler, due = self._sampler, [False]
-        wanted = [trainer.steps_per_update for trainer in self._trainers]
-        while not any(due):
+        sampler, due = self._sampler, list[int]()
+        while not due:
             self.step += sampler.step()
             hooks.stepped(self.step)
-            due = list(map(operator.ge, sampler.uncut_steps(), wanted))
+            collected = enumerate(sampler.uncut_steps())
+            due = [at for at, own in collected if self._trainers[at].is_due(self.step, own)]
         hooks.before_update()
-        for index in np.flatnonzero(due).tolist():
+        for index in due:
             self._trainers[index].learn(sampler.cut(index), self.step)
+
+    def close(self) -> None:
+        for trainer in self._trainers if self.step >= self._setup.config.timesteps else ():
+            if trainer.model.num_timesteps == self._setup.step:
+                log.warning(
+                    'The policy "%s" learned nothing, since its agents took too few steps. '
+                    "Train for longer, or lower its batch_size.",
+                    trainer.policy.name,
+                )
 
     def take_scores(self) -> Scores:
         return self._sampler.take_scores()

@@ -37,8 +37,8 @@ class OffPolicyTrainer(PolicyTrainer):
         record = {"observations": rows, "actions": actions}
         return ActionInfo(self.preprocessor.actions.split(actions, len(rows)), record)
 
-    def size_for(self, agents: int, all_agents: int) -> None:
-        self.steps_per_update = self.settings["train_freq"] * agents
+    def is_due(self, step: int, collected: int) -> bool:
+        return bool(collected >= self.settings["train_freq"] * self.agents)
 
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
         model, before = self.model, self.model.num_timesteps
@@ -49,7 +49,8 @@ class OffPolicyTrainer(PolicyTrainer):
             if step // model.target_update_interval > before // model.target_update_interval:
                 polyak_update(model.q_net.parameters(), model.q_net_target.parameters(), model.tau)
         # Agents that have joined since the start bring more steps, and so more updates.
-        updates = round(model.gradient_steps * (step - before) / self.steps_per_update)
+        usual = self.settings["train_freq"] * self.agents
+        updates = round(model.gradient_steps * (step - before) / usual)
         updates = updates if model.gradient_steps >= 0 else step - before
         if step > model.learning_starts and updates:
             model.train(gradient_steps=updates, batch_size=model.batch_size)

@@ -65,10 +65,11 @@ class OnPolicyTrainer(PolicyTrainer):
             record |= {"memories": memories, "next_memories": updated}
         return ActionInfo(self.preprocessor.actions.split(actions, len(actions)), record)
 
-    def size_for(self, agents: int, all_agents: int) -> None:
-        """A policy with few of the agents waits until it has a whole minibatch."""
-        each, minibatch = self.settings["n_steps"], self.settings.get("batch_size", 0)
-        self.steps_per_update = max(each * agents, min(minibatch, each * all_agents))
+    def is_due(self, step: int, collected: int) -> bool:
+        """After each rollout of the run. A policy with few steps in it waits for a minibatch."""
+        rollout = self.settings["n_steps"] * self.agents
+        minibatch = min(self.settings.get("batch_size", 2), rollout)
+        return bool(step - self.model.num_timesteps >= rollout and collected >= minibatch)
 
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
         self.model.rollout_buffer = self.rollout(trajectories)

@@ -29,10 +29,10 @@ class PolicyTrainer(ABC):
     normalizer: Normalizer | None
     device: str
     rng: np.random.Generator
+    #: How many agents the game has, which its settings are sized to.
+    agents: int = 1
     #: False for a past self, which neither explores as a beginner nor moves its normaliser.
     learning: bool = True
-    #: How many steps it collects before it learns.
-    steps_per_update: int = 1
 
     def __post_init__(self) -> None:
         self.model = build(self.config, self.policy, self.device)
@@ -44,8 +44,8 @@ class PolicyTrainer(ABC):
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo: ...
 
     @abstractmethod
-    def size_for(self, agents: int, all_agents: int) -> None:
-        """Sets `steps_per_update`, for a policy that has this many of the game's agents."""
+    def is_due(self, step: int, collected: int) -> bool:
+        """Whether to learn at this step of the run, with that many new steps of its own."""
 
     @abstractmethod
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None: ...
