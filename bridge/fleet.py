@@ -6,6 +6,7 @@ import contextlib
 import dataclasses
 import functools
 import logging
+import math
 import os
 import secrets
 import tempfile
@@ -15,17 +16,22 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from gdrl.bridge.errors import ConfigError, GameError, GameExitedError
+from gdrl.bridge.errors import ConfigError, GameError, GameExitedError, GdrlError, LaunchError
 from gdrl.bridge.instance import POLL_SECONDS, Instance
 from gdrl.bridge.options import LOOPBACK, PoolOptions, instance_seed
-from gdrl.bridge.process import screen
+from gdrl.bridge.process import scenes, screen
 from gdrl.bridge.process.game_log import GameLog
 from gdrl.bridge.process.launcher import Game, GameProcess, RenderMode
 from gdrl.bridge.process.pinning import Pinning
 from gdrl.bridge.process.reaper import Reaper
 from gdrl.bridge.server import HandshakeSettings, Server
 from gdrl.bridge.wire import old_dialect
-from gdrl.bridge.wire.protocol import HandshakeTimeoutError, NeedsDisplayError, Welcome
+from gdrl.bridge.wire.protocol import (
+    HandshakeTimeoutError,
+    NeedsDisplayError,
+    NeedsDrawingError,
+    Welcome,
+)
 
 DEFAULT_TICK_RATE = 60
 #: An agent's id has its instance's index above this many bits.
@@ -70,9 +76,11 @@ class Fleet:
             self.close()
             raise
 
-    def relaunch(self, instance: Instance) -> None:
+    def relaunch(self, instance: Instance, cause: GdrlError) -> None:
         """Restarts an instance with a new seed, so that it does not repeat its episodes."""
         self._stop([instance], grace=0)
+        if isinstance(cause, NeedsDrawingError):
+            self._use_display(RenderMode.WINDOW)
         self._restarts[instance.index] += 1
         self._start([instance])
         self._check_spec(instance, "after its restart than before")
@@ -103,7 +111,12 @@ class Fleet:
             realtime=options.watch and index == 0,
             spin_usec=SPIN_USEC if options.spin and options.instances < usable_cores() else 0,
             demonstrate=options.demonstrate,
+            fixed_agents=options.fixed_agents,
+            heartbeat_msec=math.ceil(min(options.timeout / 4, 5) * 1000),
         )
+        if not launched:
+            scene = options.scene and scenes.resource_path(options.scene, None)
+            welcome = dataclasses.replace(welcome, scene=scene, args=list(options.args))
         first_id = index << ID_BITS
         return HandshakeSettings(token, welcome, first_id, options.timeout, self._warn, launched)
 
@@ -123,6 +136,7 @@ class Fleet:
         while True:
             try:
                 if game.try_connect(POLL_SECONDS):
+                    self._check_addon(bool(self._options.scene or self._options.args))
                     return
             except GameExitedError:
                 game.disconnect()
@@ -138,13 +152,16 @@ class Fleet:
         )
         self._logs.mkdir(parents=True, exist_ok=True)
         self._reaper = self._resources.enter_context(contextlib.closing(Reaper()))
-        self._game, self._tick_rate = game, DEFAULT_TICK_RATE
-        try:
-            self._start(self.instances)
-        except NeedsDisplayError:
-            self._restart_with_display(RenderMode.CAMERAS)
+        self._game = game.starting_with(self._options.scene, self._options.args)
+        self._tick_rate = DEFAULT_TICK_RATE
+        if game.render_mode is not RenderMode.NONE:
+            self._use_display(game.render_mode)
+        self._start_with_what_it_needs()
+        self._check_addon(self._game.scene_for_addon is not None)
         if "render_loop" in self.instances[0].protocol.spec.capabilities:
-            self._restart_with_display(RenderMode.EVERY_TICK)
+            self._stop(self.instances, 0)
+            self._use_display(RenderMode.EVERY_TICK)
+            self._start(self.instances)
         # Frames must match ticks from the command line on, but only the game knows its rate.
         rate = self.instances[0].protocol.spec.tick_rate
         if game.is_godot and rate != DEFAULT_TICK_RATE:
@@ -155,8 +172,31 @@ class Fleet:
         for other in self.instances[1:]:
             self._check_spec(other, "than instance 0")
 
-    def _restart_with_display(self, render_mode: RenderMode) -> None:
-        self._stop(self.instances, 0)
+    def _start_with_what_it_needs(self) -> None:
+        """Starts the instances, and again with a display or with drawing if the game asks."""
+        try:
+            self._start(self.instances)
+        except NeedsDisplayError as need:
+            draws = isinstance(need, NeedsDrawingError)
+            wanted = RenderMode.WINDOW if draws else RenderMode.CAMERAS
+            if self._game.render_mode in (wanted, RenderMode.WINDOW):
+                raise
+            if draws:
+                self._warn(
+                    f"{need}\nSo every tick is drawn, which makes training many times slower."
+                )
+            self._stop(self.instances, 0)
+            self._use_display(wanted)
+            self._start_with_what_it_needs()
+
+    def _check_addon(self, needs_new_addon: bool) -> None:
+        if needs_new_addon and not self.instances[0].protocol.takes_scene:
+            raise LaunchError(
+                "This game's addon is too old for gdrl to choose how it starts.\n"
+                "Run `gdrl addon install PROJECT`, and export it again if it is a build."
+            )
+
+    def _use_display(self, render_mode: RenderMode) -> None:
         self._game = dataclasses.replace(self._game, render_mode=render_mode)
         if not screen.has_screen() and "DISPLAY" not in self._game.variables:
             variables = self._resources.enter_context(screen.virtual_screen())
@@ -164,7 +204,6 @@ class Fleet:
             threads = {"LP_NUM_THREADS": os.environ.get("LP_NUM_THREADS", "0")}
             variables = {**threads, **self._game.variables, **variables}
             self._game = dataclasses.replace(self._game, variables=variables)
-        self._start(self.instances)
 
     def _check_spec(self, instance: Instance, than: str) -> None:
         if instance.protocol.spec != self._spec:
@@ -198,14 +237,14 @@ class Fleet:
             "GDRL_PORT": str(instance.listener.port),
             "GDRL_TOKEN": settings.token,
             "GDRL_SEED": str(settings.welcome.seed),
+            "GDRL_SCENE": self._game.scene_for_addon or "",
         }
         game = self._game if instance.index == 0 else dataclasses.replace(self._game, visible=False)
         output = GameLog(self._logs / f"instance-{instance.index}.log")
-        command = game.command(self._tick_rate)
-        if game.is_godot:
-            seed, repeat = settings.welcome.seed, settings.welcome.action_repeat
-            command += old_dialect.arguments(instance.listener.port, seed, repeat)
-        else:
+        seed, repeat = settings.welcome.seed, settings.welcome.action_repeat
+        for_old_addon = old_dialect.arguments(instance.listener.port, seed, repeat)
+        command = game.command(self._tick_rate, for_old_addon)
+        if not game.is_godot:
             instance.connect_hint = "Does it call serve()?"
             variables |= {"GDRL_MOVIE": str(game.movie or "")}
         instance.process = GameProcess(command, variables, output, self._reaper)

@@ -40,7 +40,9 @@ class Instance:
     def __init__(self, index: int, options: PoolOptions) -> None:
         self.index = index
         self.label = "The game" if options.instances == 1 else f"Game instance {index}"
-        self.connect_hint = "Is there a Sync node in its scene?"
+        self.connect_hint = (
+            "Is there a Sync node in its scene? If it opens on a menu, name the level with --scene."
+        )
         self.process: GameProcess | None = None
         #: When the message that it now has to answer was sent.
         self.sent_at = 0.0
@@ -49,6 +51,7 @@ class Instance:
         self._timeout = options.timeout
         self._log_due = 0.0
         self._mean_wait = 0.0
+        self._heartbeats = 0
         self._sock: socket.socket | None = None
 
     def try_connect(self, seconds: float) -> bool:
@@ -132,6 +135,8 @@ class Instance:
                 self._mean_wait += (min(wait, 0.02) - self._mean_wait) / 8
                 self.waited += wait
                 return event
+            if self.protocol.heartbeats != self._heartbeats:
+                self._heartbeats, self.sent_at = self.protocol.heartbeats, time.monotonic()
 
     def disconnect(self) -> bool:
         """Asks the game to quit, and frees the listener. Returns False if none was connected."""
@@ -169,7 +174,15 @@ class Instance:
 
     def _exit_error(self) -> GameExitedError:
         cause = (self.process and self.process.describe_exit(2)) or "closed its connection"
-        return GameExitedError(f"{self.label} {cause}.{self._log_excerpt()}")
+        return GameExitedError(f"{self.label} {cause}.{self._quit_hint()}{self._log_excerpt()}")
+
+    def _quit_hint(self) -> str:
+        if not self.process or not self.process.log.shows_quit():
+            return ""
+        return (
+            "\nOne of its scripts called get_tree().quit(). Call end_episode() there in its place, "
+            "or keep the agent from the action that quits."
+        )
 
     def _raise_startup_error(self) -> None:
         if self.process and (problem := self.process.log.startup_error()):
@@ -178,7 +191,8 @@ class Instance:
     def _raise_if_exited(self, wait: float) -> None:
         if self.process and (cause := self.process.describe_exit(wait)):
             self._raise_startup_error()
-            raise LaunchError(f"{self.label} {cause} before it was ready.{self._log_excerpt()}")
+            details = self._quit_hint() + self._log_excerpt()
+            raise LaunchError(f"{self.label} {cause} before it was ready.{details}")
 
     def _log_excerpt(self) -> str:
         return self.process.log.excerpt() if self.process else ""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ipaddress
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -49,6 +49,12 @@ class PoolOptions:
     log_dir: Path | None = None
     #: Seconds that a game has to quit before it is killed.
     grace: float = 2.0
+    #: The scene to start in, if not the game's main one.
+    scene: str | None = None
+    #: What the game reads from OS.get_cmdline_user_args().
+    args: Sequence[str] = ()
+    #: The caller needs the same agents throughout, so one that replaces another takes its id.
+    fixed_agents: bool = False
 
     def __post_init__(self) -> None:
         check_whole("instances", self.instances, 1, MAX_INSTANCES)
@@ -60,6 +66,10 @@ class PoolOptions:
             check_whole("seed", self.seed, 0, MAX_SEED)
         if not self.timeout > 0:
             raise ConfigError(f"timeout must be above 0 seconds, not {self.timeout}.")
+        if self.scene is not None and not _is_text(self.scene):
+            raise ConfigError(f'scene must be a path such as "res://a.tscn", not {self.scene!r}.')
+        if not isinstance(self.args, list | tuple) or not all(map(_is_text, self.args)):
+            raise ConfigError(f'args must be a list of texts, as in ["--hard"], not {self.args!r}.')
         check_params(self.params)
 
     def required_token(self) -> str:
@@ -76,6 +86,10 @@ class PoolOptions:
 def check_params(params: Mapping[str, Any]) -> None:
     protocol.encode({"params": dict(params)})
     random_params.check(params)
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and "\0" not in value
 
 
 def _is_loopback(host: str) -> bool:

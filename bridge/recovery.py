@@ -13,6 +13,7 @@ from gdrl.bridge.batch import Arrays, Batch, Endings, Reason
 from gdrl.bridge.errors import GameExitedError, GameFrozenError, GdrlError, LaunchError
 from gdrl.bridge.instance import Instance
 from gdrl.bridge.spec import Autoreset, PolicySpec
+from gdrl.bridge.wire.protocol import NeedsDrawingError
 
 #: After a game has worked for this long, its next failure no longer counts as "in a row".
 STABLE_SECONDS = 10.0
@@ -59,7 +60,7 @@ class Recovery:
     """Steps an instance and restarts it on failure, up to `max_restarts` times in a row."""
 
     def __init__(
-        self, game: Instance, relaunch: Callable[[Instance], None], max_restarts: int
+        self, game: Instance, relaunch: Callable[[Instance, GdrlError], None], max_restarts: int
     ) -> None:
         self._game, self._relaunch, self._max_restarts = game, relaunch, max_restarts
         self._open_episodes = [OpenEpisodes(policy) for policy in game.protocol.spec.policies]
@@ -81,7 +82,7 @@ class Recovery:
     def receive(self) -> list[Batch]:
         try:
             batches = self._game.receive()
-        except (GameExitedError, GameFrozenError) as error:
+        except (GameExitedError, GameFrozenError, NeedsDrawingError) as error:
             if not self._max_restarts or not self._game.can_restart():
                 raise
             batches = self._restart(error)
@@ -117,7 +118,7 @@ class Recovery:
         while True:
             self._back_off_or_raise(error)
             try:
-                self._relaunch(game)
+                self._relaunch(game, error)
                 game.send(game.protocol.reset(self._seed, self._options, resting))
                 fresh = game.receive()
             except (GameExitedError, GameFrozenError, LaunchError) as next_error:

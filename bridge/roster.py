@@ -12,11 +12,13 @@ from gdrl.bridge.wire.limits import MAX_AGENTS
 
 @dataclass(frozen=True, slots=True)
 class Member:
-    """Describes one agent: the index of its policy, its name, and its side in self-play."""
+    """Describes one agent: its policy's index, its name, its side in self-play, and its arena."""
 
     policy: int
     name: str
     team: int = 0
+    #: The name of the copy of the game that it plays in, if the scene has such copies.
+    arena: str = ""
 
 
 class Roster:
@@ -35,10 +37,11 @@ class Roster:
             for agent in self._leaving:
                 self.members.pop(agent, None)
             self._leaving = [self.first_id + int(own_id) for own_id in message.get("left", ())]
-        for own_id, policy, name, *team in message.get("agents", ()):
+        for own_id, policy, name, *more in message.get("agents", ()):
             if not (0 <= index(policy) < policies and 0 <= index(own_id) < 1 << 31):
                 raise ValueError("an agent needs an id and a policy")
-            self.members[self.first_id + own_id] = Member(policy, str(name), *map(int, team[:1]))
+            team, arena = int(more[0]) if more else 0, str(more[1]) if more[1:] else ""
+            self.members[self.first_id + own_id] = Member(policy, str(name), team, arena)
             if len(self.members) - len(self._leaving) > MAX_AGENTS:
                 raise GameError(
                     f"The game has more than {MAX_AGENTS:,} agents, which is the limit.\n"

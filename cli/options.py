@@ -14,7 +14,15 @@ if TYPE_CHECKING:
     from gdrl.settings.validation import Source
 
 EnvPath = Annotated[
-    Path | None, Option(help="A Godot build or project, a Python game, or an emulator's profile.")
+    Path | None,
+    Option(help="A Godot build, project or scene, a Python game, or an emulator's profile."),
+]
+Scene = Annotated[
+    str | None, Option(metavar="PATH", help="The scene to start in, such as res://train.tscn.")
+]
+GameArgs = Annotated[
+    list[str] | None,
+    Option("--game-arg", metavar="TEXT", help="Reaches OS.get_cmdline_user_args(). Repeat it."),
 ]
 Example = Annotated[str | None, Option(metavar="NAME", help="A game from `gdrl examples`.")]
 Instances = Annotated[str | None, Option(metavar="N", help="Copies of the game to run at once.")]
@@ -48,10 +56,12 @@ _KEYS = {
     "demos": "demos.path",
     "env_path": "env.path",
     "example": "env.example",
+    "game_arg": "env.args",
     "host": "env.host",
     "instances": "env.instances",
     "port": "env.port",
     "ray_address": "ray_address",
+    "scene": "env.scene",
     "seed": "seed",
     "timesteps": "timesteps",
 }
@@ -65,7 +75,9 @@ def sources(params: list[str] | None, sets: list[str] | None, **flags: object) -
     if token := flags.pop("token", None):
         os.environ["GDRL_TOKEN"] = str(token)  # Not a config key, since runs store their config.
     given = {
-        name: v if isinstance(v, int) else str(v) for name, v in flags.items() if v is not None
+        name: value if isinstance(value, int | list) else str(value)
+        for name, value in flags.items()
+        if value not in (None, [])
     }
     return [
         *(from_assignment("--set", text) for text in sets or ()),

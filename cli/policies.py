@@ -41,6 +41,8 @@ def evaluate(
     ],
     env_path: options.EnvPath = None,
     example: options.Example = None,
+    scene: options.Scene = None,
+    game_arg: options.GameArgs = None,
     episodes: Annotated[int, Option(min=1, max=10**7, help="How many to score.")] = 100,
     max_steps: options.MaxSteps = 20_000,
     sample: options.Sample = False,
@@ -69,9 +71,10 @@ def evaluate(
     """Score a policy. A run is scored in the game that it trained in."""
     from rich.progress import Progress
 
-    game = {"env_path": env_path, "example": example, "instances": instances, "arenas": arenas}
+    game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    counts = {"instances": instances, "arenas": arenas}
     address = {"host": host, "port": port, "token": token}
-    flags = options.sources(param, sets, seed=seed, **game, **address)
+    flags = options.sources(param, sets, seed=seed, **game, **counts, **address)
     bar = Progress(console=terminal.err, transient=True, disable=not terminal.err.is_terminal)
     with bar:
         task = bar.add_task("Episodes", total=None)

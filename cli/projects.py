@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from gdrl.bridge.errors import ConfigError
 from gdrl.cli import options, terminal
 from gdrl.cli.terminal import command
 
@@ -31,6 +33,7 @@ def install_addon(
         terminal.say(f"Would put the addon in {folder / 'addons' / 'gdrl'}, and enable it.")
     else:
         terminal.say(f"The addon is in {addon.install(project)}, and is enabled.")
+        terminal.say("To add a bot to the game: " + command("gdrl", "new", "--agent", project))
         next_step = "With a Sync node and an AIController2D or AIController3D in the scene, run:"
     if not dry_run:
         terminal.say("If the project is open, choose Project > Reload Current Project.")
@@ -94,14 +97,31 @@ def examples() -> None:
 
 
 def new(
-    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    folder: Annotated[
+        Path, Argument(metavar="DIR", help="A new or empty folder. With --agent, your project.")
+    ],
     example: options.Example = None,
+    agent: Annotated[
+        bool, Option("--agent", help="Adds a bot's scene and script to an existing game.")
+    ] = False,
+    scene: Annotated[
+        str | None, Option(metavar="PATH", help="With --agent: the level that the bot plays.")
+    ] = None,
 ) -> None:
-    """Make a small working Godot project to start from, or a copy of an example."""
+    """Add a bot to your game, make a small Godot project to start from, or copy an example."""
     from gdrl.bridge.process import godot
     from gdrl.engine_plugin.godot import addon
     from gdrl.envs import catalog
 
+    if agent and example:
+        raise ConfigError(
+            "--agent is for a game of your own, and --example copies ours.\nKeep one."
+        )
+    if agent:
+        _add_agent(folder, scene)
+        return
+    if scene:
+        raise ConfigError("--scene names the level for --agent.\nAdd --agent, or leave it out.")
     chosen = catalog.example(example) if example else None
     train = ("gdrl", "train", "--config", folder / "ppo.yaml")
     if isinstance(chosen, catalog.EmulatorExample):
@@ -117,3 +137,25 @@ def new(
             "or with no editor": command(*train, "--env-path", folder),
         }
     )
+
+
+def _add_agent(project: Path, scene: str | None) -> None:
+    from gdrl.engine_plugin.godot import addon
+    from gdrl.engine_plugin.godot.new_agent import files
+
+    level, folder = files.add_agent(project, scene), addon.project_folder(project)
+    terminal.say(f"Wrote {folder / files.SCENE} and {folder / files.SCRIPT}", "bold")
+    names = [one.node.path if one.node.path != "." else one.node.name for one in level.players]
+    terminal.facts(
+        {
+            "level": f"{level.path} (choose another with --scene)",
+            "player": ", ".join(names) if level.has_found_player else "not found: see the script",
+            "presses": " and ".join(
+                json.dumps(one.input_actions, ensure_ascii=False) for one in level.players
+            ),
+        }
+    )
+    terminal.say(f"Now write the reward, at the TODO in {files.SCRIPT}. Then run:")
+    scene_file = (project.parent if project.is_file() else project) / files.SCENE
+    for verb in ("check", "train"):
+        terminal.say("  " + command("gdrl", verb, "--env-path", scene_file))

@@ -25,6 +25,8 @@ def record(
     ),
     env_path: options.EnvPath = None,
     example: options.Example = None,
+    scene: options.Scene = None,
+    game_arg: options.GameArgs = None,
     episodes: Annotated[int, Option(min=1, help="How many to keep.")] = 10,
     random: Annotated[bool, Option("--random", help="Plays at random.")] = False,
     sample: options.Sample = False,
@@ -43,7 +45,8 @@ def record(
 
     if policy and random:
         raise ConfigError("A policy and --random each name a player.\nKeep one.")
-    flags = options.sources(param, sets, env_path=env_path, example=example, seed=seed, port=port)
+    game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    flags = options.sources(param, sets, **game, seed=seed, port=port)
     if policy and is_movie(policy):
         flags = [*record.movie_settings(policy), *flags]
         policy, episodes, max_steps = None, 1, record.LONGEST_MOVIE
@@ -75,6 +78,8 @@ def replay(
     recording: Annotated[Path, Argument(help="One episode's file, a folder of them, or a .bk2.")],
     env_path: options.EnvPath = None,
     example: options.Example = None,
+    scene: options.Scene = None,
+    game_arg: options.GameArgs = None,
     watch: options.Watch = False,
     video: Annotated[Path | None, Option(help="Films it, as .mp4 or .gif.")] = None,
     as_json: options.Json = False,
@@ -83,10 +88,8 @@ def replay(
     from gdrl.training.demos.recordings import files_at
     from gdrl.training.demos.replay import replay
 
-    files, flags = (
-        files_at(recording),
-        options.sources(None, None, env_path=env_path, example=example),
-    )
+    game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    files, flags = files_at(recording), options.sources(None, None, **game)
     if video and len(files) > 1:
         raise ConfigError(f"A video shows one episode.\nName its file, such as {files[0]}.")
     verdicts.conclude([replay(file, flags, watch, video) for file in files], as_json)

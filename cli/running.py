@@ -15,6 +15,8 @@ from gdrl.cli import options, terminal
 def train(
     env_path: options.EnvPath = None,
     example: options.Example = None,
+    scene: options.Scene = None,
+    game_arg: options.GameArgs = None,
     config: Annotated[Path | None, Option(help="A YAML config. Every key is optional.")] = None,
     run_dir: Annotated[Path | None, Option(help="The run folder, if not runs/GAME-N.")] = None,
     timesteps: Annotated[
@@ -43,7 +45,8 @@ def train(
     """Train a policy. With no game named, it waits for Play in the Godot editor."""
     from gdrl.cli.progress import Progress
 
-    game = {"env_path": env_path, "example": example, "instances": instances, "arenas": arenas}
+    game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    counts = {"instances": instances, "arenas": arenas}
     address = {"host": host, "port": port, "token": token}
     flags = options.sources(
         param,
@@ -53,6 +56,7 @@ def train(
         ray_address=ray_address,
         demos=demos,
         **game,
+        **counts,
         **address,
     )
     training.train(
@@ -68,6 +72,8 @@ def train(
 def bench(
     env_path: options.EnvPath = None,
     example: options.Example = None,
+    scene: options.Scene = None,
+    game_arg: options.GameArgs = None,
     seconds: Annotated[float, Option(min=0.01, max=86400, help="How long to measure.")] = 5.0,
     instances: options.Instances = None,
     arenas: options.Arenas = None,
@@ -79,9 +85,8 @@ def bench(
     from gdrl.training.config.sources import combine
     from gdrl.training.diagnostics.bench import bench
 
-    flags = options.sources(
-        param, sets, env_path=env_path, example=example, instances=instances, arenas=arenas
-    )
+    game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    flags = options.sources(param, sets, **game, instances=instances, arenas=arenas)
     result = bench(combine(flags), seconds)
     if as_json:
         print(json.dumps(result))

@@ -27,6 +27,8 @@ def doctor(port: options.Port = None, as_json: options.Json = False) -> None:
 def check(
     env_path: options.EnvPath = None,
     example: options.Example = None,
+    scene: options.Scene = None,
+    game_arg: options.GameArgs = None,
     steps: Annotated[int, Option(min=1, help="How many steps to play.")] = 200,
     save_frames: Annotated[
         Path | None, Option(metavar="DIR", help="Writes what the agents' cameras see.")
@@ -42,9 +44,8 @@ def check(
     from gdrl.training.config.sources import combine
     from gdrl.training.diagnostics.check.verdict import check
 
-    flags = options.sources(
-        param, sets, env_path=env_path, example=example, arenas=arenas, seed=seed, port=port
-    )
+    game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    flags = options.sources(param, sets, **game, arenas=arenas, seed=seed, port=port)
     verdict = check(combine(flags), steps, save_frames)
     if verdict.spec and not as_json:
         terminal.say(f"{verdict.spec.game or 'A game'}, on {verdict.spec.engine}", "bold")

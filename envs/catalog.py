@@ -14,6 +14,7 @@ from filelock import FileLock
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon, export
+from gdrl.engine_plugin.godot.new_agent.files import SCENE
 from gdrl.envs import cartridges
 from gdrl.settings import yaml_file
 
@@ -35,6 +36,11 @@ class Example(ABC):
     @property
     def config(self) -> Path:
         return self.folder / "ppo.yaml"
+
+    @property
+    def scene(self) -> str | None:
+        """The scene with the agent, if the game opens on another."""
+        return f"res://{SCENE}" if (self.folder / SCENE).is_file() else None
 
     @property
     @abstractmethod

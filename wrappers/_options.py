@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
 from gdrl.bridge.options import PoolOptions
@@ -17,6 +17,8 @@ class GameOptions(TypedDict, total=False):
     """`GameEnv` describes each. None stands for the default."""
 
     seed: int | None
+    scene: str | None
+    args: Sequence[str] | None
     action_repeat: int | None
     params: Mapping[str, Any] | None
     watch: bool
@@ -28,10 +30,18 @@ class GameOptions(TypedDict, total=False):
 
 
 def open_pool(
-    env_path: EnvPath, options: Mapping[str, Any], autoreset: Autoreset, instances: int = 1
+    env_path: EnvPath,
+    options: Mapping[str, Any],
+    autoreset: Autoreset,
+    instances: int = 1,
+    *,
+    fixed_agents: bool = True,
 ) -> Pool:
     known = GameOptions.__annotations__
     for name in options.keys() - known:
         raise TypeError(f"{name} is not an argument. Choose from: {', '.join(known)}.")
     given = {name: value for name, value in options.items() if value is not None}
-    return Pool(env_path, PoolOptions(instances, autoreset=autoreset, journal=True, **given))
+    if isinstance(given.get("scene"), os.PathLike):
+        given["scene"] = os.fspath(given["scene"])
+    fixed: dict[str, Any] = {"autoreset": autoreset, "journal": True, "fixed_agents": fixed_agents}
+    return Pool(env_path, PoolOptions(instances, **fixed, **given))

@@ -135,8 +135,8 @@ def require_steady(pool: Pool, policy: PolicySpec) -> None:
 def agents_changed(name: str, verb: str) -> GameError:
     return GameError(
         f"Agent {name} {verb} the game, and SB3 and Gymnasium need the same "
-        f"agents throughout.\n{_USE_TRAIN} Or keep the agents, and put things back in "
-        "on_episode_begin()."
+        f"agents throughout.\n{_USE_TRAIN} Or turn on Sync.reload_on_reset, or keep the agents "
+        "and put things back in on_episode_begin()."
     )
 
 

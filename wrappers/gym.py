@@ -23,9 +23,11 @@ class GameEnv(gymnasium.Env[Any, Any]):
     """One agent. In a scene of many it drives the first, and the others get no actions.
 
     Args:
-        env_path: An exported build, a Godot project folder, a Python game's script or an
-            emulator's profile. None waits for Play in the editor.
+        env_path: An exported build, a Godot project folder or one of its scenes, a Python game's
+            script or an emulator's profile. None waits for Play in the editor.
         seed: The game's seed from its launch on. None draws one.
+        scene: The scene to start in, such as "res://train.tscn". None is the main scene.
+        args: What the game reads from `OS.get_cmdline_user_args()`.
         action_repeat: Physics ticks in a step. None keeps the scene's value.
         params: What the game reads as `params`.
         watch: Shows the game's window, in real time.

@@ -26,7 +26,7 @@ class GameParallelEnv(ParallelEnv[str, Arrays, Any]):
     render_mode = None
 
     def __init__(self, env_path: EnvPath = None, **options: Unpack[GameOptions]) -> None:
-        self._match = Match(open_pool(env_path, options, Autoreset.NEXT_STEP))
+        self._match = Match(open_pool(env_path, options, Autoreset.NEXT_STEP, fixed_agents=False))
         self._game_spec = self._match.pool.spec
         for policy in self._game_spec.policies:
             require_steady(self._match.pool, policy)

@@ -64,7 +64,8 @@ class GameMultiAgentEnv(MultiAgentEnv):
     def __init__(self, config: dict[str, Any]) -> None:
         super().__init__()
         options = dict(config)
-        self._match = Match(open_pool(options.pop("env_path", None), options, Autoreset.NEXT_STEP))
+        path = options.pop("env_path", None)
+        self._match = Match(open_pool(path, options, Autoreset.NEXT_STEP, fixed_agents=False))
         self._flat = {name: _flat_box(own) for name, own in self._match.observation_spaces.items()}
         self._update_names()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from pathlib import Path
 
 from gdrl.bridge.errors import LaunchError
@@ -46,6 +47,10 @@ class GameLog:
         lines = [line[:300] for line in self.tail().splitlines() if line.strip()][-15:]
         return "".join(["\nIts log ends:", *(f"\n  {line}" for line in lines)]) if lines else ""
 
+    def shows_quit(self) -> bool:
+        """Says whether the addon saw the game end itself in the middle of training."""
+        return "gdrl: the game called quit()" in self.tail()
+
     def startup_error(self) -> str | None:
         output = self.tail()
         if problem := godot.parse_error_in(output):
@@ -59,6 +64,8 @@ class GameLog:
                 f"The game cannot open a window.{self.excerpt()}\nOn a Linux server, unset DISPLAY "
                 "and run: sudo apt-get install xvfb libgl1 libgl1-mesa-dri"
             )
+        if missing := re.search(r"gdrl: the game has no scene (.+)", output):
+            return f"The build has no scene {missing[1].strip()}.\nCheck the path, or export again."
         if "no main scene defined" in output:
             return "The project has no main scene.\nChoose one in Project Settings > Run."
         return None

@@ -8,13 +8,13 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from gdrl.bridge.errors import LaunchError
-from gdrl.bridge.process import godot
+from gdrl.bridge.errors import ConfigError, LaunchError
+from gdrl.bridge.process import godot, scenes
 from gdrl.bridge.process.game_log import GameLog
 from gdrl.bridge.process.reaper import OWN_GROUP, Reaper, kill_group
 from gdrl.bridge.wire import old_dialect
@@ -38,6 +38,8 @@ class RenderMode(Enum):
     NONE = ("--headless", "--disable-render-loop")
     CAMERAS = (*_SILENT_WINDOW, "--disable-render-loop", "--gdrl-unseen")
     EVERY_TICK = (*_SILENT_WINDOW, "--resolution", "128x72", "--disable-vsync")
+    #: At the project's own size, as a player sees it.
+    WINDOW = (*_SILENT_WINDOW, "--disable-vsync", "--gdrl-drawn")
 
 
 @dataclass(frozen=True)
@@ -50,27 +52,54 @@ class Game:
     #: An .avi file to which the game records a video.
     movie: Path | None = None
     variables: Mapping[str, str] = field(default_factory=dict)
-    #: Other engines get no arguments.
+    #: Other engines get none of Godot's arguments.
     is_godot: bool = True
+    #: The folder of the project that the editor runs, or None for a build.
+    project: Path | None = None
+    #: The res:// path of the scene to start in, if not the main one.
+    scene: str | None = None
+    #: The user's own arguments for the game.
+    args: tuple[str, ...] = ()
 
     @classmethod
     def at(cls, target: str | os.PathLike[str], **more: Any) -> Game:
-        """Makes one from a build, a project folder, a Python script or an emulator's profile."""
+        """Makes one from a build, a project, a scene, a Python script or an emulator's profile."""
         path = Path(os.path.expanduser(target)).absolute()
+        if scenes.is_scene_file(path):
+            project = scenes.project_of(path)
+            scene = scenes.resource_path(path.relative_to(project).as_posix(), project)
+            return cls.at(project, scene=scene, **more)
         if runs_in_godot(path):
-            return cls(_godot_program(path), **more)
+            program, folder = _godot_program(path)
+            return cls(program, project=folder, **more)
         if not path.is_file():
             raise LaunchError(f"{path} does not exist.\nCheck the game's path.")
         program = (sys.executable, "-u", *_PYTHON_ENGINES[path.suffix.lower()], str(path))
         return cls(program, is_godot=False, **more)
 
-    def command(self, tick_rate: int) -> list[str]:
+    def starting_with(self, scene: str | None, args: Sequence[str]) -> Game:
+        if scene and not self.is_godot:
+            raise ConfigError("Only a Godot game has scenes.\nLeave out --scene.")
+        if args and _EMULATORS[-1] in self.program:
+            raise ConfigError("An emulator takes no arguments.\nSet them in its profile.")
+        path = scenes.resource_path(scene, self.project) if scene else self.scene
+        return replace(self, scene=path, args=tuple(args))
+
+    @property
+    def scene_for_addon(self) -> str | None:
+        """The scene that the addon has to load, since a build refuses one as an argument."""
+        return None if self.project else self.scene
+
+    def command(self, tick_rate: int, more: Sequence[str] = ()) -> list[str]:
+        """`more` are arguments for Godot."""
         if not self.is_godot:
-            return list(self.program)
+            return [*self.program, *self.args]
+        scene = ("--scene", self.scene) if self.project and self.scene else ()
         display = () if self.visible else self.render_mode.value
         recording = ("--write-movie", str(self.movie)) if self.movie else ()
         pace = ["--fixed-fps", str(tick_rate), "--gdrl-fixed-fps"]
-        return [*self.program, *display, *recording, *pace]
+        own = ("--", *self.args) if self.args else ()
+        return [*self.program, *scene, *display, *recording, *pace, *more, *own]
 
 
 def is_movie(path: Path) -> bool:
@@ -81,8 +110,8 @@ def runs_in_godot(path: Path) -> bool:
     return path.suffix.lower() not in _PYTHON_ENGINES or path.is_dir()
 
 
-def _godot_program(path: Path) -> tuple[str, ...]:
-    """Returns the command that runs a build or a project, which it imports if needed."""
+def _godot_program(path: Path) -> tuple[tuple[str, ...], Path | None]:
+    """Returns the command that runs a build or a project, and the project, imported if needed."""
     if not path.exists():
         # Explorer and Finder hide these endings, so people leave them out.
         named = (Path(f"{path}{ending}") for ending in _BUILD_SUFFIXES.get(sys.platform, ()))
@@ -94,10 +123,10 @@ def _godot_program(path: Path) -> tuple[str, ...]:
             raise LaunchError(f'{path} lacks the gdrl addon.\nRun: gdrl addon install "{path}"')
         editor = godot.find_editor()
         godot.import_if_needed(editor, path)
-        return (str(editor), "--path", str(path))
+        return (str(editor), "--path", str(path)), path
     path = godot.program_in(path)
     _check_build(path)
-    return (str(path),)
+    return (str(path),), None
 
 
 def _check_build(path: Path) -> None:

@@ -37,6 +37,12 @@ class Welcome:
     realtime: bool = False
     spin_usec: int = 0
     demonstrate: bool = False
+    fixed_agents: bool = False
+    #: How often a game that has nobody to decide, as in a pause, says that it is alive.
+    heartbeat_msec: int = 0
+    #: For a game that gdrl did not launch: how it should have been started.
+    scene: str | None = None
+    args: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,11 @@ class HandshakeTimeoutError(GameError):
 
 
 class NeedsDisplayError(GameError):
-    """The game has a camera, and was started with nothing to draw on."""
+    """The game has a camera, or another use for a display, and was started with none."""
+
+
+class NeedsDrawingError(NeedsDisplayError):
+    """The game's logic depends on what is drawn, so every tick must be."""
 
 
 class State(Enum):
@@ -93,6 +103,8 @@ _EXPECTED = {
     State.AWAITING_STEP: ("step", State.IDLE),
     State.AWAITING_STATE: ("state", State.IDLE),
 }
+_AT_ANY_TIME = ("error", "warning", "heartbeat")
+_NEEDS = {"display": NeedsDisplayError, "drawing": NeedsDrawingError}
 
 
 def encode(message: dict[str, Any]) -> bytes:
@@ -150,6 +162,10 @@ class Protocol:
         self.origin: Any = None
         #: Params that wait to be sent with the next step or reset.
         self.new_params: Mapping[str, Any] | None = None
+        #: Whether the game said that it can start in another scene.
+        self.takes_scene = False
+        #: Counts the game's signs of life during long steps.
+        self.heartbeats = 0
         self._body = self._last_step = bytearray()
         self._warn, self._token, self._launched = warn, token, launched
         self._dialect: _MsgpackDialect | old_dialect.OldDialect = _MsgpackDialect()
@@ -240,12 +256,15 @@ class Protocol:
         expected, then = _EXPECTED.get(self.state, (None, self.state))
         kind = message["type"]
         if kind != expected:
-            if kind not in ("error", "warning") or self.state is State.AWAITING_HELLO:
+            if kind not in _AT_ANY_TIME or self.state is State.AWAITING_HELLO:
                 raise ValueError(f'"{kind}" is out of turn')
             if kind == "error":
-                failure = NeedsDisplayError if message.get("needs") == "display" else GameError
+                failure = _NEEDS.get(str(message.get("needs")), GameError)
                 raise failure(str(message["message"])[:MAX_TEXT])
-            self._warn(str(message["message"])[:MAX_TEXT])
+            if kind == "heartbeat":
+                self.heartbeats += 1
+            else:
+                self._warn(str(message["message"])[:MAX_TEXT])
             return None
         event: Event
         if kind == "step":
@@ -282,5 +301,6 @@ class Protocol:
         self.roster.update(message, len(policies))
         if not all(map(self.roster.of_policy, range(len(policies)))):
             raise ValueError("each policy needs an agent")
+        self.takes_scene = message.get("takes_scene") is True
         identity = self.hello.game, self.hello.engine, self.hello.capabilities
         return GameSpec(*identity, tick_rate, repeat, self._autoreset, policies)

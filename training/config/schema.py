@@ -17,6 +17,7 @@ from gdrl.bridge.options import (
     MAX_SEED,
     PoolOptions,
 )
+from gdrl.bridge.process import scenes
 from gdrl.bridge.spec import Autoreset
 from gdrl.envs import catalog
 from gdrl.settings.fields import AnyCase, Count, Fraction, Positive, Real, Section, Whole
@@ -27,12 +28,15 @@ from gdrl.training.config.levels import Levels, as_draw
 FORMAT = 1
 
 _MAP = BeforeValidator(lambda given: {} if given is None else given)
+_LIST = BeforeValidator(lambda given: [] if given is None else given)
 _SWITCH = BeforeValidator(lambda given: {} if given is True else None if given is False else given)
 
 
 class EnvConfig(Section):
     path: str | None = None
     example: str | None = None
+    scene: str | None = None
+    args: Annotated[list[str], _LIST] = Field(default_factory=list)
     instances: Annotated[Count, Field(le=MAX_INSTANCES)] | None = None
     action_repeat: Annotated[Count, Field(lt=2**31)] | None = None
     params: Annotated[dict[str, JsonValue], _MAP] = Field(default_factory=dict)
@@ -45,6 +49,8 @@ class EnvConfig(Section):
     def name(self) -> str:
         """The game's short name, after which its runs are named."""
         path = Path(self.example or self.path or "editor")
+        if scenes.is_scene_file(path):
+            return f"{path.parent.name}-{path.stem}"
         return path.parent.name if path.name in ("project.godot", catalog.PROFILE) else path.stem
 
     @property
@@ -121,6 +127,8 @@ class Config(Section):
     def pool_options(self, **more: Any) -> PoolOptions:
         own = self.env.model_dump(exclude={"path", "example"})
         own |= {"instances": self.env.instances or 1, "params": self.params(), "seed": self.seed}
+        if self.env.example and not self.env.scene:
+            own["scene"] = catalog.example(self.env.example).scene
         return PoolOptions(**own | more)
 
     def single_arena_options(self, **more: Any) -> PoolOptions:

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.process import scenes
 from gdrl.envs import catalog
 from gdrl.settings import yaml_file
 from gdrl.settings.validation import Keys, Source, setter_of, unknown_keys, validated
@@ -142,6 +143,8 @@ def _overlaid(sources: Sequence[Source]) -> dict[str, Any]:
         own, known = source.values.get("env"), values.get("env")
         if isinstance(own, dict) and isinstance(known, dict) and own.keys() & {"path", "example"}:
             values["env"] = {**known, "path": None, "example": None}
+            if scenes.is_scene_file(Path(str(own.get("path")))):
+                values["env"]["scene"] = None
         values = _merged(values, source.values)
     return values
 

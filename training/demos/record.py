@@ -58,7 +58,7 @@ def record(
         env = {"params": dict(options.params), "action_repeat": pool.spec.action_repeat}
         settings = {
             "seed": config.seed,
-            "env": config.env.model_dump(include={"path", "example"}) | env,
+            "env": config.env.model_dump(include={"path", "example", "scene", "args"}) | env,
         }
         for number in itertools.count(_last_number(folder) + 1):
             kept = Recording(settings, policies, player, instance_seed(config.seed, number), {})

@@ -135,7 +135,7 @@ class RunFolder:
         }
         if config.levels:
             values["levels"] = config.levels.model_dump(exclude_none=True)
-        values["env"] = {key: value for key, value in values["env"].items() if value is not None}
+        values["env"] = {key: own for key, own in values["env"].items() if own not in (None, [])}
         # Inside a Godot project, this keeps the run out of its imports and exports.
         if engine and not (self.path / "project.godot").exists():
             append(self.path / ".gdignore", b"")

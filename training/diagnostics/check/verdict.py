@@ -2,24 +2,30 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import itertools
+import logging
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from gdrl.bridge.batch import Batch
 from gdrl.bridge.errors import GameError, LaunchError
 from gdrl.bridge.pool import Pool
+from gdrl.bridge.process.launcher import Game, RenderMode
 from gdrl.bridge.spec import GameSpec
 from gdrl.training.config.schema import Config
-from gdrl.training.diagnostics.check import frames, symptoms
+from gdrl.training.diagnostics.check import arenas, frames, symptoms
 from gdrl.training.diagnostics.check.trial import Steps, Trial, divergence
 from gdrl.training.diagnostics.findings import Finding
 
 #: Each probe plays as many steps as the first one managed in this time.
 PLAY_SECONDS = 2.0
+#: Drawing in software is slow, so that probe may play fewer steps.
+DRAWN_SECONDS = 6.0
 MOST_VARIED_ACTIONS = 8
 #: Over a second in all, so that even a clock of whole seconds shows.
 PAUSES = {1: 0.05, 2: 0.3, 4: 0.75}
@@ -29,7 +35,10 @@ _REMEDIES = {
     "your own, the clock, and threads.",
     "speed": "Count ticks or add up delta, instead of reading Time or the frame rate.",
     "reset": "Put everything back in on_episode_begin(): velocities, timers, counters and the last "
-    "action. For rigid bodies, use Arenas with own_worlds.",
+    "action. For rigid bodies, use Arenas with own_worlds. Or turn on Sync.reload_on_reset, and "
+    "put back only what autoloads and static variables hold.",
+    "display": "Training has no display, so the bot would learn another game. Look for a script "
+    "that reads the window, the mouse's position, a viewport's texture or a shader's result.",
     "snapshot": "save_state() must hold all that the next steps depend on.",
 }
 _OTHER_ENGINES = {
@@ -46,7 +55,32 @@ class Verdict:
 
 
 def check(config: Config, steps: int, frames_folder: Path | None) -> Verdict:
-    verdict, probes = Verdict(), _Probes(config)
+    verdict = Verdict()
+    with _warnings_as_findings(verdict.findings):
+        _run_probes(config, steps, frames_folder, verdict)
+    return verdict
+
+
+@contextlib.contextmanager
+def _warnings_as_findings(findings: list[Finding]) -> Iterator[None]:
+    """Every process of the game would log its warnings again."""
+
+    def keep(record: logging.LogRecord) -> bool:
+        if record.levelno == logging.WARNING:
+            text, _, remedy = record.getMessage().partition("\n")
+            finding = Finding("warning", "game", text, remedy or "Look at that place in the game.")
+            findings.extend([finding] if finding not in findings else [])
+        return record.levelno != logging.WARNING
+
+    logging.getLogger("gdrl").addFilter(keep)
+    try:
+        yield
+    finally:
+        logging.getLogger("gdrl").removeFilter(keep)
+
+
+def _run_probes(config: Config, steps: int, frames_folder: Path | None, verdict: Verdict) -> None:
+    probes = _Probes(config)
     try:
         with probes.launch() as pool:
             verdict.spec = pool.spec
@@ -54,13 +88,12 @@ def check(config: Config, steps: int, frames_folder: Path | None) -> Verdict:
             if config.env.waits_for_play:
                 text = "Repeatability was not checked, since that needs fresh processes."
                 verdict.findings.append(Finding("warning", "repeat", text, "Give --env-path."))
-                return verdict
+                return
         for found in probes.repeatability(pool.spec):
             other = found.remedy and not pool.spec.is_godot and _OTHER_ENGINES.get(found.subject)
             verdict.findings.append(dataclasses.replace(found, remedy=other or found.remedy))
     except (GameError, LaunchError) as error:
         verdict.findings.append(Finding.of("fault", "game", error))
-    return verdict
 
 
 class _Probes:
@@ -68,9 +101,12 @@ class _Probes:
         self._config, self._trial = config, Trial(config.seed ^ 1)
         self._first: Steps = []
 
-    def launch(self) -> Pool:
-        options = self._config.pool_options(instances=1, max_restarts=0, journal=True)
-        return Pool(self._config.env.target(), options)
+    def launch(self, game: Game | None = None, **params: Any) -> Pool:
+        params = self._config.params() | params
+        options = self._config.pool_options(
+            instances=1, max_restarts=0, journal=True, params=params
+        )
+        return Pool(game or self._config.env.target(), options)
 
     def first_play(self, pool: Pool, steps: int, folder: Path | None) -> Iterator[Finding]:
         play, policies = self._trial.play(pool), pool.spec.policies
@@ -105,7 +141,31 @@ class _Probes:
         with self.launch() as pool:
             slow = dataclasses.replace(self._trial, pause=lambda step: PAUSES.get(step, 0))
             yield _finding("speed", "At a slower pace it plays the same", self._compare(pool, slow))
+        if spec.is_godot and "snapshots" in spec.capabilities:
+            yield from self._with_a_display()
+            yield from arenas.probe(self.launch, self._trial.seed, len(self._first))
         yield from self._idle_actions(spec)
+
+    def _with_a_display(self) -> Iterator[Finding]:
+        target = self._config.env.target()
+        assert target
+        try:
+            pool = self.launch(Game.at(target, render_mode=RenderMode.WINDOW))
+        except LaunchError as error:
+            text = "The game could not be played with a display, to compare."
+            yield Finding("warning", "display", text, str(error))
+            return
+        with pool:
+            drawn = list(
+                _for_a_while(
+                    itertools.islice(self._trial.play(pool), len(self._first)), DRAWN_SECONDS
+                )
+            )
+            found = divergence(pool, iter(drawn), self._first)
+        expected = (
+            f"With a display it plays the same{'' if found else f' for {len(drawn) - 1} steps'}"
+        )
+        yield _finding("display", expected, found)
 
     def _within_a_process(self, pool: Pool) -> Iterator[Finding]:
         list(itertools.islice(Trial(self._trial.seed ^ 2).play(pool), len(self._first) // 2 + 2))
@@ -128,14 +188,21 @@ class _Probes:
             with self.launch() as pool:
                 if not self._compare(pool, dataclasses.replace(self._trial, varied=varied)):
                     text = f'The action "{varied[1]}" changed no observation and no reward.'
-                    yield Finding("warning", "actions", text, "Does set_action() pass it on?")
+                    yield Finding(
+                        "warning",
+                        "actions",
+                        text,
+                        "Does the game read it, and does the agent see its effect?",
+                    )
 
     def _compare(self, pool: Pool, trial: Trial) -> str | None:
         return divergence(pool, trial.play(pool), self._first)
 
 
-def _for_a_while(steps: Iterator[list[Batch]]) -> Iterator[list[Batch]]:
-    deadline = time.monotonic() + PLAY_SECONDS
+def _for_a_while(
+    steps: Iterator[list[Batch]], seconds: float = PLAY_SECONDS
+) -> Iterator[list[Batch]]:
+    deadline = time.monotonic() + seconds
     for count, step in enumerate(steps):
         yield step
         if time.monotonic() > deadline and count > max(PAUSES):

@@ -1,7 +1,7 @@
 class_name AIController2D
 extends Node2D
-## Makes a node an agent in a 2D game. Extend it, and write [method get_obs],
-## [method get_action_space] and [method set_action].
+## Makes a node an agent in a 2D game. Extend it, and write [method get_obs]. Then set
+## [member input_actions], or write [method get_action_space] and [method set_action].
 ##
 ## The scene also needs a [Sync] node. A script may override [code]_ready()[/code] and
 ## [code]_physics_process()[/code] without calling [code]super[/code].
@@ -17,6 +17,12 @@ enum ControlModes {
 const _Agent := preload("core/agent.gd")
 const _Session := preload("core/session.gd")
 
+## The actions of the project's Input Map that the agent presses, such as
+## [code][["move_left", "move_right"], "jump"][/code]. A name is a button. Of a list, at most one is
+## held. [code]{"axis": ["left", "right"]}[/code] is an analogue stick, and
+## [code]{"mouse": 600}[/code] moves the mouse by up to that many pixels a second. Set it before the
+## game starts.
+@export var input_actions := []
 ## Who plays this agent.
 @export var control_mode := ControlModes.INHERIT_FROM_SYNC
 ## The trained policy for this agent, in place of [member Sync.onnx_model_path].
@@ -86,6 +92,10 @@ func _notification(what: int) -> void:
 		set_physics_process(is_physics_processing() and _gdrl.overrides("_physics_process"))
 	elif what == NOTIFICATION_EXIT_TREE and not Engine.is_editor_hint():
 		_Session.of(self).exit(_gdrl)
+	elif what == NOTIFICATION_PAUSED:
+		_Agent.may_be_paused = true
+	elif what == NOTIFICATION_PREDELETE and _gdrl.node == self:
+		_gdrl.leave()
 
 
 func _ready() -> void:
@@ -144,8 +154,15 @@ func on_episode_begin() -> void:
 	pass
 
 
+## Optional. Called as an episode ends, also at its time limit or because this node is freed.
+## Rewards and stats from here still count for that episode.
+func on_episode_end(_truncated: bool) -> void:
+	pass
+
+
 ## Optional. What a person's input, or a script, would do now, in the form that [method set_action]
-## gets. [code]gdrl record[/code] plays and keeps these actions.
+## gets. [code]gdrl record[/code] plays and keeps these actions. It reads [member input_actions] by
+## itself.
 func get_action() -> Variant:
 	return null
 

@@ -6,6 +6,7 @@ extends Node
 ## The trainer's parameter [code]arenas[/code], which [code]--arenas N[/code] sets, overrides the
 ## counts. The editor shows one copy.
 
+const _Learners := preload("link/learners.gd")
 const _OwnWorld := preload("core/own_world.gd")
 const _Session := preload("core/session.gd")
 
@@ -71,6 +72,7 @@ func _add_copy(offset: Vector2) -> void:
 		arena.position += Vector3(offset.x, 0.0, offset.y)
 	elif arena is Node2D or arena is Control:
 		arena.position += offset
+	arena.set_meta(_Learners.ARENA, true)
 	_made.append(arena)
 	add_child(arena, true)
 
@@ -78,6 +80,7 @@ func _add_copy(offset: Vector2) -> void:
 func _add_world(is_shown: bool) -> void:
 	var holder := SubViewportContainer.new() if is_shown else Node.new()
 	holder.name = "Arena"
+	holder.set_meta(_Learners.ARENA, true)
 	if is_shown:
 		holder.stretch = true
 		holder.set_anchors_preset(Control.PRESET_FULL_RECT)

@@ -1,12 +1,14 @@
 @tool
 extends EditorPlugin
-## Imports policies, and lets Play train at full speed.
+## Imports policies, and lets Play train at full speed, in the trainer's scene.
 
 const _OnnxImporter := preload("editor/onnx_importer.gd")
 const _TickPacer := preload("core/tick_pacer.gd")
 const _SceneChecks := preload("editor/scene_checks.gd")
+const _TrainerConnector := preload("link/trainer_connector.gd")
 
 const TRAINING := 1
+const ASK_MSEC := 200
 
 var _importer := _OnnxImporter.new()
 
@@ -19,25 +21,50 @@ func _exit_tree() -> void:
 	remove_import_plugin(_importer)
 
 
-## With --fixed-fps each frame is exactly one tick, and Sync sets the pace.
+## Starts the game as a waiting trainer wants it. With --fixed-fps each frame is exactly one tick,
+## and Sync sets the pace.
 func _run_scene(scene: String, args: PackedStringArray) -> PackedStringArray:
 	var path: String = scene if scene else ProjectSettings.get_setting("application/run/main_scene")
-	var packed := load(path) as PackedScene if ResourceLoader.exists(path) else null
-	if packed != null and _has_training_sync(packed.get_state()):
+	var sync: Variant = _sync_in(path)
+	if sync != null and sync.get("control_mode", TRAINING) != TRAINING:
+		return args
+	var wishes := _ask_trainer(sync if sync != null else {})
+	if wishes.get("scene") and ResourceLoader.exists(wishes.scene):
+		args.append_array(["--scene", wishes.scene])
+		sync = _sync_in(wishes.scene)
+	if sync != null and sync.get("control_mode", TRAINING) == TRAINING:
 		var rate: int = ProjectSettings.get_setting("physics/common/physics_ticks_per_second")
 		args.append_array(["--fixed-fps", str(rate), _TickPacer.FIXED_FPS_ARGUMENT])
+	if wishes.get("args"):
+		args.append_array(["--"] + wishes.args)
 	return args
 
 
-func _has_training_sync(state: SceneState) -> bool:
+## Returns the welcome of a trainer that is waiting for Play. It goes on waiting afterwards.
+func _ask_trainer(sync: Dictionary) -> Dictionary:
+	var connector := _TrainerConnector.new(sync)
+	connector.try_connect(ASK_MSEC)
+	if connector.connection != null:
+		connector.connection.close("the editor only asked")
+	return connector.welcome
+
+
+## Returns the stored properties of the scene's Sync node, or null if it has none.
+func _sync_in(path: String) -> Variant:
+	var packed := load(path) as PackedScene if ResourceLoader.exists(path) else null
+	return _sync_among(packed.get_state()) if packed != null else null
+
+
+func _sync_among(state: SceneState) -> Variant:
 	for node in state.get_node_count():
 		var properties := {}
 		for index in state.get_node_property_count(node):
 			var property := state.get_node_property_name(node, index)
 			properties[property] = state.get_node_property_value(node, index)
 		if _SceneChecks.derives(properties.get("script"), "Sync"):
-			return properties.get("control_mode", TRAINING) == TRAINING
+			return properties
 		var inner := state.get_node_instance(node)
-		if inner != null and _has_training_sync(inner.get_state()):
-			return true
-	return false
+		var found: Variant = _sync_among(inner.get_state()) if inner != null else null
+		if found != null:
+			return found
+	return null

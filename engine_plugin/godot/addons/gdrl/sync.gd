@@ -24,6 +24,9 @@ const _Session := preload("core/session.gd")
 ## Physics ticks from one decision to the next. A trainer may override it, and a trained policy
 ## keeps the value that it learned with.
 @export_range(1, 16, 1, "or_greater") var action_repeat := 8
+## Each episode begins by loading the scene anew, so the game needs no reset code. When one agent's
+## episode ends, those of the others are truncated. Autoloads stay as they are.
+@export var reload_on_reset := false
 ## A policy from [code]gdrl export[/code], for agents that name none of their own.
 @export_file("*.onnx") var onnx_model_path := "":
 	set(path):
@@ -58,6 +61,8 @@ func _ready() -> void:
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE and not Engine.is_editor_hint():
 		_Session.of(self).attach(self)
+	elif what == NOTIFICATION_EXIT_TREE and not Engine.is_editor_hint():
+		_Session.of(self).read_settings()
 	elif what == NOTIFICATION_EDITOR_POST_SAVE:
 		update_configuration_warnings()
 

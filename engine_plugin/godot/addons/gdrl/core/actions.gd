@@ -3,12 +3,13 @@ extends RefCounted
 
 const _Agent := preload("agent.gd")
 const _Space := preload("space.gd")
+const _VirtualDevice := preload("../input/virtual_device.gd")
 
 
 ## Calls set_action() on each agent. [param columns] has a flat Array for each space, with a row for
 ## each agent.
 static func apply(agents: Array[_Agent], spaces: Array[_Space], columns: Array[Array]) -> void:
-	if spaces.size() == 1:
+	if spaces.size() == 1 and not _VirtualDevice.is_used:
 		_apply_single_key(agents, spaces[0], columns[0])
 		return
 	var actions: Array[Dictionary] = []
@@ -28,9 +29,15 @@ static func apply(agents: Array[_Agent], spaces: Array[_Space], columns: Array[A
 				at += width
 	var row := 0
 	for agent in agents:
-		if agent.present:
-			agent.node.set_action(actions[row])
+		apply_to(agent, actions[row])
 		row += 1
+
+
+static func apply_to(agent: _Agent, action: Dictionary) -> void:
+	if agent.present:
+		if agent.inputs != null and agent.state == _Agent.State.RUNNING:
+			agent.inputs.press(action)
+		agent.node.set_action(action)
 
 
 static func _apply_single_key(agents: Array[_Agent], space: _Space, column: Array) -> void:

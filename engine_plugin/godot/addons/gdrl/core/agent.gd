@@ -14,10 +14,14 @@ enum State {
 	GONE,
 }
 
+const _Coroutines := preload("coroutines.gd")
+const _InputActions := preload("../input/input_actions.gd")
 const _LegacyReset := preload("legacy_reset.gd")
 
 ## Physics ticks since the game began.
 static var tick := 0
+## False while no agent is paused, which saves asking each.
+static var may_be_paused := false
 
 static var _overridden := {}
 
@@ -29,6 +33,8 @@ var id := -1
 var place := 0
 ## The controller's node path, kept for messages, which may outlive the node.
 var path := ""
+## Its policy's name and its team, kept for the agent that may replace it.
+var role := []
 var state := State.NEW:
 	set(value):
 		state = value
@@ -47,11 +53,15 @@ var began_at := 0
 var before_first_decision := false
 var on_request := false
 var requested := false
-## For an agent that decides on request: the columns and the row of its last observation.
+## For an agent that sits out steps: the columns and the row of its last observation.
 var last_observation := []
 ## Its latest observations in this episode, if it stacks them.
 var frame_history := []
 var episode := -1
+## Whether its rng and params are already those of the coming episode.
+var is_prepared := false
+## What it presses, if its controller has input_actions.
+var inputs: _InputActions
 ## The reward collected for the current step.
 var step_reward := 0.0
 ## Values from record_stat() that nobody has taken yet, by name.
@@ -67,6 +77,7 @@ var has_own_zeroing := false
 var has_own_done := false
 
 var _sensors := {}
+var _was_told_of_end := false
 
 
 ## Orders agents as their nodes are in the scene tree.
@@ -102,6 +113,20 @@ func is_done() -> bool:
 	return state > State.RUNNING
 
 
+## Whether the game has stopped this agent's node, or all time.
+func is_stopped() -> bool:
+	return present and (Engine.time_scale == 0.0 or not node.can_process())
+
+
+## Whether it is stopped in mid-episode. One that has asked for a decision still gets it.
+func is_paused() -> bool:
+	return state == State.RUNNING and not (on_request and requested) and is_stopped()
+
+
+func current_role() -> Array:
+	return [node.policy_name, node.team]
+
+
 func ticks() -> int:
 	return 0 if state == State.NEW else tick - began_at
 
@@ -123,7 +148,8 @@ func begin() -> void:
 	frame_history.clear()
 	legacy.begin(tick)
 	on_request = node.decide_on_request
-	node.on_episode_begin()
+	_was_told_of_end = false
+	_Coroutines.call_and_warn(node, "on_episode_begin")
 	if present:
 		# What built up between episodes belongs to neither, also in a get_reward() of the game's.
 		discard_reward()
@@ -144,12 +170,37 @@ func end(by_truncation: bool) -> void:
 		truncated = by_truncation
 		requested = false
 		ended.emit(self)
+		_tell_of_end(by_truncation)
 	elif state == State.ENDING and not by_truncation:
 		truncated = false
 
 
+## Call this when the controller is going for good, at the last moment that it can be called.
+func leave() -> void:
+	if state == State.RUNNING and not _was_told_of_end and is_instance_valid(node):
+		_tell_of_end(false)
+		if not present:
+			collect_last_reward()
+
+
+func collect_last_reward() -> void:
+	step_reward += node.reward
+	node.reward = 0.0
+
+
+## Abandons the episode, which then has no ending.
+func rest() -> void:
+	state = State.RESTING
+	release_inputs()
+
+
+func release_inputs() -> void:
+	if inputs != null:
+		inputs.release()
+
+
 func record_stat(stat_name: String, value: float) -> void:
-	if keeps_stats and in_play:
+	if keeps_stats and (state == State.RUNNING or state == State.ENDING):
 		stats.get_or_add(stat_name, []).append(value)
 
 
@@ -177,6 +228,13 @@ func overrides(method: String) -> bool:
 		var is_it := func(entry: Dictionary) -> bool: return entry.name == method
 		_overridden[key] = node.get_script().get_script_method_list().filter(is_it).size() > 1
 	return _overridden[key]
+
+
+func _tell_of_end(by_truncation: bool) -> void:
+	release_inputs()
+	if not _was_told_of_end:
+		_was_told_of_end = true
+		_Coroutines.call_and_warn(node, "on_episode_end", [by_truncation])
 
 
 func _update_in_play() -> void:

@@ -19,6 +19,9 @@ var teleports: _Teleports
 
 var _drawn_keys := []
 var _next_place := 0
+## What the draws of Sync.params depend on, once the scene has been loaded anew.
+var _scene_key := ""
+var _is_loading := false
 var _has_lost_agents := false
 var _next_limit := NEVER
 var _with_own_done: Array[_Agent] = []
@@ -31,7 +34,9 @@ func _init(tree: SceneTree) -> void:
 func add(agent: _Agent) -> void:
 	agent.place = _next_place
 	_next_place += 1
-	prepare(agent)
+	# The _ready() of a scene that is loaded for an episode sees that episode's rng and params.
+	agent.is_prepared = _is_loading
+	prepare(agent, 1 if _is_loading else 0)
 	agents.append(agent)
 	if agent.has_own_done:
 		_with_own_done.append(agent)
@@ -41,8 +46,6 @@ func add(agent: _Agent) -> void:
 func remove(agent: _Agent) -> void:
 	agents.erase(agent)
 	_has_lost_agents = true
-	if agents.is_empty():
-		_next_place = 0
 	_with_own_done.erase(agent)
 	agent.limit_changed.disconnect(_note_limit_of)
 
@@ -56,11 +59,13 @@ func begin(beginning: Array[_Agent]) -> void:
 	var places_things := false
 	# One agent's on_episode_begin() must not be able to end what is left of another's episode.
 	for agent in beginning:
-		agent.state = _Agent.State.RESTING
+		agent.rest()
 		if agent.present:
 			agent.episode += 1
 			places_things = places_things or not agent.legacy.enabled or agent.world != null
-			prepare(agent)
+			if not agent.is_prepared:
+				prepare(agent)
+			agent.is_prepared = false
 			if agent.world != null:
 				worlds[agent.world.get_ref()] = true
 	for world: RefCounted in worlds:
@@ -76,8 +81,8 @@ func begin(beginning: Array[_Agent]) -> void:
 
 ## Seeds the agent's rng and samples its params. Both depend on nothing but the run's seed, the
 ## agent's place and the episode's number.
-func prepare(agent: _Agent) -> void:
-	var seed_key := "%d/%d/%d" % [run_seed, agent.place, agent.episode]
+func prepare(agent: _Agent, episodes_ahead: int = 0) -> void:
+	var seed_key := "%d/%d/%d" % [run_seed, agent.place, agent.episode + episodes_ahead]
 	agent.node.rng.seed = _RandomParams.seed_for(seed_key)
 	agent.node.params = (
 		_RandomParams.resolve(params, _drawn_keys, seed_key) if _drawn_keys else params
@@ -85,7 +90,23 @@ func prepare(agent: _Agent) -> void:
 
 
 func scene_params() -> Dictionary:
-	return _RandomParams.resolve(params, _drawn_keys, str(run_seed)) if _drawn_keys else params
+	var seed_key := _scene_key if _scene_key else str(run_seed)
+	return _RandomParams.resolve(params, _drawn_keys, seed_key) if _drawn_keys else params
+
+
+## Call this before a scene is loaded anew. Its params are those that its first agent will draw.
+func start_loading() -> void:
+	_is_loading = true
+	_scene_key = "%d/%d/0" % [run_seed, _next_place]
+	seed(_RandomParams.seed_for(_scene_key + "/load"))
+
+
+func finish_loading() -> void:
+	if _is_loading:
+		# Many games call randomize() as they start.
+		seed(_RandomParams.seed_for(_scene_key + "/play"))
+	_is_loading = false
+	epoch = _Agent.tick + 1
 
 
 ## Sets the run's seed, and starts counting episodes again.
@@ -97,6 +118,7 @@ func reseed(new_seed: int) -> void:
 	for index in agents.size():
 		agents[index].place = index
 		agents[index].episode = -1
+		agents[index].is_prepared = false
 	_next_place = agents.size()
 
 

@@ -85,7 +85,7 @@ func _add_each_key(given: Variant, frame_history: Array) -> bool:
 	if _newest_frame != null:
 		return _add_stacked(given, frame_history)
 	if given is not Dictionary:
-		error = "sent no Dictionary at step {step}.\nget_obs() must always return one."
+		error = "sent no Dictionary at step {step}.\nget_obs() must always return one, and not await."
 		return false
 	var observation: Dictionary = given
 	rows += 1

@@ -3,6 +3,7 @@ extends RefCounted
 ## world forgets its earlier contacts.
 
 const _Agent := preload("agent.gd")
+const _OnScreen := preload("../parity/on_screen.gd")
 
 var _scene: PackedScene
 var _holder: Node
@@ -34,6 +35,8 @@ func _build() -> void:
 	_viewport.own_world_3d = true
 	if not _is_shown:
 		_viewport.size = Vector2i(2, 2)
+		_viewport.size_2d_override = _holder.get_viewport().get_visible_rect().size
+		_viewport.set_meta(_OnScreen.AS_IF_DRAWN, true)
 		_viewport.render_target_update_mode = SubViewport.UPDATE_DISABLED
 	_viewport.add_child(arena)
 	_holder.add_child(_viewport)

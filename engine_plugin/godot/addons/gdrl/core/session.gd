@@ -1,19 +1,22 @@
 extends RefCounted
 ## Keeps track of the scene's agents and the trainer, and advances them at each physics tick.
 ##
-## There is one for the whole process, so that it outlasts a change of scene. Its tick runs from
-## one physics_frame signal to the next, and so includes the physics step and its contacts.
-
-enum Stage { NO_SYNC, LOADED, WARMING_UP, PLAYING }
+## There is one for the whole process, so that it outlasts a change of scene. It acts as a tick
+## begins, after the contacts of the last physics step. With input actions it acts as a tick ends,
+## since Godot reports a press only in the tick after it.
 
 const _Agent := preload("agent.gd")
 const _AgentRouter := preload("agent_router.gd")
 const _TrainerConnector := preload("../link/trainer_connector.gd")
 const _Episodes := preload("episodes.gd")
 const _LateTick := preload("late_tick.gd")
+const _Parity := preload("../parity/parity.gd")
+const _Pauses := preload("pauses.gd")
+const _Scenes := preload("scenes.gd")
 const _TickPacer := preload("tick_pacer.gd")
 const _StatusLine := preload("status_line.gd")
 const _Training := preload("../link/training.gd")
+const _VirtualDevice := preload("../input/virtual_device.gd")
 
 const LAUNCHED_CONNECT_MSEC := 30_000
 const FIRST_CONNECT_MSEC := 200
@@ -25,16 +28,20 @@ var episodes: _Episodes
 var is_watched := false
 
 var _tree: SceneTree
-var _ticked: Signal
 var _sync: Node
-var _stage := Stage.NO_SYNC
-var _was_paused := false
+var _scenes: _Scenes
+var _pauses: _Pauses
+var _parity: _Parity
 var _pacer := _TickPacer.new()
 var _router: _AgentRouter
+var _late_tick: _LateTick
+## The physics frame that was last dealt with.
+var _frame := -1
 ## Set while a game that a person started is looking for a trainer.
 var _connector: _TrainerConnector
 var _refusal := ""
 var _status: _StatusLine
+var _was_closed_by_person := false
 var _next_id := 0
 var _unassigned: Array[_Agent] = []
 var _absent: Array[_Agent] = []
@@ -55,34 +62,49 @@ static func of(node: Node) -> RefCounted:
 func _init(tree: SceneTree) -> void:
 	_tree = tree
 	episodes = _Episodes.new(tree)
+	_pauses = _Pauses.new(episodes)
+	_scenes = _Scenes.new(tree, episodes)
+	_scenes.unloaded.connect(_remove_absent)
+	_scenes.leaving.connect(_on_scene_leaving)
+	_parity = _Parity.new(tree, _pacer)
+	_parity.needs.connect(_on_need)
+	_parity.warning.connect(warn)
+	_Agent._Coroutines.on_await = _on_await
 	_create_router()
-	_tick_on(tree.physics_frame)
+	tree.physics_frame.connect(_on_physics_frame)
+	tree.root.close_requested.connect(func() -> void: _was_closed_by_person = true)
 	tree.root.tree_exited.connect(_on_quit)
 
 
 ## Called as Sync enters the tree, which is before any _ready() of its scene.
 func attach(sync: Node) -> void:
 	_sync = sync
-	if _stage != Stage.NO_SYNC:
+	var is_first := _scenes.stage == _Scenes.Stage.NO_SYNC
+	if is_first:
+		_scenes.stage = _Scenes.Stage.LOADED
+	var wants_trainer: bool = sync.control_mode + 1 == _AgentRouter.RouterMode.TRAINING
+	if is_training() or not (wants_trainer or _TrainerConnector.is_launched()):
 		return
-	_stage = Stage.LOADED
-	# A release build in a player's hands must not open connections.
-	var may_connect := OS.is_debug_build() or ["GDRL_HOST", "GDRL_PORT"].any(OS.has_environment)
-	var wants_trainer: bool = (
-		sync.control_mode + 1 == _AgentRouter.RouterMode.TRAINING and may_connect
-	)
-	if _router.training != null or not (wants_trainer or _TrainerConnector.is_launched()):
-		return
-	_connector = _TrainerConnector.new(sync)
-	if _connector.try_connect(
-		LAUNCHED_CONNECT_MSEC if _TrainerConnector.is_launched() else FIRST_CONNECT_MSEC
-	):
-		_begin_training()
-	elif _TrainerConnector.is_launched():
-		printerr("gdrl: no trainer on port %d. %s" % [_connector.port, _connector.refusal])
-		_tree.quit(1)
-	else:
-		_report_waiting()
+	if _connector == null and _TrainerConnector.may_connect():
+		_connector = _TrainerConnector.new(sync)
+		if is_first:
+			_connect_at_once()
+		else:
+			_report_waiting()
+
+
+## For a game that has no Sync node yet: a trainer may name a scene that has one.
+func look_for_trainer() -> void:
+	if _scenes.stage == _Scenes.Stage.NO_SYNC:
+		_scenes.stage = _Scenes.Stage.PLAYING
+		_connector = _TrainerConnector.new({})
+
+
+## Copies Sync's settings, which also hold for later scenes that have no Sync.
+func read_settings() -> void:
+	if is_instance_valid(_sync):
+		_router.read_settings(_sync)
+		_scenes.reloads_on_reset = _sync.reload_on_reset
 
 
 func is_training() -> bool:
@@ -99,10 +121,7 @@ func require_display(sensor: Node) -> bool:
 		return true
 	var problem := "The camera %s cannot draw without a display.\n" % sensor.get_path()
 	problem += "Leave out --headless. gdrl does that for a camera that observes at the start."
-	if _router.training != null:
-		_router.training.sender.fail(problem, "display")
-	else:
-		push_error("gdrl: " + problem)
+	_on_need("display", problem)
 	return false
 
 
@@ -113,6 +132,7 @@ func warn(message: String) -> void:
 
 func enter(agent: _Agent) -> void:
 	agent.present = true
+	_Agent.may_be_paused = true
 	agent.path = str(agent.node.get_path()).trim_prefix("/root/")
 	if agent.id >= 0 and agent.state != _Agent.State.GONE:
 		return
@@ -128,28 +148,49 @@ func enter(agent: _Agent) -> void:
 ## Notes that an agent left the tree. It is removed only if it is not back by the end of the tick,
 ## as it is after reparenting.
 func exit(agent: _Agent) -> void:
+	if _is_queued_for_deletion(agent.node):
+		agent.leave()
 	if agent.in_play:
-		agent.step_reward += agent.node.reward
-		agent.node.reward = 0.0
+		agent.collect_last_reward()
 	agent.present = false
 	_absent.append(agent)
 
 
-func _tick_on(ticked: Signal) -> void:
-	if not _ticked.is_null():
-		_ticked.disconnect(_on_tick)
-	_ticked = ticked
-	ticked.connect(_on_tick)
+func _is_queued_for_deletion(node: Node) -> bool:
+	while node != null and not node.is_queued_for_deletion():
+		node = node.get_parent()
+	return node != null
 
 
-func _create_router() -> void:
+func _on_scene_leaving(scene: Node) -> void:
+	for agent: _Agent in episodes.agents.duplicate():
+		if agent.present and (scene == agent.node or scene.is_ancestor_of(agent.node)):
+			agent.leave()
+
+
+func _connect_at_once() -> void:
+	var is_launched := _TrainerConnector.is_launched()
+	if _connector.try_connect(LAUNCHED_CONNECT_MSEC if is_launched else FIRST_CONNECT_MSEC):
+		# A scene cannot change while it enters the tree, so that is left to the first tick.
+		if not _connector.welcome.get("scene") and not _connector.welcome.get("args"):
+			_begin_training()
+	elif is_launched:
+		printerr("gdrl: no trainer on port %d. %s" % [_connector.port, _connector.refusal])
+		_tree.quit(1)
+	else:
+		_report_waiting()
+
+
+func _create_router(earlier: _AgentRouter = null) -> void:
 	_router = _AgentRouter.new(episodes)
+	if earlier != null:
+		_router.take_settings_of(earlier)
 	_router.policy_failed.connect(_on_policy_failed)
 
 
 func _begin_training() -> void:
 	var welcome := _connector.welcome
-	_router.training = _Training.new(_connector.connection, welcome, episodes, _pacer)
+	_router.training = _Training.new(_connector.connection, welcome, episodes, _scenes, _pacer)
 	_connector = null
 	episodes.run_seed = welcome.seed
 	episodes.params = welcome.params
@@ -157,6 +198,7 @@ func _begin_training() -> void:
 		episodes.prepare(agent)
 	is_watched = welcome.get("realtime", false) or Engine.get_write_movie_path() != ""
 	_pacer.enter_lock_step(welcome.get("realtime", false))
+	_parity.begin_training(is_watched)
 	if not _TrainerConnector.is_launched():
 		seed(str(welcome.seed).hash())
 		_show(
@@ -170,89 +212,152 @@ func _begin_training() -> void:
 ## Reloads the scene when a trainer connects. What a person has played must not reach the trainer,
 ## and _ready() must see its seed and params.
 func _restart_for_training() -> void:
-	if _tree.current_scene != null and _tree.current_scene.scene_file_path:
-		_tree.reload_current_scene()
+	var path: String = _connector.welcome.get("scene") if _connector.welcome.get("scene") else ""
+	if path.is_empty() and _tree.current_scene != null:
+		path = _tree.current_scene.scene_file_path
+	var can_load := not path.is_empty() and ResourceLoader.exists(path, "PackedScene")
+	if can_load:
+		_scenes.unload()
 	var staying := episodes.agents.filter(func(agent: _Agent) -> bool: return agent.present)
 	for agent in episodes.agents.duplicate():
 		_remove(agent)
-	_create_router()
+	_create_router(_router)
 	_next_id = 0
+	episodes.reseed(_connector.welcome.seed)
 	for agent: _Agent in staying:
 		enter(agent)
 	_begin_training()
-	_stage = Stage.LOADED if is_instance_valid(_sync) and _sync.is_inside_tree() else Stage.NO_SYNC
+	_scenes.was_replaced = false
+	if can_load:
+		_scenes.load_anew(path)
+	elif path:
+		_router.training.sender.fail("The game has no scene %s.\nCheck --scene." % path)
+
+
+func _on_physics_frame() -> void:
+	if _pacer.is_active:
+		_pacer.on_tick()
+	if _parity.is_active:
+		_parity.on_tick()
+	if _scenes.stage == _Scenes.Stage.LOADED:
+		_start_warm_up()
+	elif _VirtualDevice.is_used:
+		# A deferred call from a physics timer is the last thing that runs before the physics step.
+		_tree.create_timer(0.0, true, true).timeout.connect(_on_tick, CONNECT_DEFERRED)
+	elif _late_tick == null:
+		_on_tick()
+
+
+func _start_warm_up() -> void:
+	_frame = Engine.get_physics_frames()
+	_scenes.start_warm_up()
+	for agent in episodes.agents:
+		if agent.present and agent.node.input_actions:
+			_VirtualDevice.is_used = true
+	if _late_tick == null and ProjectSettings.get_setting(_Agent._LegacyReset.SETTING, false):
+		_late_tick = _LateTick.new()
+		_late_tick.ticked.connect(_on_late_tick)
+		_tree.root.add_child.call_deferred(_late_tick, false, Node.INTERNAL_MODE_FRONT)
+
+
+func _on_late_tick() -> void:
+	if not _VirtualDevice.is_used and _frame != Engine.get_physics_frames():
+		_on_tick()
 
 
 func _on_tick() -> void:
-	if _pacer.is_active:
-		_pacer.on_tick()
-	if _stage != Stage.PLAYING and not _warm_up():
-		return
-	if _connector != null:
-		if _connector.poll():
-			_restart_for_training()
+	if _scenes.stage != _Scenes.Stage.PLAYING:
+		if _scenes.stage != _Scenes.Stage.WARMING_UP:
 			return
-		if _connector.refusal != _refusal:
-			_report_waiting()
+		_scenes.finish_warm_up()
+		read_settings()
+		_parity.read_loaded_scripts()
+	if _connector != null and _poll_connector():
+		return
 	_Agent.tick += 1
-	if _absent:
-		_remove_absent()
+	var is_round_over := not _absent.is_empty() and _remove_absent()
 	if _unassigned:
 		_assign()
+	if _Agent.may_be_paused or Engine.time_scale == 0.0:
+		_pauses.update()
 	episodes.end_due_episodes()
-	_router.advance()
 	var training := _router.training
+	if training == null and _scenes.reloads_on_reset and _reload_if_over(is_round_over):
+		return
+	_router.advance()
 	if training != null and training.connection.error:
 		print("gdrl: " + training.connection.error)
-		_ticked.disconnect(_on_tick)
+		_scenes.stage = _Scenes.Stage.OVER
 		_tree.quit(1 if training.sender.failed else 0)
 
 
-## Runs one paused tick, so that deferred nodes and shapes reach the physics server before the first
-## observation. Returns true once that is over.
-func _warm_up() -> bool:
-	if _stage == Stage.LOADED:
-		_stage = Stage.WARMING_UP
-		_was_paused = _tree.paused
-		_tree.paused = true
-		PhysicsServer2D.set_active(true)
-		PhysicsServer3D.set_active(true)
-		if (
-			_ticked == _tree.physics_frame
-			and ProjectSettings.get_setting(_Agent._LegacyReset.SETTING, false)
-		):
-			var late := _LateTick.new()
-			_tree.root.add_child.call_deferred(late, false, Node.INTERNAL_MODE_FRONT)
-			_tick_on(late.ticked)
-	elif _stage == Stage.WARMING_UP:
-		_stage = Stage.PLAYING
-		_tree.paused = false
-		_tree.paused = _was_paused
-		episodes.epoch = _Agent.tick + 1
-		if _router.training != null and is_instance_valid(_sync):
-			_router.training.action_repeat = maxi(1, _sync.action_repeat)
-	return _stage == Stage.PLAYING
+## Returns true if a trainer has connected, and the game starts again for it.
+func _poll_connector() -> bool:
+	if _connector.poll() and not _connector.leave_if_arguments_differ():
+		_restart_for_training()
+		return not _scenes.is_playing()
+	if _connector.refusal != _refusal:
+		_report_waiting()
+	return false
+
+
+## Does for a person or a policy what a trainer's game does at the end of a step.
+func _reload_if_over(have_all_left: bool) -> bool:
+	var is_over := func(agent: _Agent) -> bool: return agent.state == _Agent.State.ENDING
+	if not _scenes.can_reload() or not (have_all_left or episodes.agents.any(is_over)):
+		return false
+	for agent: _Agent in episodes.agents.duplicate():
+		agent.end(true)
+	_scenes.unload()
+	_pacer.reset_time_scale()
+	_scenes.load_anew()
+	return true
 
 
 func _assign() -> void:
-	if is_instance_valid(_sync):
-		_router.read_settings(_sync)
-	_router.add(_unassigned)
+	read_settings()
+	_scenes.watch_current(not is_training() or not _router.training.has_started())
+	var arrivals := _unassigned
 	_unassigned = []
+	_router.add(arrivals)
+	for agent in arrivals:
+		if agent.inputs != null and agent.inputs.mouse_key:
+			_parity.note_mouse_look()
 
 
-func _remove_absent() -> void:
-	for agent in _absent:
-		if not agent.present and agent.state != _Agent.State.GONE:
-			_remove(agent)
+## Returns whether the last agents have left because their episode is over. Those who go with their
+## scene, as when a person returns to the menu, have not.
+func _remove_absent() -> bool:
+	var is_over := _scenes.is_unchanged()
+	var absent := _absent
 	_absent = []
+	for agent in absent:
+		if not agent.present and agent.state != _Agent.State.GONE:
+			is_over = is_over or agent.is_done()
+			_remove(agent)
+	return is_over and episodes.agents.is_empty()
 
 
 func _remove(agent: _Agent) -> void:
+	agent.leave()
 	_unassigned.erase(agent)
 	episodes.remove(agent)
 	_router.remove(agent)
 	agent.state = _Agent.State.GONE
+
+
+func _on_await(controller: Node, problem: String) -> void:
+	var message := "Agent %s %s" % [controller._gdrl.path, problem]
+	push_warning("gdrl: " + message)
+	warn(message)
+
+
+## Ends training, so that gdrl can restart the game with what it [param needs].
+func _on_need(needs: String, problem: String) -> void:
+	if _router.training != null:
+		_router.training.sender.fail(problem, needs)
+	else:
+		push_error("gdrl: " + problem)
 
 
 func _report_waiting() -> void:
@@ -291,6 +396,10 @@ func _draw_status(text: String) -> void:
 
 
 func _on_quit() -> void:
+	for agent in episodes.agents:
+		agent.state = _Agent.State.GONE
 	if _router.training != null:
+		if _router.training.connection.is_open() and not _was_closed_by_person:
+			print("gdrl: the game called quit()")
 		_router.training.sender.close()
 	_current = null

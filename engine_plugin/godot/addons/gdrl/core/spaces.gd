@@ -2,6 +2,7 @@ extends RefCounted
 ## Reads a controller's observation and action spaces, from its declarations or its first
 ## observation.
 
+const _Coroutines := preload("coroutines.gd")
 const _Space := preload("space.gd")
 const _Numbers := preload("numbers.gd")
 const _Pictures := preload("pictures.gd")
@@ -21,7 +22,9 @@ var error := ""
 func _init(controller: Node) -> void:
 	var declaration: Variant = controller.get_obs_space()
 	declared = declaration is Dictionary and not declaration.is_empty()
-	var seen: Variant = controller.get_obs()
+	var seen: Variant = _Coroutines.result_of(controller, "get_obs")
+	if _Coroutines.is_suspended(seen):
+		error = _Coroutines.problem_with("get_obs")
 	if declared:
 		for key: Variant in declaration:
 			unstacked.append(_declare(str(key), declaration[key], false))
@@ -36,13 +39,15 @@ func _init(controller: Node) -> void:
 			space.become_picture(picture)
 		observations.append(space.stacked(frames) if frames > 1 else space)
 	var offered: Variant = controller.get_action_space()
+	if offered is Dictionary and controller._gdrl.inputs != null:
+		offered = controller._gdrl.inputs.spaces.merged(offered)
 	if offered is Dictionary:
 		for key: Variant in offered:
 			actions.append(_declare(str(key), offered[key], true))
 	if actions.is_empty():
 		_set_error(
 			(
-				"has no actions.\nget_action_space() must return a Dictionary such as "
+				"has no actions.\nSet input_actions, or have get_action_space() return a Dictionary such as "
 				+ '{"move": {"size": 2, "action_type": "continuous"}}.'
 			)
 		)

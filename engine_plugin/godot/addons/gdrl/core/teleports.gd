@@ -11,6 +11,10 @@ const MOVERS := &"_gdrl_movers"
 var _tree: SceneTree
 var _movers: Array[Node] = []
 var _places := []
+var _is_threaded: bool = (
+	ProjectSettings.get_setting("physics/2d/run_on_separate_thread")
+	or ProjectSettings.get_setting("physics/3d/run_on_separate_thread")
+)
 
 
 func _init(tree: SceneTree) -> void:
@@ -33,6 +37,10 @@ func after_reset() -> void:
 		if is_instance_valid(_movers[index]) and _movers[index].is_inside_tree():
 			if _movers[index].global_transform != _places[index]:
 				_place(_movers[index])
+	# Physics on a thread of its own only queues what it is told. A question waits for the queue.
+	if _is_threaded:
+		PhysicsServer2D.space_is_active(_tree.root.world_2d.space)
+		PhysicsServer3D.space_is_active(_tree.root.world_3d.space)
 
 
 func _track(node: Node) -> void:

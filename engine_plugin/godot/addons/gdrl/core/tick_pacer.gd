@@ -9,12 +9,18 @@ const FIXED_FPS_ARGUMENT := "--gdrl-fixed-fps"
 const UNSEEN_ARGUMENT := "--gdrl-unseen"
 ## A power of two, so that scaling the tick rate and time by it leaves delta the same to the bit.
 const SCALE := 1 << 14
+## A time scale below this is one that the game has set, as for slow motion.
+const LEAST_SCALED := 64.0
 const FRAME_USEC := 33_000
 const MAX_SKIPPED := 7
 const MAX_LAG_USEC := 120_000
 
 ## Whether [method on_tick] has any work.
 var is_active := false
+## Makes a game at full speed run in real time for now, so that a person can use its menus.
+var waits_for_person := false
+## Set for a game whose logic depends on what is drawn.
+var draws_every_tick := false
 
 ## A movie needs every frame drawn once, at any pace, so it counts as no window.
 var _windowed := DisplayServer.get_name() != "headless" and not Engine.get_write_movie_path()
@@ -45,7 +51,7 @@ func tick_rate() -> int:
 ## Switches to one tick a frame, in real time or as fast as possible.
 func enter_lock_step(realtime: bool) -> void:
 	_full_speed = not realtime
-	is_active = realtime or _windowed
+	is_active = realtime or _windowed or not _fixed
 	if _windowed:
 		DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)
 	# Its smoothing would put off the one frame that rounding can leave without a tick.
@@ -54,14 +60,24 @@ func enter_lock_step(realtime: bool) -> void:
 		_scale_time()
 
 
+## Undoes any slow motion that the game has left on.
+func reset_time_scale() -> void:
+	Engine.time_scale = SCALE if _scaled else 1
+
+
 func on_tick() -> void:
 	var now := Time.get_ticks_usec()
-	if _full_speed:
-		_throttle_drawing(now)
+	if _scaled and Engine.time_scale < LEAST_SCALED:
+		Engine.time_scale *= SCALE
+	if draws_every_tick:
+		RenderingServer.render_loop_enabled = true
+	if _full_speed and not waits_for_person:
+		if _windowed and not draws_every_tick:
+			_throttle_drawing(now)
 		return
 	if now < _tick_due:
 		OS.delay_usec(_tick_due - now)
-	if _windowed:
+	if _windowed and not draws_every_tick:
 		# Where drawing is too slow for every tick, some go undrawn, as in an ordinary run.
 		_skipped = _skipped + 1 if now > _tick_due and _skipped < MAX_SKIPPED else 0
 		RenderingServer.render_loop_enabled = _skipped == 0

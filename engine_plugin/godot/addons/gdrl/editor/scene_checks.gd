@@ -52,6 +52,12 @@ static func _problems_of(agent: Node, sync: Node) -> PackedStringArray:
 	var lacking := REQUIRED.filter(func(method: String) -> bool: return names.count(method) < 2)
 	if agent.find_children("*", "", true, false).any(_is_sensor):
 		lacking.erase("get_obs")
+	# A script may set input_actions as it starts, which the editor does not run.
+	var script: Script = agent.get_script()
+	var is_own := not script.resource_path.contains("/addons/gdrl/")
+	if agent.get("input_actions") or (is_own and script.source_code.contains("input_actions")):
+		lacking.erase("get_action_space")
+		lacking.erase("set_action")
 	if lacking:
 		problems.append(
 			"needs %s(). Right-click it and choose Extend Script." % "(), ".join(lacking)

@@ -1,6 +1,7 @@
 extends RefCounted
 ## Controls agents with one trained policy, on the schedule that it was trained on.
 
+const _Actions := preload("../core/actions.gd")
 const _Agent := preload("../core/agent.gd")
 const _Episodes := preload("../core/episodes.gd")
 const _Masks := preload("../core/masks.gd")
@@ -46,6 +47,8 @@ func remove(agent: _Agent) -> void:
 ## Hands back its agents, once it has an [member error].
 func release_agents() -> Array[_Agent]:
 	var agents := _agents
+	for agent in agents:
+		agent.release_inputs()
 	_agents = []
 	_newcomers = []
 	return agents
@@ -72,12 +75,14 @@ func act() -> void:
 		_check(_newcomers.pop_front())
 	var actions := {}
 	for agent in _agents:
+		if _Agent.may_be_paused and agent.is_paused():
+			continue
 		if agent.in_play and error.is_empty() and agent.take_turn():
 			actions[agent] = _decide(agent)
 	# All observe before any acts, as in training.
 	for agent: _Agent in actions:
-		if agent.present and error.is_empty():
-			agent.node.set_action(actions[agent])
+		if error.is_empty():
+			_Actions.apply_to(agent, actions[agent])
 
 
 func _is_due() -> bool:

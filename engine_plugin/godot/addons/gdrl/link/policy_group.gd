@@ -8,6 +8,7 @@ const _Actions := preload("../core/actions.gd")
 const _Agent := preload("../core/agent.gd")
 const _Masks := preload("../core/masks.gd")
 const _Observations := preload("../core/observations.gd")
+const _PersonInput := preload("../input/person_input.gd")
 const _Spaces := preload("../core/spaces.gd")
 
 ## The size of a batch with no more than ids, obs and rewards.
@@ -18,15 +19,19 @@ var spaces: _Spaces
 var members: Array[_Agent] = []
 var masked := false
 var on_request := false
-## Each decision comes with what get_action() would do.
+## Each decision comes with what get_action(), or a person with input_actions, would do.
 var demonstrates := false
+## For a trainer that needs a decision from everyone, also from a paused agent among running ones.
+var asks_paused := false
+## Agents whose ending is not yet sent, in the order of the rows of _final_observations.
+var ended: Array[_Agent] = []
 
 var _deciding: Array[_Agent] = []
 var _observed: _Observations
-## Agents whose ending is not yet sent, in the order of the rows of _final_observations.
-var _ended: Array[_Agent] = []
 var _final_observations: _Observations
 var _has_infos := false
+## By agent: reads its input_actions from a person.
+var _persons := {}
 
 
 func _init(policy: String, policy_spaces: _Spaces) -> void:
@@ -38,6 +43,9 @@ func _init(policy: String, policy_spaces: _Spaces) -> void:
 
 func add(agent: _Agent) -> void:
 	members.append(agent)
+	agent.role = agent.current_role()
+	if demonstrates and agent.inputs != null:
+		_persons[agent] = _PersonInput.new(agent.inputs, agent.node.get_tree().root)
 	agent.has_info = agent.overrides("get_info")
 	_has_infos = _has_infos or agent.has_info
 	masked = masked or agent.overrides("get_action_mask")
@@ -51,16 +59,22 @@ func add(agent: _Agent) -> void:
 ## becomes its final one.
 func remove(agent: _Agent) -> void:
 	members.erase(agent)
+	_persons.erase(agent)
 	agent.ended.disconnect(_on_ended)
 	if agent.state == _Agent.State.RUNNING and _repeat_last_observation(agent):
 		agent.truncated = false
 		agent.final_info = {}
-		_ended.append(agent)
+		ended.append(agent)
+
+
+func poll_persons() -> void:
+	for person: _PersonInput in _persons.values():
+		person.poll()
 
 
 ## Ends a tick between decisions, and collects the rewards of the episodes that ended in it.
 func close_tick() -> void:
-	for agent in _ended:
+	for agent in ended:
 		if agent.state == _Agent.State.ENDING:
 			_collect_rewards([agent])
 			agent.state = _Agent.State.OVER
@@ -70,10 +84,10 @@ func close_tick() -> void:
 ## episode begins at this decision.
 func close_step(same_step: bool, batch: Dictionary) -> Array[_Agent]:
 	var beginning := _collect_rewards(members)
-	if _ended.is_empty():
+	if ended.is_empty():
 		return beginning
 	batch["endings"] = _describe_endings()
-	for agent in _ended:
+	for agent in ended:
 		if agent.state != _Agent.State.GONE:
 			agent.state = _Agent.State.RESTING
 			if same_step:
@@ -83,7 +97,7 @@ func close_step(same_step: bool, batch: Dictionary) -> Array[_Agent]:
 
 
 func forget_endings() -> void:
-	_ended = []
+	ended = []
 	_final_observations.clear()
 
 
@@ -93,9 +107,10 @@ func observe(batch: Dictionary) -> bool:
 	var rewards := PackedFloat64Array()
 	var began := PackedInt32Array()
 	var has_stats := false
+	var asked := _unpaused_members() if _Agent.may_be_paused and not asks_paused else members
 	_deciding = []
 	_observed.clear()
-	for agent in members:
+	for agent in asked:
 		if not agent.in_play or (on_request and not agent.take_turn()):
 			continue
 		if not _observed.add(agent.node.get_obs(), agent.frame_history):
@@ -181,6 +196,14 @@ func _collect_rewards(agents: Array[_Agent]) -> Array[_Agent]:
 	return waiting
 
 
+## Leaves out the paused members, who keep their last observation in case they leave meanwhile.
+func _unpaused_members() -> Array[_Agent]:
+	for row in _deciding.size():
+		if _deciding[row].is_paused():
+			_deciding[row].last_observation = [_observed.columns, row]
+	return members.filter(func(agent: _Agent) -> bool: return not agent.is_paused())
+
+
 func _on_ended(agent: _Agent) -> void:
 	if agent.present:
 		# get_obs() may itself end other episodes, so rows and agents are added only after it.
@@ -189,15 +212,14 @@ func _on_ended(agent: _Agent) -> void:
 			failed.emit(agent, _final_observations.error)
 	elif not _repeat_last_observation(agent):
 		return
-	_ended.append(agent)
+	ended.append(agent)
 	agent.final_info = _info_of(agent).duplicate(true)
 
 
 func _repeat_last_observation(agent: _Agent) -> bool:
-	var seen := (
-		agent.last_observation if agent.on_request else [_observed.columns, _deciding.find(agent)]
-	)
-	if agent.before_first_decision or seen[1] < 0:
+	var row := _deciding.find(agent)
+	var seen := agent.last_observation if row < 0 else [_observed.columns, row]
+	if agent.before_first_decision or seen.is_empty():
 		return false
 	_final_observations.add_row(seen[0], seen[1])
 	return true
@@ -218,7 +240,7 @@ func _describe_endings() -> Dictionary:
 	var rewards := PackedFloat64Array()
 	var reasons := PackedByteArray()
 	var infos := []
-	for agent in _ended:
+	for agent in ended:
 		ids.append(agent.id)
 		rewards.append(agent.step_reward)
 		reasons.append(1 if agent.truncated else 0)
@@ -228,7 +250,7 @@ func _describe_endings() -> Dictionary:
 		"obs": _final_observations.to_bytes(),
 		"rewards": rewards.to_byte_array(),
 		"reasons": reasons,
-		"stats": _ended.map(_take_stats),
+		"stats": ended.map(_take_stats),
 	}
 	if _has_infos:
 		endings["infos"] = infos
@@ -244,7 +266,10 @@ func _info_of(agent: _Agent) -> Dictionary:
 
 
 func _demonstration_of(agent: _Agent) -> Dictionary:
-	return {"action": agent.node.get_action()}
+	var action: Variant = agent.node.get_action()
+	if _persons.has(agent):
+		action = _persons[agent].read().merged(action if action is Dictionary else {}, true)
+	return {"action": action}
 
 
 func _take_stats(agent: _Agent) -> Dictionary:

@@ -10,10 +10,15 @@ const AGENT_METHODS: Array[String] = [
 	"get_reward",
 	"get_info",
 	"on_episode_begin",
+	"on_episode_end",
 	"get_action",
 	"save_state",
 	"load_state",
 ]
+const AWAITS := (
+	"it awaits in get_obs(), get_reward() or another method whose result gdrl needs at once.\n"
+	+ "Game time stands still during these. Remove the await."
+)
 const MAX_LOCATIONS := 100
 const REPORTED_COUNTS: Array[int] = [1, 100, 10_000, 1_000_000]
 
@@ -58,7 +63,11 @@ func _log_error(
 		location = "Error at %s:%d" % [top.get_frame_file(0), top.get_frame_line(0)]
 		location += ", in %s()" % top.get_frame_function(0)
 	var fatal := in_script and (function in AGENT_METHODS or traces.any(_is_in_agent_method))
-	_record(location, rationale if rationale else code, fatal)
+	var problem := rationale if rationale else code
+	if in_script and file.contains("/addons/gdrl/") and problem.contains('without "await"'):
+		_record("A controller", AWAITS, true)
+	else:
+		_record(location, problem, fatal)
 
 
 func _record(location: String, problem: String, fatal: bool) -> void:

@@ -25,10 +25,20 @@ static func is_launched() -> bool:
 	return OS.has_environment("GDRL_SEED")
 
 
-func _init(sync: Node) -> void:
-	host = _setting("GDRL_HOST", sync.host)
-	port = _setting("GDRL_PORT", str(sync.port)).to_int()
-	_token = _setting("GDRL_TOKEN", sync.token)
+## A release build in a player's hands must not open connections.
+static func may_connect() -> bool:
+	return OS.is_debug_build() or is_launched() or has_address()
+
+
+static func has_address() -> bool:
+	return ["GDRL_HOST", "GDRL_PORT"].any(OS.has_environment)
+
+
+## [param sync] is a Sync node, or a Dictionary of the properties that differ from its defaults.
+func _init(sync: Variant) -> void:
+	host = _setting("GDRL_HOST", sync.get("host"), "127.0.0.1")
+	port = _setting("GDRL_PORT", sync.get("port"), "11008").to_int()
+	_token = _setting("GDRL_TOKEN", sync.get("token"), "")
 
 
 ## Tries once, for at most [param msec]. True if a trainer has accepted this game.
@@ -41,6 +51,8 @@ func try_connect(msec: int) -> bool:
 
 ## Advances the connection and the handshake. True once a trainer has accepted this game.
 func poll() -> bool:
+	if welcome:
+		return true
 	if connection == null:
 		if Time.get_ticks_msec() - _attempted_at < RETRY_MSEC:
 			return false
@@ -63,9 +75,28 @@ func poll() -> bool:
 	return false
 
 
-func _setting(variable: String, in_scene: String) -> String:
+## Leaves a trainer that wants arguments which this game was not started with. Returns true if so.
+func leave_if_arguments_differ() -> bool:
+	var wanted: Array = welcome.get("args", [])
+	# Godot trims each argument, and reads %20 as a space.
+	var is_given := func(argument: String) -> bool:
+		return argument.strip_edges().replace("%20", " ") in OS.get_cmdline_user_args()
+	if wanted.all(is_given):
+		return false
+	refusal = "the game was started without the trainer's arguments. Stop it and press Play again, "
+	refusal += "or start it with: -- " + " ".join(wanted)
+	connection.send({"type": "warning", "message": "A game left again, because " + refusal})
+	connection.close(refusal)
+	connection = null
+	welcome = {}
+	return true
+
+
+func _setting(variable: String, in_scene: Variant, default: String) -> String:
 	var given := OS.get_environment(variable)
-	return (given if given else in_scene).strip_edges()
+	if given.is_empty():
+		given = default if in_scene == null else str(in_scene)
+	return given.strip_edges()
 
 
 func _next_message() -> Dictionary:

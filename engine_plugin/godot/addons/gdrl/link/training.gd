@@ -4,109 +4,124 @@ extends RefCounted
 const _Agent := preload("../core/agent.gd")
 const _Connection := preload("connection.gd")
 const _Episodes := preload("../core/episodes.gd")
+const _IdleTimer := preload("idle_timer.gd")
+const _Learners := preload("learners.gd")
 const _MessageTemplate := preload("message_template.gd")
 const _MessageSender := preload("message_sender.gd")
+const _Pauses := preload("../core/pauses.gd")
+const _Scenes := preload("../core/scenes.gd")
 const _TickPacer := preload("../core/tick_pacer.gd")
 const _Snapshots := preload("../core/snapshots.gd")
-const _Spaces := preload("../core/spaces.gd")
 const _PolicyGroup := preload("policy_group.gd")
+const _VirtualDevice := preload("../input/virtual_device.gd")
 
 ## How long a game takes to reset itself: one tick to see needs_reset, and one for physics to follow
 ## what that has moved.
 const SELF_RESET_TICKS := 2
+const NO_AGENTS := (
+	"The scene has a Sync node but no agents.\nAdd an AIController2D or AIController3D. "
+	+ "If the game opens on a menu, name the scene to train in with --scene."
+)
+const ALL_GONE := (
+	"All agents have left the game, and none has come back in %d s of game time.\n"
+	+ "Turn on Sync.reload_on_reset, so that each episode begins by loading the scene anew."
+)
+const PAUSED := (
+	"The game has been paused for %d s of game time, so no agent can decide: %s.\n"
+	+ "If this is a game-over screen, call end_episode() and turn on Sync.reload_on_reset. "
+	+ "To decide during a pause, set the controller's Process Mode to Always."
+)
 
 var connection: _Connection
-## The scene's value, unless the trainer overrides it.
-var action_repeat := 1
 var sender: _MessageSender
+var learners: _Learners
+## The value on the Sync node, which holds unless the trainer overrides it.
+var scene_action_repeat := 8
 
 var _welcome: Dictionary
 var _same_step: bool
 var _episodes: _Episodes
+var _scenes: _Scenes
 var _pacer: _TickPacer
-var _groups: Array[_PolicyGroup] = []
-var _new_agents: Array[_Agent] = []
-var _started := false
+var _idle: _IdleTimer
+var _action_repeat := 0
 var _next_decision := 0
-var _step := 0
 ## True until the first episodes have been acted in or replaced.
 var _first_episodes_unused := true
-## A reset message that waits for games which reset themselves.
+## The answer to the trainer's last message, from the end of its step until it can be sent.
+var _batches := []
+## Those whose episodes begin before that answer is sent.
+var _beginning: Array[_Agent] = []
+## The reset message that is being answered, if it is one.
 var _pending_reset := {}
+## Whether the scene was loaded anew for that reset.
+var _has_reloaded := false
+## Under next-step autoreset, a reload comes one step after the endings.
+var _is_reload_due := false
+var _was_paused := false
 var _options := {}
 var _act_template: _MessageTemplate
 
 
-func _init(link: _Connection, welcome: Dictionary, episodes: _Episodes, pacer: _TickPacer) -> void:
+func _init(
+	link: _Connection, welcome: Dictionary, episodes: _Episodes, scenes: _Scenes, pacer: _TickPacer
+) -> void:
 	connection = link
 	connection.spin_usec = welcome.get("spin_usec", 0)
 	_welcome = welcome
 	_same_step = welcome.autoreset == "same_step"
 	_episodes = episodes
+	_scenes = scenes
 	_pacer = pacer
+	_idle = _IdleTimer.new(link, welcome, pacer)
 	sender = _MessageSender.new(link)
+	learners = _Learners.new(welcome, episodes, sender)
 
 
-func add(agent: _Agent) -> void:
-	agent.keeps_stats = true
-	_new_agents.append(agent)
+func has_started() -> bool:
+	return _action_repeat > 0
 
 
-func remove(agent: _Agent) -> void:
-	_new_agents.erase(agent)
-	for group in _groups:
-		if agent in group.members:
-			group.remove(agent)
-			sender.left.append(agent.id)
-
-
-## Call this as each tick begins. At a decision it waits for the trainer, so game time stands still.
+## Call this at each tick. At a decision it waits for the trainer, so game time stands still.
 func advance() -> void:
-	if _Agent.tick < _next_decision:
-		for group in _groups:
-			group.close_tick()
+	if learners.demonstrate:
+		learners.poll_persons()
+	if _was_paused:
+		_next_decision += 1
+	if (_Agent.may_be_paused or _was_paused) and _wait_for_pause():
 		return
-	if _pending_reset:
-		_finish_reset(_pending_reset)
-		_pending_reset = {}
-	elif _started:
-		_report_step()
-	else:
-		_start()
-	while connection.is_open() and not _handle_message(_pacer.wait_for(connection)):
-		pass
-	_next_decision = _Agent.tick + (SELF_RESET_TICKS if _pending_reset else action_repeat)
+	if _Agent.tick < _next_decision:
+		for group in learners.groups:
+			group.close_tick()
+	elif _answer() if _action_repeat > 0 else _start():
+		while connection.is_open() and not _handle_message(_pacer.wait_for(connection)):
+			pass
 
 
 ## Begins the first episodes and sends the spec. Spaces are read only then, since get_obs() may need
 ## what on_episode_begin() sets up.
-func _start() -> void:
-	if _welcome.get("action_repeat") != null:
-		action_repeat = _welcome.action_repeat
-	if _new_agents.is_empty():
-		sender.fail(
-			"The scene has a Sync node but no agents.\nAdd an AIController2D or AIController3D."
-		)
-		return
+func _start() -> bool:
+	if learners.newcomers.is_empty():
+		if _idle.tick():
+			sender.fail(NO_AGENTS)
+		return false
+	_idle.restart()
+	var chosen: Variant = _welcome.get("action_repeat")
+	_action_repeat = maxi(1, scene_action_repeat) if chosen == null else chosen
 	_episodes.reseed(_welcome.seed)
 	_episodes.seed_globals()
 	sender.origin = _episodes.origin()
-	_begin_episodes([])
-	_started = true
-	var policies := []
-	for group in _groups:
-		var traits := {
-			"name": group.policy_name, "masked": group.masked, "on_request": group.on_request
-		}
-		policies.append(group.spaces.describe().merged(traits))
+	learners.begin_episodes([])
 	var spec := {
 		"type": "spec",
 		"tick_rate": _pacer.tick_rate(),
-		"action_repeat": action_repeat,
+		"action_repeat": _action_repeat,
 		"autoreset": _welcome.autoreset,
-		"policies": policies,
+		"policies": learners.describe_policies(),
+		"takes_scene": true,
 	}
 	sender.send_spec(spec)
+	return true
 
 
 ## Handles one message from the trainer. Returns true once game time is to move on.
@@ -135,12 +150,14 @@ func _handle_message(body: PackedByteArray) -> bool:
 			return true
 		"reset":
 			_reset(message)
-			return not _pending_reset.is_empty()
+			return not _answer()
 		"save":
-			var pending_decisions := _groups.map(
+			var pending_decisions := learners.groups.map(
 				func(group: _PolicyGroup) -> Array: return group.pending_decisions()
 			)
-			sender.send_state(_Snapshots.save(_episodes, [pending_decisions, _step, _options]))
+			sender.send_state(
+				_Snapshots.save(_episodes, [pending_decisions, learners.step, _options])
+			)
 		"load":
 			_load(message.state)
 		"close":
@@ -155,21 +172,26 @@ func _handle_message(body: PackedByteArray) -> bool:
 
 
 func _act(fields: Array[PackedByteArray], only: Variant) -> void:
-	_step += 1
+	learners.step += 1
 	_first_episodes_unused = false
-	var at := 0
-	for index in _groups.size():
-		var own := fields.slice(at, at + _groups[index].spaces.actions.size())
-		at += own.size()
-		if not _groups[index].act(own, only[index] if only else null):
-			sender.fail("The trainer sent actions of the wrong size.")
+	_next_decision = _Agent.tick + _action_repeat
+	if not learners.act(fields, only):
+		sender.fail("The trainer sent actions of the wrong size.")
 
 
 func _reset(message: Dictionary) -> void:
 	var new_seed: Variant = message.get("seed")
 	_options = message.get("options", {})
+	_pending_reset = message
+	_batches = learners.empty_batches()
+	_next_decision = _Agent.tick
+	var is_new_seed: bool = new_seed not in [null, _welcome.seed] or message.has("origin")
+	var reloads := _scenes.reloads_on_reset or _needs_seeded_scene(message, is_new_seed)
+	_has_reloaded = reloads
+	if reloads and not _unload():
+		return
 	var self_resetting := _episodes.agents.filter(_resets_itself)
-	if new_seed not in [null, _welcome.seed] or _options or self_resetting or message.has("origin"):
+	if is_new_seed or _options or self_resetting or reloads:
 		_first_episodes_unused = false
 	if not _first_episodes_unused:
 		_episodes.params = _welcome.params.merged(_options, true)
@@ -179,118 +201,137 @@ func _reset(message: Dictionary) -> void:
 			_episodes.reseed(new_seed)
 		_episodes.seed_globals()
 		sender.origin = _episodes.origin()
+		for agent in _episodes.agents:
+			agent.release_inputs()
+		_wait_for_release()
+	if reloads:
+		_scenes.load_anew()
 	for agent: _Agent in self_resetting:
 		agent.state = _Agent.State.NEW
 		agent.node.params = _episodes.params
 		agent.node.needs_reset = true
-		_pending_reset = message
-	if _pending_reset.is_empty():
-		_finish_reset(message)
+		_next_decision = _Agent.tick + SELF_RESET_TICKS
 
 
-func _is_placed_before(one: _Agent, other: _Agent) -> bool:
-	return one.place < other.place
+## Whether only a new scene can give this reset its seed: the game has no reset code, and it either
+## reloads itself or has not been played yet.
+func _needs_seeded_scene(message: Dictionary, is_new_seed: bool) -> bool:
+	if not _scenes.can_reload() or _episodes.agents.any(_has_reset_code):
+		return false
+	if _first_episodes_unused:
+		return is_new_seed
+	return _scenes.was_replaced and (message.get("seed") != null or message.has("origin"))
 
 
-func _load(state: PackedByteArray) -> void:
-	var extra: Variant = _Snapshots.restore(_episodes, state)
-	if extra != null:
-		for index in _groups.size():
-			_groups[index].restore_pending_decisions(extra[0][index])
-		_step = extra[1]
-		_options = extra[2]
-		_first_episodes_unused = false
-	sender.send_state(null if extra == null else PackedByteArray())
+func _has_reset_code(agent: _Agent) -> bool:
+	return agent.legacy.enabled or not agent.legacy.possible
 
 
 func _resets_itself(agent: _Agent) -> bool:
 	return agent.present and agent.legacy.enabled
 
 
-func _finish_reset(message: Dictionary) -> void:
+func _load(state: PackedByteArray) -> void:
+	var extra: Variant = _Snapshots.restore(_episodes, state)
+	if extra != null:
+		for index in learners.groups.size():
+			learners.groups[index].restore_pending_decisions(extra[0][index])
+		learners.step = extra[1]
+		_options = extra[2]
+		_first_episodes_unused = false
+	sender.send_state(null if extra == null else PackedByteArray())
+
+
+## Answers the trainer's last message. Returns false if more ticks must pass first, as for a scene
+## that loads, an agent that has yet to be replaced, or a pause.
+func _answer() -> bool:
+	if _batches.is_empty():
+		_close_step()
+	if _Agent.tick < _next_decision or not _scenes.is_playing():
+		return false
+	if learners.await_replacement() and not _idle.tick():
+		return false
+	if _pending_reset:
+		_finish_reset()
+	elif _beginning or learners.have_changed():
+		learners.begin_episodes(_beginning)
+		_beginning = []
+	if _Agent.may_be_paused and _wait_for_pause():
+		return false
+	_send_batches()
+	return true
+
+
+func _close_step() -> void:
+	var reloads := _is_reload_due
+	if _scenes.reloads_on_reset and not reloads and learners.is_round_over():
+		learners.truncate_all()
+		reloads = _same_step
+		_is_reload_due = not _same_step
+	_batches = learners.empty_batches()
+	_beginning = learners.close_step(_same_step, _batches, _is_reload_due and not reloads)
+	if reloads:
+		if _unload():
+			_scenes.load_anew()
+	elif _VirtualDevice.is_used and _beginning.size() == _episodes.agents.size():
+		_wait_for_release()
+
+
+func _unload() -> bool:
+	if not _scenes.can_reload():
+		sender.fail("Sync.reload_on_reset needs a current scene that was loaded from a file.")
+		return false
+	_is_reload_due = false
+	learners.keep_ids_over_reload()
+	_scenes.unload()
+	_pacer.reset_time_scale()
+	return true
+
+
+## Lets the tick pass in which the last episode's actions count as just released.
+func _wait_for_release() -> void:
+	if _VirtualDevice.released_at == Engine.get_physics_frames() and _scenes.is_playing():
+		_next_decision = _Agent.tick + 1
+		_episodes.epoch = _next_decision
+
+
+## Returns whether all learners are paused. Such ticks are no part of a step.
+func _wait_for_pause() -> bool:
+	_was_paused = learners.are_all_paused()
+	if _was_paused and _idle.tick():
+		sender.fail(PAUSED % [_IdleTimer.LIMIT, _Pauses.cause_for(learners.all()[0])])
+	return _was_paused
+
+
+func _finish_reset() -> void:
 	var beginning: Array[_Agent] = []
 	if not _first_episodes_unused:
-		for group in _groups:
-			group.forget_endings()
-			group.members.sort_custom(_is_placed_before)
+		learners.forget_episodes()
 		# Also those who do not learn, since they are part of what the learners meet.
 		for agent in _episodes.agents:
 			agent.stats = {}
 			agent.requested = false
-			if agent not in _new_agents:
+			# After a reload, those who do not learn have begun by themselves.
+			var has_begun := _has_reloaded and not agent.keeps_stats
+			if agent not in learners.newcomers and not has_begun:
 				beginning.append(agent)
 		_episodes.epoch = _Agent.tick
 	_first_episodes_unused = false
-	_step = 0
-	_begin_episodes(beginning)
+	learners.step = 0
+	learners.begin_episodes(beginning)
 	for agent in _episodes.agents:
-		if agent.id in message.get("resting", []):
-			agent.state = _Agent.State.RESTING
-	_send_batches(_groups.map(func(_group: _PolicyGroup) -> Dictionary: return {}))
+		if agent.id in _pending_reset.get("resting", []):
+			agent.rest()
+	_pending_reset = {}
 
 
-func _report_step() -> void:
-	var batches := []
-	var beginning: Array[_Agent] = []
-	for group in _groups:
-		var batch := {}
-		beginning.append_array(group.close_step(_same_step, batch))
-		batches.append(batch)
-	if beginning or _new_agents:
-		_begin_episodes(beginning)
-	_send_batches(batches)
-
-
-## Begins the episodes of [param beginning] and of any new agents, who then join their groups.
-func _begin_episodes(beginning: Array[_Agent]) -> void:
-	var newcomers := _new_agents
-	_new_agents = []
-	beginning.append_array(newcomers)
-	_episodes.begin(beginning)
-	for agent in newcomers:
-		var group := _group_for(agent) if agent.present else null
-		if group != null:
-			group.add(agent)
-			sender.joined.append([agent.id, _groups.find(group), agent.path, agent.node.team])
-
-
-func _group_for(agent: _Agent) -> _PolicyGroup:
-	var spaces := _Spaces.new(agent.node)
-	if spaces.error:
-		_fail_for_agent(agent, spaces.error)
-		return null
-	for group in _groups:
-		if group.policy_name != agent.node.policy_name:
-			continue
-		if _started and agent.overrides("get_action_mask") and not group.masked:
-			_fail_for_agent(
-				agent, "masks its actions, and its policy's first agents did not.\nGive all a mask."
-			)
-		if group.spaces.matches(spaces):
-			return group
-		var problem := 'has %s,\nbut others with the policy_name "%s" have %s.\n'
-		problem %= [spaces.summary(), group.policy_name, group.spaces.summary()]
-		_fail_for_agent(
-			agent, problem + "Agents that share a policy need the same keys, sizes and bounds."
-		)
-		return null
-	if _started:
-		_fail_for_agent(
-			agent, "brings a new policy_name.\nEach policy needs an agent from the start."
-		)
-		return null
-	_groups.append(_PolicyGroup.new(agent.node.policy_name, spaces))
-	_groups[-1].failed.connect(_fail_for_agent)
-	_groups[-1].demonstrates = _welcome.get("demonstrate", false)
-	return _groups[-1]
-
-
-func _send_batches(batches: Array) -> void:
-	for index in _groups.size():
-		if not _groups[index].observe(batches[index]):
-			return
-	sender.send_step(batches, _step)
-
-
-func _fail_for_agent(agent: _Agent, problem: String) -> void:
-	sender.fail("Agent %s %s" % [agent.path, problem.format({"step": _step})])
+func _send_batches() -> void:
+	var batches := _batches
+	_batches = []
+	if not learners.observe(batches):
+		return
+	if learners.is_anyone_there():
+		_idle.restart()
+	elif _idle.tick(_action_repeat) and not learners.have_fixed_ids:
+		sender.fail(ALL_GONE % _IdleTimer.LIMIT)
+	sender.send_step(batches, learners.step)

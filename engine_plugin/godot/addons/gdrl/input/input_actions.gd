@@ -1,0 +1,149 @@
+extends RefCounted
+## Turns a controller's input_actions into action spaces, and its decisions into presses.
+
+const _VirtualDevice := preload("virtual_device.gd")
+
+## Keys go by position, so that agents with different input actions can share a policy.
+const KEY := "input_%d"
+## Stands for mouse look among the names of what an agent presses.
+const MOUSE := &"mouse motion"
+const FORMS := (
+	"Each entry is a name, a list of names, " + '{"axis": ["left", "right"]} or {"mouse": 600}.'
+)
+
+## What is wrong with the entries, as the end of a sentence about the agent.
+var error := ""
+## The action spaces, as get_action_space() would declare them.
+var spaces := {}
+## By key: the actions of which at most one is held. Choice 0 is none.
+var choices := {}
+## By key: one action for an axis from 0 to 1, or the negative and the positive one.
+var axes := {}
+var mouse_key := ""
+## Pixels that the mouse moves in one tick, at the most.
+var mouse_step := 0.0
+## All the actions that the agent can press.
+var names: Array[StringName] = []
+
+var _mouse_motion := Vector2.ZERO
+
+
+func _init(entries: Array) -> void:
+	for index in entries.size():
+		_add(KEY % index, entries[index])
+
+
+func press(action: Dictionary) -> void:
+	for key: String in choices:
+		var options: Array[StringName] = choices[key]
+		var chosen: int = action[key] - 1
+		# The old choice is let go first, so that no script ever sees both held.
+		for index in options.size():
+			if index != chosen:
+				_VirtualDevice.set_strength(options[index], 0.0)
+		if chosen >= 0:
+			_VirtualDevice.set_strength(options[chosen], 1.0)
+	for key: String in axes:
+		var value: float = action[key][0]
+		if axes[key].size() == 2:
+			_tilt(axes[key][0], -value)
+		_tilt(axes[key][-1], value)
+	if mouse_key:
+		_mouse_motion = Vector2(action[mouse_key][0], action[mouse_key][1]) * mouse_step
+
+
+## Moves the mouse by one tick's share of the last decision.
+func move_mouse() -> void:
+	if _mouse_motion:
+		_VirtualDevice.move_mouse(_mouse_motion)
+
+
+func release() -> void:
+	_mouse_motion = Vector2.ZERO
+	for action in names:
+		_VirtualDevice.set_strength(action, 0.0)
+
+
+func _tilt(action: StringName, strength: float) -> void:
+	var is_pressed := strength >= InputMap.action_get_deadzone(action)
+	_VirtualDevice.set_strength(action, minf(strength, 1.0) if is_pressed else 0.0)
+
+
+func _add(key: String, entry: Variant) -> void:
+	if entry is not Dictionary:
+		choices[key] = _read_names(entry)
+		spaces[key] = {"size": choices[key].size() + 1, "action_type": "discrete"}
+	elif entry.keys() == ["axis"]:
+		axes[key] = _read_names(entry.axis)
+		var low := -1.0 if axes[key].size() == 2 else 0.0
+		spaces[key] = {"size": 1, "action_type": "continuous", "low": low}
+		if axes[key].size() > 2:
+			_refuse(entry)
+	elif entry.keys() == ["mouse"] and typeof(entry.mouse) in [TYPE_INT, TYPE_FLOAT]:
+		mouse_key = key
+		mouse_step = (
+			float(entry.mouse)
+			/ ProjectSettings.get_setting("physics/common/physics_ticks_per_second")
+		)
+		spaces[key] = {"size": 2, "action_type": "continuous"}
+		_add_name(MOUSE)
+		if not mouse_step > 0.0:
+			_refuse(entry)
+	else:
+		_refuse(entry)
+
+
+func _read_names(entry: Variant) -> Array[StringName]:
+	var given: Array = Array(entry) if entry is Array or entry is PackedStringArray else [entry]
+	var actions: Array[StringName] = []
+	for action: Variant in given:
+		if action is not String and action is not StringName:
+			_refuse(entry)
+		elif InputMap.has_action(action):
+			actions.append(action)
+			_add_name(action)
+		else:
+			_set_error(
+				(
+					'has "%s" in input_actions, which is not in the Input Map.\nDid you mean "%s"?'
+					% [action, _nearest(action)]
+				)
+			)
+	if given.is_empty():
+		_refuse(entry)
+	return actions
+
+
+func _add_name(action: StringName) -> void:
+	if action in names:
+		_set_error('has "%s" in input_actions twice.\nKeep one.' % action)
+	names.append(action)
+
+
+func _nearest(misspelt: String) -> String:
+	var nearest := ""
+	var best := -1.0
+	for action in InputMap.get_actions():
+		var score := _likeness(misspelt.to_lower(), action.to_lower())
+		if score > best:
+			nearest = action
+			best = score
+	return nearest
+
+
+## Godot's similarity() counts shared pairs of letters, and so finds nothing for "jmup". Comparing
+## the sorted letters as well makes up for that.
+func _likeness(one: String, other: String) -> float:
+	var letters := [one.split(), other.split()]
+	letters[0].sort()
+	letters[1].sort()
+	return one.similarity(other) + "".join(letters[0]).similarity("".join(letters[1]))
+
+
+func _refuse(entry: Variant) -> void:
+	_set_error("has %s in input_actions.\n%s" % [var_to_str(entry).replace("\n", ""), FORMS])
+
+
+func _set_error(problem: String) -> void:
+	if error.is_empty():
+		error = problem

@@ -1,0 +1,66 @@
+extends RefCounted
+## Presses input actions and moves the mouse for agents, as a person's devices would.
+##
+## Godot reports a press as just pressed in the tick after the one that makes it. So presses are
+## made as a tick ends, and their events are sent as the next frame begins, outside of any tick.
+
+## Whether any agent has input actions.
+static var is_used := false
+## The physics frame in which an action was last let go.
+static var released_at := -1
+
+## The strength of each action that an agent holds.
+static var _held := {}
+static var _events: Array[InputEvent] = []
+
+
+static func holds(action: StringName) -> bool:
+	return _held.has(action) and Input.is_action_pressed(action)
+
+
+## Holds an action with a strength up to 1, or lets it go with 0.
+static func set_strength(action: StringName, strength: float) -> void:
+	var is_held := holds(action)
+	if strength <= 0.0:
+		_held.erase(action)
+		if not is_held:
+			return
+		Input.action_release(action)
+		released_at = Engine.get_physics_frames()
+	elif _held[action] == strength if is_held else Input.is_action_pressed(action):
+		return
+	else:
+		_held[action] = strength
+		Input.action_press(action, strength)
+	var event := InputEventAction.new()
+	event.action = action
+	event.pressed = strength > 0.0
+	event.strength = strength
+	_queue(event)
+
+
+static func move_mouse(pixels: Vector2) -> void:
+	var event := InputEventMouseMotion.new()
+	# Where a captured mouse always is.
+	event.position = _tree().root.get_visible_rect().get_center()
+	event.global_position = event.position
+	event.relative = pixels
+	event.screen_relative = pixels
+	_queue(event)
+
+
+static func _queue(event: InputEvent) -> void:
+	if _events.is_empty():
+		_tree().process_frame.connect(_send_events, CONNECT_ONE_SHOT)
+	_events.append(event)
+
+
+static func _send_events() -> void:
+	var events := _events
+	_events = []
+	for event in events:
+		_tree().root.push_input(event, true)
+
+
+static func _tree() -> SceneTree:
+	return Engine.get_main_loop()

@@ -1,0 +1,51 @@
+extends RefCounted
+## Measures how long a game has had nobody who can decide, and tells the trainer that it is alive.
+
+const _Connection := preload("connection.gd")
+const _TickPacer := preload("../core/tick_pacer.gd")
+const _TrainerConnector := preload("trainer_connector.gd")
+
+## Seconds of game time after which nobody is expected any more.
+const LIMIT := 60
+## A game may wait on the wall clock, while a minute of game time passes in a blink.
+const LEAST_MSEC := 2000
+
+var _connection: _Connection
+var _pacer: _TickPacer
+var _heartbeat_msec: int
+## Whether a person can click through a menu, or end a pause. Then there is no limit.
+var _has_person: bool
+var _ticks := 0
+var _began := 0
+var _heartbeat_due := 0
+
+
+func _init(connection: _Connection, welcome: Dictionary, pacer: _TickPacer) -> void:
+	_connection = connection
+	_pacer = pacer
+	_heartbeat_msec = welcome.get("heartbeat_msec", 0)
+	_has_person = (
+		DisplayServer.get_name() != "headless"
+		and (welcome.get("realtime", false) or not _TrainerConnector.is_launched())
+	)
+
+
+## Counts idle ticks. Returns true once the limit has passed.
+func tick(count: int = 1) -> bool:
+	var now := Time.get_ticks_msec()
+	if _ticks == 0:
+		_began = now
+		_heartbeat_due = now + _heartbeat_msec
+	_ticks += count
+	if _heartbeat_msec > 0 and now >= _heartbeat_due:
+		_heartbeat_due = now + _heartbeat_msec
+		_connection.send({"type": "heartbeat"})
+	if _ticks < LIMIT * _pacer.tick_rate() and not _has_person:
+		return false
+	_pacer.waits_for_person = _has_person and now - _began > 100
+	return now - _began > LEAST_MSEC and not _has_person
+
+
+func restart() -> void:
+	_ticks = 0
+	_pacer.waits_for_person = false

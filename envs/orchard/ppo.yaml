@@ -1,0 +1,3 @@
+timesteps: 300_000
+env:
+  scene: res://train.tscn

@@ -1,0 +1,43 @@
+extends AIController2D
+## A bot for level.tscn. `gdrl new --agent` wrote this and train.tscn, all but the reward.
+##
+## In train.tscn, Sync's Action Repeat makes it decide every 0.1 s, and this node's Reset After
+## ends an episode after 30 s. Both count ticks, of which this game has 60 a second.
+
+@onready var player: CharacterBody2D = get_parent()
+
+
+func _init() -> void:
+	# What the bot can press. A name is a button. Of a list, it holds one at the most.
+	input_actions = [["move_left", "move_right"], "jump"]
+
+
+func _ready() -> void:
+	player.caught_apple.connect(_on_success)
+	player.crashed.connect(_on_failure)
+
+
+func _on_success() -> void:
+	reward += 1.0
+
+
+func _on_failure() -> void:
+	reward -= 1.0
+	end_episode()
+
+
+## Called once the scene has been loaded anew. That does not reset an autoload.
+func on_episode_begin() -> void:
+	Basket.apples = 0
+
+
+func on_episode_end(_truncated: bool) -> void:
+	record_stat("apples", Basket.apples)
+
+
+## What the bot sees. It needs all that you look at to play, and little else.
+func get_obs() -> Dictionary:
+	var seen := super()  # The sensors under this node.
+	seen["position"] = player.global_position / get_viewport_rect().size
+	seen["velocity"] = player.velocity / get_viewport_rect().size
+	return seen
