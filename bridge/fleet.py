@@ -200,8 +200,9 @@ class Fleet:
         self._game = dataclasses.replace(self._game, render_mode=render_mode)
         if not screen.has_screen() and "DISPLAY" not in self._game.variables:
             variables = self._resources.enter_context(screen.virtual_screen())
-            # Threads cost more than they save on pictures this small.
+            # Threads cost more than they save on small pictures.
             threads = {"LP_NUM_THREADS": os.environ.get("LP_NUM_THREADS", "0")}
+            threads = {} if render_mode is RenderMode.WINDOW else threads
             variables = {**threads, **self._game.variables, **variables}
             self._game = dataclasses.replace(self._game, variables=variables)
 

@@ -23,6 +23,8 @@ from gdrl.training.report import Display, Outcome
 from gdrl.training.run.folder import RunFolder
 
 MOST_DEFAULT_INSTANCES = 8
+#: In each instance. An ordinary game has one player, or two.
+FEW_AGENTS = 2
 
 log = logging.getLogger("gdrl")
 
@@ -72,16 +74,7 @@ def _train_on_each_play(plan: Plan, display: Display, interrupts: Interrupts) ->
 
 def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
     config, run = plan.config, plan.run
-    instances = config.env.instances or _default_instances(config, plan.watch)
-    options = config.pool_options(
-        params=config.params(0),
-        # For a cluster, the game runs here only to show its spaces.
-        instances=1 if config.ray_address else instances,
-        seed=_game_seed(config, run),
-        watch=plan.watch,
-        log_dir=run.logs,
-    )
-    with Pool(config.env.target(), options) as pool:
+    with _open_pool(config, run, plan.watch) as pool:
         compatibility.check(config, pool, plan.sources)
         torch = importlib.import_module("torch")  # Importing a part would not wait for the rest.
         from gdrl.training.loop import TrainingLoop
@@ -94,6 +87,32 @@ def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome
     if outcome.checkpoint:
         return dataclasses.replace(outcome, policies=export_run(run.path))
     return outcome
+
+
+def _open_pool(config: Config, run: RunFolder, watch: bool) -> Pool:
+    instances = config.env.instances or _default_instances(config, watch)
+    options = config.pool_options(
+        params=config.params(0),
+        # For a cluster, the game runs here only to show its spaces.
+        instances=1 if config.ray_address else instances,
+        seed=_game_seed(config, run),
+        watch=watch,
+        log_dir=run.logs,
+    )
+    pool = Pool(config.env.target(), options)
+    more = min(2 * options.instances, MOST_DEFAULT_INSTANCES)
+    if config.env.instances or not 1 < options.instances < more or not _has_few_agents(pool):
+        return pool
+    pool.close()
+    return Pool(config.env.target(), dataclasses.replace(options, instances=more))
+
+
+def _has_few_agents(pool: Pool) -> bool:
+    """Such a game often waits for Python, so a second one on each core makes training faster."""
+    keys = (key for policy in pool.spec.policies for key in policy.observations)
+    if not pool.spec.is_godot or any(key.is_picture for key in keys):
+        return False
+    return len(pool.all_agents()) <= FEW_AGENTS * pool.options.instances
 
 
 def _finish_complete_run(plan: Plan) -> None:

@@ -12,6 +12,7 @@ from gdrl.training.config.schema import Config
 from gdrl.training.diagnostics.timing import Timing
 from gdrl.training.rollout.collector import Collector
 from gdrl.training.rollout.players import random_player
+from gdrl.training.rollout.sampler import GROUPS
 
 
 def bench(config: Config, seconds: float) -> dict[str, Any]:
@@ -19,7 +20,8 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
     launched = time.perf_counter()
     with Pool(target, config.pool_options()) as pool:
         spec = pool.spec
-        play = Collector(pool, [random_player(policy, rng) for policy in spec.policies]).play()
+        players = [random_player(policy, rng) for policy in spec.policies]
+        play, groups = Collector(pool, players, groups=GROUPS).play(), len(pool.groups(GROUPS))
         batches, agents = next(play), len(pool.all_agents())
         began, before = time.perf_counter(), pool.seconds()
         steps = decisions = 0
@@ -36,7 +38,7 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
         "seconds": round(elapsed, 3),
         "agent_steps_per_second": round(decisions / elapsed, 1),
         "times_real_time": spec.action_repeat
-        and round(steps * spec.action_repeat / spec.tick_rate / elapsed, 1),
+        and round(steps / groups * spec.action_repeat / spec.tick_rate / elapsed, 1),
         "first_observation_seconds": round(began - launched, 3),
         "time_shares": {part: round(share, 3) for part, share in timing.shares.items()},
         "advice": timing.advice,

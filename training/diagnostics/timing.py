@@ -63,6 +63,8 @@ def _advice(largest: str, config: Config, pool: Pool) -> str:
         return f"--instances {cores}, since this machine has that many cores."
     if largest == "game":
         return "More cores, or a game that does less in each tick. Its profiler shows where."
-    if pool.spec.is_godot and len(pool.all_agents()) < FEW_AGENTS * instances:
+    # Agents that press input actions cannot be copied, since a game has only one Input.
+    has_input = any(key.key == "input_0" for one in pool.spec.policies for key in one.actions)
+    if pool.spec.is_godot and not has_input and len(pool.all_agents()) < FEW_AGENTS * instances:
         return "More agents in each instance (--arenas), which share the cost of a step."
     return "A higher env.action_repeat, or smaller observations."

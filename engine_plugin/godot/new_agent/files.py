@@ -183,6 +183,10 @@ def _observation(level: Level) -> list[str]:
             "\t# its position and that of what it has to reach or avoid.",
             '\treturn {"time": float(n_steps) / reset_after}',
         ]
+    if len(level.players) > 1:
+        lines += [
+            "\t# For self_play, mirror this for team 1, so that both sides see the same game."
+        ]
     if level.dimensions == 2:
         lines += [
             "\t# Keeps the sensors upright. Remove it if the player steers like a car.",

@@ -25,7 +25,7 @@ from gdrl.training.diagnostics.findings import Finding
 #: Each probe plays as many steps as the first one managed in this time.
 PLAY_SECONDS = 2.0
 #: Drawing in software is slow, so that probe may play fewer steps.
-DRAWN_SECONDS = 6.0
+DRAWN_SECONDS = 15.0
 MOST_VARIED_ACTIONS = 8
 #: Over a second in all, so that even a clock of whole seconds shows.
 PAUSES = {1: 0.05, 2: 0.3, 4: 0.75}
