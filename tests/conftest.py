@@ -54,6 +54,24 @@ def lab(built):
 
 
 @pytest.fixture(scope="session")
+def ordinary_build(built):
+    """A game that opens on a menu, and has an Input Map and an autoload."""
+    return built("ordinary", "ordinary", addon.install)
+
+
+@pytest.fixture
+def ordinary(ordinary_build, monkeypatch):
+    """Chooses that game's case, and properties of its nodes by their names. Gives its build."""
+
+    def set_up(case, sync=(), **setup):
+        setup = {"case": case, "Sync": {"action_repeat": 3, **dict(sync)}, **setup}
+        monkeypatch.setenv("ORDINARY", json.dumps(setup))
+        return ordinary_build
+
+    return set_up
+
+
+@pytest.fixture(scope="session")
 def old_build(built):
     """A game with our stand-in for the Godot RL Agents addon."""
     return built("old", "old", lambda _: None)

@@ -25,6 +25,8 @@ from gdrl.training.run.folder import RunFolder
 ROOT = Path(__file__).parents[1]
 GAMES = ROOT / "tests" / "games"
 GDRL = [sys.executable, "-m", "gdrl.cli"]
+#: For an environment of the `ordinary` fixture.
+LEVEL = {"scene": "res://level.tscn"}
 #: The commands that spend most of a short test on loading libraries.
 FORKED = ("train", "export", "eval", "record", "replay", "check")
 

@@ -1,4 +1,4 @@
-"""The manual's commands and snippets. test_shipping.py follows the tutorial.
+"""The manual's commands and snippets. Other tests follow the two guides.
 
 A block of type `sh` is run, with training cut short. One of type `console` needs a person, the
 network or another machine, so its flags are only checked.
@@ -35,7 +35,7 @@ def commands(page, kind):
     return [shlex.split(line, comments=True) for line in "".join(blocks(page, kind)).splitlines()]
 
 
-@pytest.mark.parametrize("page", having("sh", "tutorial"))
+@pytest.mark.parametrize("page", having("sh", "tutorial", "add-a-bot"))
 def test_a_pages_commands_run(editor, tmp_path, monkeypatch, page):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
     if page == "emulators":

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -120,6 +121,25 @@ def test_play_trains_stop_saves_and_a_breakpoint_is_no_timeout(editor, spawn, tm
         wait_until(lambda: trainer.log.read_text().count("Play again continues") == 2)
     assert f"Resuming at step {stopped_at:,}" in trainer.log.read_text()
     assert metrics(run)[-1]["episode_return"] > 5
+    assert "SCRIPT ERROR" not in window.process.log.read_text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
+@pytest.mark.timeout(600)
+def test_play_starts_in_the_trainers_scene_with_its_arguments(
+    editor, ordinary, spawn, tmp_path, monkeypatch
+):
+    need("Xvfb"), need("xdotool")
+    project = shutil.copytree(ordinary("start").with_name("project"), tmp_path / "game")
+    port = free_port()
+    monkeypatch.setenv("GDRL_PORT", str(port))
+    flags = ["--port", port, "--scene", "level.tscn", "--game-arg", "two words"]
+    trainer = spawn(*GDRL, "train", *flags, "--timesteps", "1e7")
+    with open_editor(editor, project, spawn) as window:
+        # A busy editor takes F5 before it has loaded its plugins.
+        wait_until(lambda: "res://level.tscn" in window.play().cmdline() or window.stop(), 120)
+        assert window.games()[0].cmdline()[-2:] == ["--", "two words"]
+        wait_until(lambda: "steps/s" in trainer.log.read_text(), 120)
     assert "SCRIPT ERROR" not in window.process.log.read_text()
 
 

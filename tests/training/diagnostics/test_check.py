@@ -66,3 +66,24 @@ def test_own_worlds_make_rigid_bodies_repeat_with_no_reset_code(configure, engin
     game = ["--env-path", configure(f'[physics]\n3d/physics_engine="{engine}"')]
     assert not complaints(*game, *param_flags(case="crates", own_worlds=True))
     assert "reset" in complaints(*game, *param_flags(case="crates", own_worlds=False), code=1)
+
+
+@pytest.mark.parametrize(
+    ("through", "code", "words"),
+    [
+        ("autoload", 1, "Level/Courts/Court acts on Level/Courts/Court2. .* at step"),
+        ("input", 1, "Level/Courts/Court2 acts on Level/Courts/Court. .* at step"),
+        ("static", 0, "Level/Courts/Court2 acts on Level/Courts/Court. When that is the only"),
+    ],
+)
+def test_arenas_that_act_on_each_other_are_named(ordinary, through, code, words):
+    game = ordinary("sharing", through=through, arenas=2, Court={"reset_after": 30})
+    found = complaints("--env-path", game, "--scene", "level", code=code)
+    assert list(found) == ["arenas"] and re.search(words, found["arenas"])
+
+
+def test_a_game_that_differs_with_a_display_is_found_and_separate_arenas_pass(ordinary):
+    need("Xvfb")
+    game = ordinary("sharing", through="display", arenas=2, Court={"reset_after": 30})
+    found = complaints("--env-path", game, "--scene", "level", code=1)
+    assert list(found) == ["display"] and re.search('At step 3, .* "place"', found["display"])

@@ -87,11 +87,11 @@ var _gdrl_counts := false
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_ENTER_TREE and not Engine.is_editor_hint():
 		add_to_group("AGENT")
-		_Session.of(self).enter(_gdrl)
+		_Session.of(self).roster.enter(_gdrl)
 	elif what == NOTIFICATION_READY and not _gdrl_counts:
 		set_physics_process(is_physics_processing() and _gdrl.overrides("_physics_process"))
 	elif what == NOTIFICATION_EXIT_TREE and not Engine.is_editor_hint():
-		_Session.of(self).exit(_gdrl)
+		_Session.of(self).roster.exit(_gdrl)
 	elif what == NOTIFICATION_PAUSED:
 		_Agent.may_be_paused = true
 	elif what == NOTIFICATION_PREDELETE and _gdrl.node == self:

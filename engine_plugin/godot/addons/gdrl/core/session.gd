@@ -1,5 +1,5 @@
 extends RefCounted
-## Keeps track of the scene's agents and the trainer, and advances them at each physics tick.
+## Finds the trainer, if there is one, and advances the agents at each physics tick.
 ##
 ## There is one for the whole process, so that it outlasts a change of scene. It acts as a tick
 ## begins, after the contacts of the last physics step. With input actions it acts as a tick ends,
@@ -12,6 +12,7 @@ const _Episodes := preload("episodes.gd")
 const _LateTick := preload("late_tick.gd")
 const _Parity := preload("../parity/parity.gd")
 const _Pauses := preload("pauses.gd")
+const _Roster := preload("roster.gd")
 const _Scenes := preload("scenes.gd")
 const _TickPacer := preload("tick_pacer.gd")
 const _StatusLine := preload("status_line.gd")
@@ -24,6 +25,7 @@ const FIRST_CONNECT_MSEC := 200
 static var _current: RefCounted
 
 var episodes: _Episodes
+var roster: _Roster
 ## Whether someone watches or records the training.
 var is_watched := false
 
@@ -42,9 +44,6 @@ var _connector: _TrainerConnector
 var _refusal := ""
 var _status: _StatusLine
 var _was_closed_by_person := false
-var _next_id := 0
-var _unassigned: Array[_Agent] = []
-var _absent: Array[_Agent] = []
 
 
 static func _static_init() -> void:
@@ -62,10 +61,12 @@ static func of(node: Node) -> RefCounted:
 func _init(tree: SceneTree) -> void:
 	_tree = tree
 	episodes = _Episodes.new(tree)
+	roster = _Roster.new(episodes)
+	roster.removed.connect(_on_removed)
 	_pauses = _Pauses.new(episodes)
 	_scenes = _Scenes.new(tree, episodes)
-	_scenes.unloaded.connect(_remove_absent)
-	_scenes.leaving.connect(_on_scene_leaving)
+	_scenes.unloaded.connect(roster.remove_absent)
+	_scenes.leaving.connect(roster.leave_with)
 	_parity = _Parity.new(tree, _pacer)
 	_parity.needs.connect(_on_need)
 	_parity.warning.connect(warn)
@@ -130,44 +131,6 @@ func warn(message: String) -> void:
 		_router.training.connection.send({"type": "warning", "message": message})
 
 
-func enter(agent: _Agent) -> void:
-	agent.present = true
-	_Agent.may_be_paused = true
-	agent.path = str(agent.node.get_path()).trim_prefix("/root/")
-	if agent.id >= 0 and agent.state != _Agent.State.GONE:
-		return
-	agent.state = _Agent.State.NEW
-	agent.episode = -1
-	agent.id = _next_id
-	_next_id += 1
-	agent.inspect()
-	episodes.add(agent)
-	_unassigned.append(agent)
-
-
-## Notes that an agent left the tree. It is removed only if it is not back by the end of the tick,
-## as it is after reparenting.
-func exit(agent: _Agent) -> void:
-	if _is_queued_for_deletion(agent.node):
-		agent.leave()
-	if agent.in_play:
-		agent.collect_last_reward()
-	agent.present = false
-	_absent.append(agent)
-
-
-func _is_queued_for_deletion(node: Node) -> bool:
-	while node != null and not node.is_queued_for_deletion():
-		node = node.get_parent()
-	return node != null
-
-
-func _on_scene_leaving(scene: Node) -> void:
-	for agent: _Agent in episodes.agents.duplicate():
-		if agent.present and (scene == agent.node or scene.is_ancestor_of(agent.node)):
-			agent.leave()
-
-
 func _connect_at_once() -> void:
 	var is_launched := _TrainerConnector.is_launched()
 	if _connector.try_connect(LAUNCHED_CONNECT_MSEC if is_launched else FIRST_CONNECT_MSEC):
@@ -218,14 +181,8 @@ func _restart_for_training() -> void:
 	var can_load := not path.is_empty() and ResourceLoader.exists(path, "PackedScene")
 	if can_load:
 		_scenes.unload()
-	var staying := episodes.agents.filter(func(agent: _Agent) -> bool: return agent.present)
-	for agent in episodes.agents.duplicate():
-		_remove(agent)
+	roster.restart(_connector.welcome.seed)
 	_create_router(_router)
-	_next_id = 0
-	episodes.reseed(_connector.welcome.seed)
-	for agent: _Agent in staying:
-		enter(agent)
 	_begin_training()
 	_scenes.was_replaced = false
 	if can_load:
@@ -275,8 +232,8 @@ func _on_tick() -> void:
 	if _connector != null and _poll_connector():
 		return
 	_Agent.tick += 1
-	var is_round_over := not _absent.is_empty() and _remove_absent()
-	if _unassigned:
+	var is_round_over := not roster.absent.is_empty() and _remove_absent()
+	if roster.arrivals:
 		_assign()
 	if _Agent.may_be_paused or Engine.time_scale == 0.0:
 		_pauses.update()
@@ -317,8 +274,8 @@ func _reload_if_over(have_all_left: bool) -> bool:
 func _assign() -> void:
 	read_settings()
 	_scenes.watch_current(not is_training() or not _router.training.has_started())
-	var arrivals := _unassigned
-	_unassigned = []
+	var arrivals := roster.arrivals
+	roster.arrivals = []
 	_router.add(arrivals)
 	for agent in arrivals:
 		if agent.inputs != null and agent.inputs.mouse_key:
@@ -328,22 +285,12 @@ func _assign() -> void:
 ## Returns whether the last agents have left because their episode is over. Those who go with their
 ## scene, as when a person returns to the menu, have not.
 func _remove_absent() -> bool:
-	var is_over := _scenes.is_unchanged()
-	var absent := _absent
-	_absent = []
-	for agent in absent:
-		if not agent.present and agent.state != _Agent.State.GONE:
-			is_over = is_over or agent.is_done()
-			_remove(agent)
-	return is_over and episodes.agents.is_empty()
+	var had_ended := roster.remove_absent()
+	return episodes.agents.is_empty() and (had_ended or _scenes.is_unchanged())
 
 
-func _remove(agent: _Agent) -> void:
-	agent.leave()
-	_unassigned.erase(agent)
-	episodes.remove(agent)
+func _on_removed(agent: _Agent) -> void:
 	_router.remove(agent)
-	agent.state = _Agent.State.GONE
 
 
 func _on_await(controller: Node, problem: String) -> void:
@@ -362,16 +309,7 @@ func _on_need(needs: String, problem: String) -> void:
 
 func _report_waiting() -> void:
 	_refusal = _connector.refusal
-	if _refusal:
-		_show("not connected: " + _refusal)
-	else:
-		var where := "" if _connector.host == "127.0.0.1" else _connector.host + ", "
-		_show(
-			(
-				"waiting for `gdrl train` on %sport %d. Until then, you play."
-				% [where, _connector.port]
-			)
-		)
+	_show(_connector.describe_wait())
 
 
 func _on_policy_failed(message: String) -> void:

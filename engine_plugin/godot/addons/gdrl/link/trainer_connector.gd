@@ -75,6 +75,13 @@ func poll() -> bool:
 	return false
 
 
+func describe_wait() -> String:
+	if refusal:
+		return "not connected: " + refusal
+	var where := "" if host == "127.0.0.1" else host + ", "
+	return "waiting for `gdrl train` on %sport %d. Until then, you play." % [where, port]
+
+
 ## Leaves a trainer that wants arguments which this game was not started with. Returns true if so.
 func leave_if_arguments_differ() -> bool:
 	var wanted: Array = welcome.get("args", [])
