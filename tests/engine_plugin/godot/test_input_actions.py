@@ -20,10 +20,15 @@ RELEASE = ["unhandled up", "frame up", "tick up"]
 HOLD = ["frame held", "tick held"]
 
 
+def keyed(*actions):
+    """One agent's values, or several agents', by the position of their entry in input_actions."""
+    return {f"input_{index}": np.array(value) for index, value in enumerate(actions)}
+
+
 def test_every_way_of_reading_input_sees_a_press_once_and_in_the_step_that_makes_it(ordinary):
     with GameEnv(ordinary("presses", Agent0=P1), action_repeat=1, **LEVEL) as env:
         env.reset()
-        steps = [env.step(action) for action in ([1, 1], [2, 1], [0, 0], [0, 0])]
+        steps = [env.step(keyed(*action)) for action in ([1, 1], [2, 1], [0, 0], [0, 0])]
     assert [info["notes"] for *_, info in steps] == [PRESS, HOLD, RELEASE, []]
     assert [obs["axis"][0] for obs, *_ in steps] == [-1, 1, 0, 0]
     assert [obs["vector"][0] for obs, *_ in steps] == [-1, 1, 0, 0]
@@ -34,7 +39,7 @@ def test_an_axis_has_its_dead_zone_and_the_mouse_moves_at_every_tick(ordinary):
     stick = {"input_actions": [{"axis": ["left", "right"]}, {"mouse": 600}]}
     with GameEnv(ordinary("presses", Agent0=stick), **LEVEL) as env:
         env.reset()
-        steps = [env.step([axis, 1, -0.5])[0] for axis in (0.5, -0.75, 0.1)]
+        steps = [env.step(keyed([axis], [1, -0.5]))[0] for axis in (0.5, -0.75, 0.1)]
     assert [obs["axis"][0] for obs in steps] == [0.5, -0.75, 0]
     assert [obs["turned"].tolist() for obs in steps] == [[30, -15], [60, -30], [90, -45]]
 
@@ -46,18 +51,18 @@ def test_nothing_is_held_or_just_released_in_the_next_episode(ordinary, mode, en
     with GameVectorEnv(game, autoreset_mode=mode, **LEVEL) as env:
         env.reset()
         for _ in range(2 if mode == "same_step" else 3):
-            obs, *_ = env.step([[2, 1]])
+            obs, *_ = env.step(keyed([2], [1]))
         assert obs["axis"] == 0 and obs["ticks"] == 0
-        assert env.step([[0, 0]])[-1]["notes"][0] == []
-        env.step([[2, 1]])
+        assert env.step(keyed([0], [0]))[-1]["notes"][0] == []
+        env.step(keyed([2], [1]))
         assert env.reset()[0]["axis"] == 0
-        assert env.step([[0, 0]])[-1]["notes"][0] == []
+        assert env.step(keyed([0], [0]))[-1]["notes"][0] == []
 
 
 def test_two_players_with_their_own_actions_share_a_policy(ordinary):
     with GameVectorEnv(ordinary("presses", agents=2, Agent0=P1, Agent1=P2), **LEVEL) as env:
         env.reset()
-        obs, *_, infos = env.step([[1, 0], [2, 1]])
+        obs, *_, infos = env.step(keyed([1, 2], [0, 1]))
     assert obs["axis"].ravel().tolist() == [-1, 1]
     assert list(infos["notes"]) == [[], PRESS + 2 * HOLD]
 
@@ -110,7 +115,7 @@ def jumping_policy(ordinary, tmp_path):
     class Jumper(torch.nn.Module):
         def forward(self, obs):
             ticks = obs["ticks"]
-            wish = 1 - torch.minimum(ticks.abs(), (ticks - 6).abs())
+            wish = 1 - ticks * ticks * (ticks - 6) * (ticks - 6)
             return {
                 "input_0": torch.cat([ticks * 0 + 1, ticks * 0, ticks * 0], 1),
                 "input_1": torch.cat([wish * 0, wish], 1),

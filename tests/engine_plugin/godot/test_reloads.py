@@ -25,7 +25,7 @@ def episode(env, seed=None):
     """Returns its first observation, its return, and its last info."""
     first, total, ended = env.reset(seed=seed)[0], 0, False
     while not ended:
-        _, reward, terminated, truncated, info = env.step(env.action_space.sample() * 0)
+        _, reward, terminated, truncated, info = env.step(env.action_space.sample())
         total, ended = total + reward, terminated or truncated
     return (first["ticks"][0], *first["drawn"]), total, info
 
@@ -55,7 +55,8 @@ def test_the_agent_that_replaces_another_takes_its_place(ordinary, how, more):
         with GameEnv(game, **LEVEL) as env:
             runs.append([episode(env, seed)[:2] for seed in (5, None, None)])
     assert runs[0] == runs[1] and len({start[1:] for start, _ in runs[0]}) == 3
-    assert all(start[0] + total == 30 and start[0] <= 3 for start, total in runs[0])
+    assert [start[0] + total for start, total in runs[0]] == [30] * 3
+    assert max(start[0] for start, _ in runs[0]) <= 3
 
 
 @pytest.mark.parametrize(("sync", "how"), [(RELOAD, "end"), ({}, "reload"), ({}, "menu")])

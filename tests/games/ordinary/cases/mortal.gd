@@ -56,7 +56,9 @@ func _respawn():
 
 
 func _replace():
-	get_parent().spawn(str(name))
+	var own_name := str(name)
+	name = "Leaving"
+	get_parent().spawn(own_name)
 	queue_free()
 
 

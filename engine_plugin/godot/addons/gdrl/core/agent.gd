@@ -48,6 +48,8 @@ var present := false:
 		_update_in_play()
 ## Present, and in an episode whose reward still counts. Stored, since every step asks.
 var in_play := false
+## Whether it was stopped as this tick began.
+var sits_out_tick := false
 var truncated := false
 var began_at := 0
 var before_first_decision := false
@@ -118,9 +120,12 @@ func is_stopped() -> bool:
 	return present and (Engine.time_scale == 0.0 or not node.can_process())
 
 
-## Whether it is stopped in mid-episode. One that has asked for a decision still gets it.
+## Whether it is stopped in mid-episode. One that has asked for a decision still gets it, and so does
+## one that ran in the tick at whose end it decides.
 func is_paused() -> bool:
-	return state == State.RUNNING and not (on_request and requested) and is_stopped()
+	return (
+		state == State.RUNNING and sits_out_tick and not (on_request and requested) and is_stopped()
+	)
 
 
 func current_role() -> Array:

@@ -21,7 +21,7 @@ const SHARED_INPUT := (
 )
 
 var training: _Training
-var mode := RouterMode.HUMAN
+var mode: int = RouterMode.HUMAN
 var model_path := ""
 var sample := false
 var action_repeat := 8
@@ -38,7 +38,7 @@ func _init(episodes: _Episodes) -> void:
 
 
 func read_settings(sync: Node) -> void:
-	mode = (sync.control_mode + 1) as RouterMode
+	mode = sync.control_mode + 1
 	model_path = sync.onnx_model_path
 	sample = not sync.deterministic_inference
 	action_repeat = sync.action_repeat
@@ -134,7 +134,7 @@ func _input_problem(agent: _Agent) -> String:
 	return agent.inputs.error
 
 
-func _mode_of(agent: _Agent) -> RouterMode:
+func _mode_of(agent: _Agent) -> int:
 	if agent.node.control_mode != RouterMode.INHERIT:
 		return agent.node.control_mode
 	return mode if training == null else RouterMode.TRAINING

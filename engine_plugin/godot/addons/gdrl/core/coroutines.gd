@@ -7,19 +7,19 @@ static var on_await: Callable
 static var _reported := {}
 
 
-## Returns the method's result, or its suspended state. A plain call would be a script error then.
-static func result_of(node: Node, method: String, arguments: Array = []) -> Variant:
-	return [null].map(Callable(node, method).bindv(arguments).unbind(1))[0]
-
-
-static func is_suspended(result: Variant) -> bool:
-	return result is Object and result.get_class() == "GDScriptFunctionState"
+## Returns the method's result in an Array, which is empty if the method stopped at an await. A plain
+## call would be a script error then.
+static func result_of(node: Node, method: String, arguments: Array = []) -> Array:
+	var result := [null].map(Callable(node, method).bindv(arguments).unbind(1))
+	if result[0] is Object and result[0].get_class() == "GDScriptFunctionState":
+		return []
+	return result
 
 
 ## Calls a method whose result is not needed, and warns if it has not finished.
 static func call_and_warn(node: Node, method: String, arguments: Array = []) -> void:
 	var key := [node.get_script().get_instance_id(), method]
-	if is_suspended(result_of(node, method, arguments)) and not _reported.has(key):
+	if result_of(node, method, arguments).is_empty() and not _reported.has(key):
 		_reported[key] = true
 		on_await.call(node, problem_with(method))
 

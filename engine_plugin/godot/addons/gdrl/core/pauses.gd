@@ -22,13 +22,18 @@ func _init(episodes: _Episodes) -> void:
 	_episodes = episodes
 
 
-## Call this at each tick, while [code]may_be_paused[/code] is set for the agents.
-func update() -> void:
+## Takes the last tick off the clocks of those who were paused in it.
+func discount_tick() -> void:
 	for agent in _paused:
 		agent.began_at += 1
 	if _paused and _paused.size() >= _episodes.agents.size():
 		_episodes.epoch += 1
+
+
+## Call this as a tick begins, while [code]may_be_paused[/code] is set for the agents.
+func begin_tick() -> void:
+	_Agent.may_be_paused = false
+	for agent in _episodes.agents:
+		agent.sits_out_tick = agent.is_stopped()
+		_Agent.may_be_paused = _Agent.may_be_paused or agent.sits_out_tick
 	_paused = _episodes.agents.filter(func(agent: _Agent) -> bool: return agent.is_paused())
-	_Agent.may_be_paused = _episodes.agents.any(
-		func(agent: _Agent) -> bool: return agent.is_stopped()
-	)

@@ -199,6 +199,10 @@ func _on_physics_frame() -> void:
 	if _scenes.stage == _Scenes.Stage.LOADED:
 		_start_warm_up()
 	elif _VirtualDevice.is_used:
+		if _Agent.may_be_paused or Engine.time_scale == 0.0:
+			_pauses.begin_tick()
+			if _router.training != null:
+				_router.training.note_pause()
 		# A deferred call from a physics timer is the last thing that runs before the physics step.
 		_tree.create_timer(0.0, true, true).timeout.connect(_on_tick, CONNECT_DEFERRED)
 	elif _late_tick == null:
@@ -236,7 +240,9 @@ func _on_tick() -> void:
 	if roster.arrivals:
 		_assign()
 	if _Agent.may_be_paused or Engine.time_scale == 0.0:
-		_pauses.update()
+		_pauses.discount_tick()
+		if not _VirtualDevice.is_used:
+			_pauses.begin_tick()
 	episodes.end_due_episodes()
 	var training := _router.training
 	if training == null and _scenes.reloads_on_reset and _reload_if_over(is_round_over):
@@ -276,6 +282,8 @@ func _assign() -> void:
 	_scenes.watch_current(not is_training() or not _router.training.has_started())
 	var arrivals := roster.arrivals
 	roster.arrivals = []
+	if arrivals.size() == episodes.agents.size():
+		episodes.epoch = _Agent.tick
 	_router.add(arrivals)
 	for agent in arrivals:
 		if agent.inputs != null and agent.inputs.mouse_key:

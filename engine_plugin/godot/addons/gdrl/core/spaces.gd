@@ -22,9 +22,10 @@ var error := ""
 func _init(controller: Node) -> void:
 	var declaration: Variant = controller.get_obs_space()
 	declared = declaration is Dictionary and not declaration.is_empty()
-	var seen: Variant = _Coroutines.result_of(controller, "get_obs")
-	if _Coroutines.is_suspended(seen):
+	var result := _Coroutines.result_of(controller, "get_obs")
+	if result.is_empty():
 		error = _Coroutines.problem_with("get_obs")
+	var seen: Variant = result.pop_back()
 	if declared:
 		for key: Variant in declaration:
 			unstacked.append(_declare(str(key), declaration[key], false))

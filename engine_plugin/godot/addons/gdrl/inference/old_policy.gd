@@ -31,7 +31,7 @@ static func adapt(file: _OnnxFile, spaces: _Spaces) -> String:
 	if problem:
 		return problem
 	var width: int = graph.tensors[OUTPUT].size()
-	for layout: OldOutputLayout in OldOutputLayout.values():
+	for layout: int in OldOutputLayout.values():
 		var shares := spaces.actions.map(_share_of.bind(layout))
 		if shares.reduce(func(sum: int, share: int) -> int: return sum + share) == width:
 			_split_output(file, spaces.actions, shares)
@@ -55,7 +55,7 @@ static func _name_inputs(file: _OnnxFile, observations: Array[_Space]) -> String
 	return ""
 
 
-static func _share_of(space: _Space, layout: OldOutputLayout) -> int:
+static func _share_of(space: _Space, layout: int) -> int:
 	if space.choices == 0:
 		return space.width * (2 if layout == OldOutputLayout.MEANS_AND_STDS else 1)
 	return (

@@ -41,7 +41,7 @@ func read() -> Dictionary:
 	for key: String in _inputs.choices:
 		var options: Array[StringName] = _inputs.choices[key]
 		var chosen := options.find_custom(_is_pressed)
-		action[key] = 1 + (chosen if chosen >= 0 else options.find_custom(_tapped.has))
+		action[key] = 1 + (chosen if chosen >= 0 else options.find_custom(_was_tapped))
 	for key: String in _inputs.axes:
 		var ends: Array[StringName] = _inputs.axes[key]
 		action[key] = [_strength(ends[-1]) - (_strength(ends[0]) if ends.size() == 2 else 0.0)]
@@ -65,6 +65,10 @@ func _divert(action: StringName) -> void:
 
 func _is_pressed(action: StringName) -> bool:
 	return _strength(action) > 0.0
+
+
+func _was_tapped(action: StringName) -> bool:
+	return _tapped.has(action)
 
 
 func _strength(action: StringName) -> float:

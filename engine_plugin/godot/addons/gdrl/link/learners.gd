@@ -146,9 +146,13 @@ func close_step(same_step: bool, batches: Array, before_reload: bool) -> Array[_
 	return ([] as Array[_Agent]) if before_reload else beginning
 
 
+## Call this as a reset begins, which waits for any agent that has yet to be replaced.
+func stop_postponing() -> void:
+	_is_postponed = false
+
+
 ## Drops all that the trainer has not yet been told of the running episodes.
 func forget_episodes() -> void:
-	_is_postponed = false
 	for group in groups:
 		group.forget_endings()
 		group.members.sort_custom(_is_placed_before)

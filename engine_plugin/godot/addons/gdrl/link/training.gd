@@ -82,6 +82,11 @@ func has_started() -> bool:
 	return _action_repeat > 0
 
 
+## Call this as a tick begins, if [method advance] is called as it ends.
+func note_pause() -> void:
+	_was_paused = learners.are_all_paused()
+
+
 ## Call this at each tick. At a decision it waits for the trainer, so game time stands still.
 func advance() -> void:
 	if learners.demonstrate:
@@ -183,6 +188,7 @@ func _reset(message: Dictionary) -> void:
 	var new_seed: Variant = message.get("seed")
 	_options = message.get("options", {})
 	_pending_reset = message
+	learners.stop_postponing()
 	_batches = learners.empty_batches()
 	_next_decision = _Agent.tick
 	var is_new_seed: bool = new_seed not in [null, _welcome.seed] or message.has("origin")
@@ -329,6 +335,8 @@ func _send_batches() -> void:
 	var batches := _batches
 	_batches = []
 	if not learners.observe(batches):
+		# This sends the script error that cut it short, unless the cause has been sent already.
+		sender.fail("The agents could not be observed.")
 		return
 	if learners.is_anyone_there():
 		_idle.restart()

@@ -89,7 +89,7 @@ func _count(column: int, row: int, result: PackedFloat64Array) -> void:
 
 
 ## Returns the colliders in a part of the grid as keys, so that one with several shapes counts once.
-func _overlapping(part: GridQueryPart, at: Vector2) -> Dictionary:
+func _overlapping(part: int, at: Vector2) -> Dictionary:
 	var query: RefCounted = _queries[part]
 	query.transform = _transform.translated_local(_local(at))
 	var hits: Array[Dictionary] = _space.intersect_shape(query, _max_hits)
