@@ -154,10 +154,17 @@ class Fleet:
         self._reaper = self._resources.enter_context(contextlib.closing(Reaper()))
         self._game = game.starting_with(self._options.scene, self._options.args)
         self._tick_rate = DEFAULT_TICK_RATE
-        if game.render_mode is not RenderMode.NONE:
+        if self._options.renders and game.is_godot:
+            self._use_display(RenderMode.WINDOW)
+        elif game.render_mode is not RenderMode.NONE:
             self._use_display(game.render_mode)
         self._start_with_what_it_needs()
         self._check_addon(self._game.scene_for_addon is not None)
+        if self._options.renders and not self.instances[0].protocol.renders:
+            raise LaunchError(
+                "This game cannot render.\nFor a Godot game, run `gdrl addon install PROJECT`. "
+                'A Python game needs a render() that returns a picture, or render_mode="rgb_array".'
+            )
         if "render_loop" in self.instances[0].protocol.spec.capabilities:
             self._stop(self.instances, 0)
             self._use_display(RenderMode.EVERY_TICK)

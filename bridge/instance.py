@@ -110,7 +110,7 @@ class Instance:
             rest = memoryview(rest)[sent:] if sent < len(rest) else b""
 
     def receive(self) -> Any:
-        """Waits for the game's answer: the batches of a step, or a `Saved` state."""
+        """Waits for the game's answer: the batches of a step, a `Saved` state or a frame."""
         assert self._sock
         # Waking a sleeping core can take longer than a whole step, so a quick game is watched for.
         since, quick = time.perf_counter(), self._mean_wait < SPIN_SECONDS

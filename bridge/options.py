@@ -55,6 +55,8 @@ class PoolOptions:
     args: Sequence[str] = ()
     #: The caller needs the same agents throughout, so one that replaces another takes its id.
     fixed_agents: bool = False
+    #: The caller will ask for pictures of the game, so it needs a display.
+    renders: bool = False
 
     def __post_init__(self) -> None:
         check_whole("instances", self.instances, 1, MAX_INSTANCES)

@@ -149,6 +149,11 @@ class Pool:
             self._fleet.pinning.note(time.monotonic() - self._instances[0].sent_at)
         return batches
 
+    def render(self) -> list[np.ndarray]:
+        """Returns what each instance shows now, as height by width by RGB."""
+        self._check_idle(self._all)
+        return self._each(Recovery.render, [()] * len(self._all), self._all)
+
     def seconds(self) -> dict[str, float]:
         """Returns the time that steps spent in the game (with its plugin) and in the bridge."""
         waited = sum(game.waited for game in self._instances)

@@ -101,6 +101,11 @@ class Recovery:
             self._track(batches)
         return loaded
 
+    def render(self) -> np.ndarray:
+        self._game.send(self._game.protocol.render())
+        frame: np.ndarray = self._game.receive()
+        return frame
+
     def _track(self, batches: list[Batch]) -> list[Batch]:
         for episodes, batch in zip(self._open_episodes, batches, strict=True):
             episodes.update(batch)

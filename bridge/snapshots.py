@@ -45,3 +45,5 @@ class Snapshot:
     #: For each instance, where its last reset began from.
     origins: list[Any]
     journal: Journal
+    #: The return and the length of each running episode, for an environment that counts them.
+    totals: np.ndarray | None = None

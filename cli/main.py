@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import io
 import logging
 import os
 import sys
@@ -12,7 +11,8 @@ from typing import Annotated
 import typer
 
 from gdrl.bridge.errors import GdrlError
-from gdrl.cli import old_flags, policies, projects, recording, running, terminal, verdicts
+from gdrl.cli import old_flags, policies, projects, recording, running, streams, terminal, verdicts
+from gdrl.training.interrupts import Interrupts
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 addon = typer.Typer(no_args_is_help=True, help="The Godot addon.")
@@ -59,9 +59,7 @@ def _root(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A pipe on Windows may have a code page that lacks the letters of a name.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    streams.guard()
     gc.set_threshold(50_000)  # Loading torch would otherwise set off many full collections.
     log = logging.getLogger("gdrl")
     log.addHandler(terminal.LogHandler())
@@ -70,7 +68,10 @@ def main() -> None:
     # Windows' shells leave ~ to the program, and so do all after an equals sign.
     words = [_with_home(word) for word in sys.argv[1:] if word != "--debug"]
     try:
-        app(old_flags.translate(words), prog_name="gdrl")
+        with Interrupts().installed():
+            app(old_flags.translate(words), prog_name="gdrl")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except (GdrlError, OSError, MemoryError) as error:
         if "--debug" in sys.argv:
             raise

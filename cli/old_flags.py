@@ -66,7 +66,7 @@ def _run_folder(given: dict[str, str]) -> list[str]:
         from gdrl.training.run.folder import RunFolder
 
         if run := RunFolder.around(Path(earlier)):
-            return [f"--run-dir={run.path}", "--resume"]
+            return [f"--run-dir={earlier if earlier.endswith('.pt') else run.path}", "--resume"]
         raise ConfigError(
             f"{earlier} is not a gdrl run, and checkpoints of Godot RL Agents cannot be resumed.\n"
             "Their .onnx exports still play, in the game and in gdrl eval."

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from gdrl import training
 from gdrl.cli import options, terminal
+from gdrl.cli.activity import Activity
 
 
 def export(
@@ -69,32 +70,42 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score a policy. A run is scored in the game that it trained in."""
-    from rich.progress import Progress
+    from gdrl.training.evaluation.evaluate import Interrupted
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
     counts = {"instances": instances, "arenas": arenas}
     address = {"host": host, "port": port, "token": token}
     flags = options.sources(param, sets, seed=seed, **game, **counts, **address)
-    bar = Progress(console=terminal.err, transient=True, disable=not terminal.err.is_terminal)
-    with bar:
-        task = bar.add_task("Episodes", total=None)
-        result = training.evaluate(
-            source,
-            episodes=episodes,
-            sample=sample,
-            random=random or (),
-            random_team=random_team,
-            levels=levels,
-            max_steps=max_steps,
-            watch=watch,
-            video=video,
-            video_seconds=video_seconds,
-            _flags=flags,
-            _on_progress=lambda done, total: bar.update(task, completed=done, total=total),
-        )
+    try:
+        with Activity("Level" if levels else "Episode") as activity:
+            result = training.evaluate(
+                source,
+                episodes=episodes,
+                sample=sample,
+                random=random or (),
+                random_team=random_team,
+                levels=levels,
+                max_steps=max_steps,
+                watch=watch,
+                video=video,
+                video_seconds=video_seconds,
+                _flags=flags,
+                _on_progress=activity.update,
+            )
+    except Interrupted as stop:
+        if stop.result:
+            terminal.complain("this is what was scored so far.", "Stopped early", "yellow")
+            _report(stop.result | {"interrupted": True}, as_json, video)
+        else:
+            terminal.complain("no episode had ended yet.", "Stopped early", "yellow")
+        raise
+    _report(result, as_json, video)
+
+
+def _report(result: dict[str, Any], as_json: bool, video: Path | None) -> None:
     if as_json:
         print(json.dumps(result))
-    elif levels:
+    elif "levels" in result:
         _show_levels(result)
     else:
         for name, own in result.get("policies", {"": result}).items():

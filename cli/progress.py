@@ -54,7 +54,9 @@ class Progress(Display):
         self._marks.append((now, int(line["step"])))
         if "episode_return" in line:
             self._returns.append(line["episode_return"])
-        elif not self._hinted and line["step"] >= PATIENCE * self._start.agents:
+        elif (
+            not (self._hinted or line["episodes"]) and line["step"] >= PATIENCE * self._start.agents
+        ):
             self._hinted = True
             terminal.complain(f"{NO_ENDING}. {NO_ENDING_HINT}", "Warning", "yellow")
         if evaluated := _evaluation(line):
@@ -89,9 +91,9 @@ class Progress(Display):
 
     def _results(self) -> list[str]:
         line = self._line
-        results = [
-            f"return {line['episode_return']:.4g}" if "episode_return" in line else NO_ENDING
-        ]
+        results = [] if line.get("episodes") else [NO_ENDING]
+        if "episode_return" in line:
+            results.append(f"return {line['episode_return']:.4g}")
         if "episode_length" in line:
             results.append(f"length {line['episode_length']:.0f}")
         return results + [f"{name} {value:.4g}" for name, value in list(_stats(line).items())[:4]]

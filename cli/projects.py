@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.cli import options, terminal
+from gdrl.cli.activity import Activity
 from gdrl.cli.terminal import command
 
 if TYPE_CHECKING:
@@ -33,11 +34,22 @@ def install_addon(
         terminal.say(f"Would put the addon in {folder / 'addons' / 'gdrl'}, and enable it.")
     else:
         terminal.say(f"The addon is in {addon.install(project)}, and is enabled.")
+        _show_corrections(addon.corrections_on_offer(folder))
         terminal.say("To add a bot to the game: " + command("gdrl", "new", "--agent", project))
         next_step = "With a Sync node and an AIController2D or AIController3D in the scene, run:"
     if not dry_run:
         terminal.say("If the project is open, choose Project > Reload Current Project.")
         terminal.say(f"{next_step}\n  " + command("gdrl", "train", "--env-path", project))
+
+
+def _show_corrections(offers: dict[str, str]) -> None:
+    for name, change in offers.items():
+        section, key = name.split("/")
+        terminal.say(f"This project keeps its earlier behaviour. With {key}: {change}", "yellow")
+        terminal.say(
+            "  That changes what a trained policy sees, so train again afterwards. To opt in, put\n"
+            f"  {key}=true under [{section}] in project.godot. With false, this note goes away."
+        )
 
 
 def _show_migration(report: Report, folder: Path, dry_run: bool) -> None:
@@ -66,7 +78,8 @@ def build(
     """Export a project for this machine. It needs no export preset."""
     from gdrl.engine_plugin.godot import export
 
-    built = export.build(project, output or Path(f"build{export.build_suffix()}"), release)
+    with Activity("Exporting"):
+        built = export.build(project, output or Path(f"build{export.build_suffix()}"), release)
     terminal.say(f"Exported {built}. To train it:")
     terminal.say("  " + command("gdrl", "train", "--env-path", built))
 
@@ -80,7 +93,8 @@ def install_godot(
     from gdrl.bridge.process import godot
     from gdrl.engine_plugin.godot.install import install
 
-    editor = install(mirror)
+    with Activity("Installing Godot"):
+        editor = install(mirror)
     terminal.say(f"Godot {godot.version_of(editor)} is at {editor}")
     if (preferred := godot.find_editor()) != editor.absolute():
         terminal.say(

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.cli import options, terminal, verdicts
+from gdrl.cli.activity import Activity
 
 
 def record(
@@ -59,11 +60,11 @@ def record(
         config, player, files, output, sample=sample, watch=watch, max_steps=max_steps
     )
     try:
-        with contextlib.closing(recordings):
+        with contextlib.closing(recordings), Activity("Episode") as activity:
+            activity.update(0, episodes)
             for more in recordings:
                 returns += more
-                if watch:
-                    terminal.say(f"Kept {len(returns)} of {episodes}")
+                activity.update(len(returns), episodes)
                 if len(returns) >= episodes:
                     break
     finally:
@@ -92,4 +93,9 @@ def replay(
     files, flags = files_at(recording), options.sources(None, None, **game)
     if video and len(files) > 1:
         raise ConfigError(f"A video shows one episode.\nName its file, such as {files[0]}.")
-    verdicts.conclude([replay(file, flags, watch, video) for file in files], as_json)
+    findings = []
+    with Activity("Recording") as activity:
+        for done, file in enumerate(files):
+            activity.update(done, len(files))
+            findings.append(replay(file, flags, watch, video))
+    verdicts.conclude(findings, as_json)

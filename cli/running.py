@@ -10,6 +10,7 @@ from typer import Option
 
 from gdrl import training
 from gdrl.cli import options, terminal
+from gdrl.cli.activity import Activity
 
 
 def train(
@@ -87,7 +88,8 @@ def bench(
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
     flags = options.sources(param, sets, **game, instances=instances, arenas=arenas)
-    result = bench(combine(flags), seconds)
+    with Activity("Measuring"):
+        result = bench(combine(flags), seconds)
     if as_json:
         print(json.dumps(result))
         return

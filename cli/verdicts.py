@@ -11,6 +11,7 @@ from rich.text import Text
 from typer import Exit, Option
 
 from gdrl.cli import options, terminal
+from gdrl.cli.activity import Activity
 from gdrl.training.diagnostics.findings import Finding
 
 _STYLES = {"ok": "green", "warning": "bold yellow", "fault": "bold red"}
@@ -46,7 +47,8 @@ def check(
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
     flags = options.sources(param, sets, **game, arenas=arenas, seed=seed, port=port)
-    verdict = check(combine(flags), steps, save_frames)
+    with Activity("Checking"):
+        verdict = check(combine(flags), steps, save_frames)
     if verdict.spec and not as_json:
         terminal.say(f"{verdict.spec.game or 'A game'}, on {verdict.spec.engine}", "bold")
         terminal.facts(terminal.spaces_of(verdict.spec))

@@ -60,6 +60,11 @@ def random_checkpoint(kind, action_repeat=4):
     return Checkpoint(1, 0.0, config, (policy,), normalizers, learner, {})
 
 
+def random_policy_of(policy):
+    config, trainer = random_trainer("ppo", policy, env=EnvConfig(action_repeat=3))
+    return Checkpoint(1, 0.0, config, (policy,), {}, {"default_policy": trainer.state()}, {})
+
+
 def export(checkpoint):
     (content,) = graphs_of(checkpoint).values()
     return content

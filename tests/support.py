@@ -81,6 +81,20 @@ def run_script(project, script, *arguments):
     return json.loads(output.split("ANSWER ")[1].split("\n")[0], strict=False)
 
 
+def play_alone(lab, policy, params, frames):
+    """Runs the test game with a policy and no trainer, and returns all that it printed."""
+    setup = {"Sync": {"control_mode": 2, "onnx_model_path": str(policy)}, "params": params}
+    output = subprocess.check_output(
+        [lab, "--headless", "--fixed-fps", "60", "--quit-after", str(frames)],
+        env=os.environ | {"LAB": json.dumps(setup)},
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=100,
+    )
+    assert "ERROR" not in output, output
+    return output
+
+
 def metrics(run):
     return [json.loads(line) for line in (run / "metrics.jsonl").read_text().splitlines()]
 
@@ -123,6 +137,20 @@ def newest(run):
 
 def weights(run):
     return newest(run).learner["default_policy"]["parameters"]["policy"]
+
+
+def saved_replay(run):
+    """A run's replay buffer, with its parts joined."""
+    import torch
+
+    from gdrl.training.rollout.observations import ObservationLayout
+    from gdrl.training.run import replay
+
+    parts = list(replay.read(RunFolder(run), ObservationLayout.of(*newest(run).policies)))
+    return {
+        name: torch.cat([part[name] for part in parts])
+        for name in ("observations", "actions", "rewards")
+    }
 
 
 def in_game_feed(run, rows=20):

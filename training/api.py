@@ -29,7 +29,7 @@ def train(
 ) -> Path:
     """Trains as `gdrl train` does, and returns the run folder.
 
-    If Ctrl+C or a fault of the game ends the run, it is saved and exported before that is raised.
+    If Ctrl+C or any error ends the run, it is saved and exported before that is raised.
 
     Args:
         env_path: A build, a project folder, a Python game or an emulator's profile. If no game is
@@ -74,7 +74,7 @@ def evaluate(
     video: StrPath | None = None,
     video_seconds: float = 12.0,
     _flags: Sequence[Source] = (),
-    _on_progress: Callable[[int, int], None] = lambda done, total: None,
+    _on_progress: Callable[[int, int, int], None] = lambda done, total, steps: None,
     **settings: Any,
 ) -> dict[str, Any]:
     """Scores a policy, and returns what `gdrl eval --json` prints.

@@ -1,4 +1,4 @@
-"""Turns Ctrl+C and SIGTERM into one exception, held back while a model is in mid-change."""
+"""Turns each signal that would end the process into KeyboardInterrupt, at a safe moment."""
 
 from __future__ import annotations
 
@@ -8,6 +8,10 @@ import threading
 from collections.abc import Iterator
 from types import FrameType
 
+_ENDINGS = "SIGTERM", "SIGHUP", "SIGBREAK"
+#: These end a process too, unless its script has a use for them. Job schedulers send several.
+_OTHERS = "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGXCPU", "SIGALRM"
+
 
 class Interrupts:
     def __init__(self) -> None:
@@ -16,12 +20,10 @@ class Interrupts:
 
     @contextlib.contextmanager
     def installed(self) -> Iterator[None]:
-        names = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
-        numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+        numbers = [signal.SIGINT]
         # nohup has asked that SIGHUP be ignored.
-        numbers = [
-            n for n in numbers if n == signal.SIGINT or signal.getsignal(n) != signal.SIG_IGN
-        ]
+        numbers += [n for n in _signals(*_ENDINGS) if signal.getsignal(n) != signal.SIG_IGN]
+        numbers += [n for n in _signals(*_OTHERS) if _is_free(signal.getsignal(n))]
         if threading.current_thread() is not threading.main_thread():
             numbers = []
         before = [signal.signal(number, self._on_signal) for number in numbers]
@@ -46,3 +48,11 @@ class Interrupts:
             self._holding = True
             raise KeyboardInterrupt
         self._pending = True
+
+
+def _signals(*names: str) -> list[signal.Signals]:
+    return [getattr(signal, name) for name in names if hasattr(signal, name)]
+
+
+def _is_free(handler: object) -> bool:
+    return handler == signal.SIG_DFL or isinstance(getattr(handler, "__self__", None), Interrupts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import importlib
 import logging
@@ -74,19 +75,34 @@ def _train_on_each_play(plan: Plan, display: Display, interrupts: Interrupts) ->
 
 def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
     config, run = plan.config, plan.run
-    with _open_pool(config, run, plan.watch) as pool:
-        compatibility.check(config, pool, plan.sources)
-        torch = importlib.import_module("torch")  # Importing a part would not wait for the rest.
-        from gdrl.training.loop import TrainingLoop
-
-        threads = torch.get_num_threads()
-        try:
-            outcome = TrainingLoop(pool, config, run, display).run(interrupts)
-        finally:
-            torch.set_num_threads(threads)  # The caller's script may go on.
+    try:
+        with _open_pool(config, run, plan.watch) as pool:
+            compatibility.check(config, pool, plan.sources)
+            outcome = _train_on(pool, plan, display, interrupts)
+    except BaseException:
+        # The first failure is the one to report.
+        with contextlib.suppress(Exception):
+            _renew_export(run)
+        raise
     if outcome.checkpoint:
         return dataclasses.replace(outcome, policies=export_run(run.path))
     return outcome
+
+
+def _train_on(pool: Pool, plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
+    torch = importlib.import_module("torch")  # Importing a part would not wait for the rest.
+    from gdrl.training.loop import TrainingLoop
+
+    threads = torch.get_num_threads()
+    try:
+        return TrainingLoop(pool, plan.config, plan.run, display).run(interrupts)
+    finally:
+        torch.set_num_threads(threads)  # The caller's script may go on.
+
+
+def _renew_export(run: RunFolder) -> None:
+    if run.steps_done() and not current_exports(run):
+        export_run(run.path)
 
 
 def _open_pool(config: Config, run: RunFolder, watch: bool) -> Pool:
@@ -117,8 +133,7 @@ def _has_few_agents(pool: Pool) -> bool:
 
 def _finish_complete_run(plan: Plan) -> None:
     """Renews a missing export, since a trainer may be killed just after its last checkpoint."""
-    if not current_exports(plan.run):
-        export_run(plan.run.path)
+    _renew_export(plan.run)
     done = plan.run.steps_done()
     log.info("%s is complete, with %s steps.", plan.run.path, f"{done:,}")
     log.info("To train on, add --timesteps %d", 2 * done)

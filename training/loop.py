@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import copy
+import dataclasses
 import logging
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.pool import Pool
 from gdrl.training import compatibility
+from gdrl.training.config import memory
 from gdrl.training.config.algorithms import overlaid
 from gdrl.training.config.schema import Config
 from gdrl.training.curriculum import Curriculum
@@ -27,7 +30,8 @@ from gdrl.training.report import Display, Outcome, Start
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.training.rollout.self_play import League
-from gdrl.training.run import checkpoints, migrations
+from gdrl.training.run import replay
+from gdrl.training.run.best import BestCheckpoint
 from gdrl.training.run.checkpoints import Checkpoint, policy_ids
 from gdrl.training.run.files import DiskError
 from gdrl.training.run.folder import RunFolder
@@ -82,35 +86,51 @@ class TrainingLoop:
             settings = config.method.resume(given, past.agents, self._agents, pixels)
         else:
             settings = config.method.resolve(self._agents, config.hyperparameters, pixels)
+        size, row = config.method.replay_size, self._layouts[0].bytes
+        if size and not past and size not in config.hyperparameters:
+            settings[size] = memory.default_replay_size(settings[size], row)
         facts = {"instances": instances, "action_repeat": self._pool.spec.action_repeat}
         env = config.env.model_copy(update=facts)
-        return config.model_copy(update={"hyperparameters": settings, "env": env})
+        config = config.model_copy(update={"hyperparameters": settings, "env": env})
+        if size:
+            memory.check_replay_size(size, self._replay_size(config), row)
+        return config
+
+    def _replay_size(self, config: Config) -> int:
+        """0 for an algorithm that has no replay buffer."""
+        settings = config.hyperparameters_of(self._policies[0].name)
+        return int(settings[name]) if (name := config.method.replay_size) else 0
 
     def _restore(self, past: Checkpoint | None) -> None:
         if past:
             self._learner.restore(past.learner)
-            if self._run.replay.exists():
-                saved = migrations.replay(checkpoints.read(self._run.replay), self._layouts[0])
-                self._learner.restore_replay(saved)
+            if not self._config.method.on_policy:
+                self._learner.restore_replay(replay.read(self._run, self._layouts[0]))
             if self._league:
                 self._league.rating, self._league.opponents = past.rating, list(past.opponents)
-        self._episodes = EpisodeAverages(past.episodes if past else {})
-        progress = past.lesson if past else 0, self._episodes.count
-        self._curriculum = Curriculum(self._config, self._pool, self._agents, *progress)
+        self._episodes = EpisodeAverages(past.episodes if past else {}, self._agents)
+        lesson = past.lesson if past else 0
+        self._curriculum = Curriculum(self._config, self._pool, self._episodes, lesson)
+        self._best, self._score = BestCheckpoint(self._run), past.score if past else None
+        #: The learner as it has played since the last line of metrics.
+        self._playing = copy.deepcopy(self._learner.state())
         if self._config.levels and self._config.env.waits_for_play:
             log.warning("Levels are not evaluated during Play, which has no second game for it.")
         self._seconds_before = past.seconds if past else 0.0
         self._saved_step = self._line_step = self._evaluated_step = self._learner.step
 
     def run(self, interrupts: Interrupts) -> Outcome:
+        """Saves, whatever ends the training, and gives that as the outcome's cause."""
+        self._interrupts = interrupts
         with contextlib.closing(self._learner):
-            return self._train(interrupts)
+            return self._train()
 
-    def _train(self, interrupts: Interrupts) -> Outcome:
-        learner, run, config = self._learner, self._run, self._config
+    def _train(self) -> Outcome:
+        learner, run, config, interrupts = self._learner, self._run, self._config, self._interrupts
         interrupts.hold()
         run.write_config(config, self._pool.spec.engine, self._trainer.package, "torch")
         self._metrics = Metrics(run, learner.step)
+        self._drawn_lines = len(self._metrics.lines)
         self._display.started(
             Start(run, config, self._pool.spec, self._agents, learner.step, learner.device)
         )
@@ -130,14 +150,14 @@ class TrainingLoop:
                 learner.iterate(hooks)
                 watch.switch_to("saving")
                 self._after_update()
-        except (KeyboardInterrupt, GdrlError) as error:
-            cause = error
-        finally:
+            self._write_line()
+        except BaseException as error:
             interrupts.hold()
-            self._display.stopped()
+            cause = error
         timing = None if config.ray_address else Timing.of(watch.seconds(), config, self._pool)
         try:
-            self._write_line()
+            self._display.stopped()
+            self._write_line(is_cut_short=True)
         finally:
             self._save()
         lines = self._metrics.lines
@@ -161,61 +181,88 @@ class TrainingLoop:
     def _seconds(self) -> float:
         return self._seconds_before + time.perf_counter() - self._began
 
-    def _write_line(self) -> None:
+    def _write_line(self, is_cut_short: bool = False) -> None:
         step, now = self._learner.step, time.perf_counter()
         if step == self._line_step:
             return
+        new_steps, self._line_step = step - self._line_step, step
         scores = self._learner.take_scores()
         if self._league:
             self._league.rate(scores)
         line = {
             "step": step,
             "seconds": round(self._seconds(), 3),
-            "steps_per_second": round((step - self._line_step) / (now - self._line_at), 1),
+            "steps_per_second": round(new_steps / (now - self._line_at), 1),
             **self._episodes.add(scores),
             **self._learner.metrics(),
             **({"elo": self._league.rating} if self._league else {}),
+            **self._curriculum.metrics(),
         }
-        line |= self._evaluate_levels() | self._curriculum.follow(line)
-        self._line_step, self._line_at = step, time.perf_counter()
-        self._display.updated(self._metrics.add(line))
+        try:
+            self._judge(line)
+            if not is_cut_short and self._are_levels_due():
+                line |= self._evaluate_levels()
+        finally:
+            self._line_at, finite = time.perf_counter(), self._metrics.add(line)
+        self._display.updated(finite)
 
-    def _evaluate_levels(self) -> dict[str, float]:
+    def _judge(self, line: dict[str, float]) -> None:
+        """The line's score was earned by the weights from before the last update."""
+        lesson, self._score = self._curriculum.lesson, line.get("elo", line.get("episode_return"))
+        self._best.offer(self._checkpoint(self._playing))
+        self._playing = copy.deepcopy(self._learner.state())
+        self._curriculum.follow(line)
+        if self._curriculum.lesson != lesson:
+            self._score = None
+
+    def _are_levels_due(self) -> bool:
         config, step = self._config, self._learner.step
         if config.levels is None or config.env.waits_for_play:
-            return {}
+            return False
         every = config.levels.evaluate_steps
-        if step // every == self._evaluated_step // every and step < config.timesteps:
-            return {}
-        self._evaluated_step = step
-        # An exported copy plays, so that nothing of the test levels is ever learned.
-        graphs = graphs_of(self._checkpoint(None))
-        files = [PolicyFile(content, name) for name, content in graphs.items()]
-        return levels.metrics(config, files, self._pool.params)
+        return step // every > self._evaluated_step // every or step >= config.timesteps
 
-    def _checkpoint(self, score: float | None) -> Checkpoint:
+    def _evaluate_levels(self) -> dict[str, float]:
+        self._evaluated_step = self._learner.step
+        self._save()
+        # An exported copy plays, so that nothing of the test levels is ever learned.
+        graphs = graphs_of(self._checkpoint(self._learner.state()))
+        files = [PolicyFile(content, name) for name, content in graphs.items()]
+        try:
+            self._interrupts.release()
+            return levels.metrics(self._config, files, self._pool.params)
+        finally:
+            self._interrupts.hold()
+
+    def _checkpoint(self, learner: dict[str, Any]) -> Checkpoint:
+        """Later training changes nothing in it, unless through `learner`."""
         return Checkpoint(
             self._learner.step,
             self._seconds(),
             self._config,
             self._policies,
-            self._normalizers,
-            self._learner.state(),
+            {at: dataclasses.replace(own) for at, own in self._normalizers.items()},
+            learner,
             self._episodes.state(),
-            score,
+            self._score,
             self._curriculum.lesson,
             self._agents,
-            *((self._league.rating, self._league.opponents) if self._league else ()),
+            *((self._league.rating, [*self._league.opponents]) if self._league else ()),
         )
 
     def _save(self) -> None:
-        learner, lines = self._learner, self._metrics.lines
-        if learner.step > self._saved_step:
-            score = lines[-1].get("elo", lines[-1].get("episode_return")) if lines else None
-            self._saved = self._checkpoint(score).save(self._run)
-            self._saved_step = learner.step
-            if replay := learner.replay():
-                checkpoints.write(self._run.replay, replay)
+        learner = self._learner
+        try:
+            if learner.step > self._saved_step:
+                self._saved = self._checkpoint(learner.state()).save(self._run)
+                self._saved_step = learner.step
+        finally:
+            self._best.save()  # Also when the newest weights have diverged.
+        if size := self._replay_size(self._config):
+            steps = replay.steps_in_a_part(self._layouts[0])
+            replay.append(self._run, learner.unsaved_replay(steps), size)
+        if len(self._metrics.lines) > self._drawn_lines:
+            self._drawn_lines = len(self._metrics.lines)
             self._draw_curve()
         self._saved_at = time.perf_counter()
 

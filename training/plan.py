@@ -14,6 +14,7 @@ from gdrl.settings.validation import Source, place_of
 from gdrl.training.config import sources as config_sources
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.registry import TRAINERS
+from gdrl.training.run import stored_config
 from gdrl.training.run.folder import HOME, RunFolder
 
 log = logging.getLogger("gdrl")
@@ -38,11 +39,11 @@ def make(
     """Merges a resumed run's or an example's config, the `given` one and then the flags."""
     sources = [*([given] if given else []), *flags]
     env = config_sources.env_of(sources)
-    run = RunFolder(run_dir) if run_dir else None
+    run = _run_at(run_dir, resume) if run_dir else None
     if resume:
         run = run or RunFolder.latest(None if env.waits_for_play else env.name)
-    if resume and run and run.config.is_file():
-        sources.insert(0, config_sources.from_file(run.config))
+    if resume and run and (run.config.is_file() or run.steps_done()):
+        sources.insert(0, stored_config.read(run))
     else:
         if resume:
             _start_instead(run.path if run else HOME.absolute(), env.waits_for_play)
@@ -50,6 +51,8 @@ def make(
         if env.example and not given:
             sources.insert(0, config_sources.from_file(catalog.example(env.example).config))
     config = config_sources.combine(sources)
+    if resume and run:
+        stored_config.warn_of_edits(run, sources[0])
     _check_levels_and_demos(config)
     if config.ray_address and not TRAINERS[config.trainer].uses_clusters:
         able = next(name for name, trainer in TRAINERS.items() if trainer.uses_clusters)
@@ -59,6 +62,21 @@ def make(
     if config.ray_address and config.env.waits_for_play:
         raise ConfigError("A cluster cannot use the editor.\nName a game with --env-path.")
     return Plan(config, sources, run or RunFolder.new(config.env.name), resume, watch)
+
+
+def _run_at(path: Path, resume: bool) -> RunFolder:
+    """The run that a folder is. To resume, its newest checkpoint may stand for it."""
+    if not resume or path.suffix != ".pt" or path.is_dir():
+        return RunFolder(path)
+    if not (run := RunFolder.around(path)) or not path.is_file():
+        raise ConfigError(f"{path} is no checkpoint of a run.\nName a run folder with --run-dir.")
+    if not (newest := run.newest_checkpoint()) or not path.samefile(newest):
+        raise ConfigError(
+            f"A run resumes from its newest checkpoint, and {path} is not that.\n"
+            f"To go on from the newest, use --run-dir {run.path} --resume. To use this one, "
+            "give it to gdrl eval or gdrl export."
+        )
+    return run
 
 
 def _check_levels_and_demos(config: Config) -> None:

@@ -39,8 +39,8 @@ class Match:
             for index in range(len(policies))
             for agent in pool.agents(index)
         }
-        #: Those whose episode is running.
-        self.live: list[str] = []
+        #: Those whose episode is running, in the order of their arrival.
+        self.live: dict[str, None] = {}
         self._finished: set[str] = set()
 
     @staticmethod
@@ -48,7 +48,7 @@ class Match:
         return name.rpartition("_")[0]
 
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> Turn:
-        self.live, self._finished = [], set()
+        self.live, self._finished = {}, set()
         batches = self.pool.reset(seed, options)
         if not any(policy.on_request for policy in self.pool.spec.policies):
             self.known = {}
@@ -74,7 +74,7 @@ class Match:
         present = {agent for at in range(len(batches)) for agent in self.pool.agents(at)}
         if any(known[name][1] not in present for name in live):
             raise GameError("Agents have come or gone since this state was saved.\nCall reset().")
-        self.known, self.live, self._finished = known, live, finished
+        self.known, self.live, self._finished = known, dict.fromkeys(live), finished
         for index, batch in enumerate(batches):
             self._take(turn, index, batch.decisions, [None] * len(batch.decisions))
         return turn
@@ -94,10 +94,10 @@ class Match:
             if name in self._finished or (reason is not None and name not in self.live):
                 continue
             if reason is not None:
-                self.live.remove(name)
+                del self.live[name]
                 self._finished.add(name)
             elif name not in self.live:
-                self.live.append(name)
+                self.live[name] = None
                 self.known[name] = policy, agent
             turn.obs[name], turn.infos[name] = _slots.row_of(part.obs, row), info
             turn.rewards[name] = float(part.rewards[row])

@@ -6,11 +6,13 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict
 
+from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset
 
 EnvPath = str | os.PathLike[str] | None
+RENDER_MODES = ["rgb_array"]
 
 
 class GameOptions(TypedDict, total=False):
@@ -22,11 +24,18 @@ class GameOptions(TypedDict, total=False):
     action_repeat: int | None
     params: Mapping[str, Any] | None
     watch: bool
+    render_mode: str | None
     timeout: float
     max_restarts: int
     host: str
     port: int
     token: str | None
+
+
+def render_metadata(pool: Pool) -> dict[str, Any]:
+    """What Gymnasium's video recorders read. A frame stands for one step."""
+    spec = pool.spec
+    return {"render_modes": RENDER_MODES, "render_fps": spec.tick_rate / (spec.action_repeat or 1)}
 
 
 def open_pool(
@@ -43,5 +52,10 @@ def open_pool(
     given = {name: value for name, value in options.items() if value is not None}
     if isinstance(given.get("scene"), os.PathLike):
         given["scene"] = os.fspath(given["scene"])
+    if (mode := given.pop("render_mode", None)) not in (None, *RENDER_MODES):
+        raise ConfigError(
+            f'render_mode must be "rgb_array" or None, not {mode!r}.\nFor a window, use watch=True.'
+        )
+    given["renders"] = mode is not None
     fixed: dict[str, Any] = {"autoreset": autoreset, "journal": True, "fixed_agents": fixed_agents}
     return Pool(env_path, PoolOptions(instances, **fixed, **given))

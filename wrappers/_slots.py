@@ -11,6 +11,7 @@ import numpy as np
 
 from gdrl.bridge.batch import Arrays, Batch, Decisions, Reason, Rows
 from gdrl.bridge.errors import ConfigError, GameError
+from gdrl.bridge.fleet import ID_BITS
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import Autoreset, PolicySpec
 
@@ -66,6 +67,11 @@ class Slots:
 
     def set_state(self, state: Any) -> Step:
         return self._arrange(self.pool.set_state(state)[0])
+
+    def render(self) -> list[np.ndarray]:
+        """For each row, what the window of its instance shows."""
+        frames = self.pool.render()
+        return [frames[agent >> ID_BITS] for agent in self._row_of]
 
     def _arrange(self, batch: Batch) -> Step:
         decisions, endings, size = batch.decisions, batch.endings, len(self)

@@ -13,7 +13,7 @@ from gdrl.bridge.batch import Arrays, Batch, Reason, Rows
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import Autoreset
 from gdrl.wrappers import _slots, _spaces
-from gdrl.wrappers._options import EnvPath, GameOptions, open_pool
+from gdrl.wrappers._options import RENDER_MODES, EnvPath, GameOptions, open_pool, render_metadata
 from gdrl.wrappers._slots import Info, Slots
 
 __all__ = ["GameEnv", "GameVectorEnv"]
@@ -31,6 +31,8 @@ class GameEnv(gymnasium.Env[Any, Any]):
         action_repeat: Physics ticks in a step. None keeps the scene's value.
         params: What the game reads as `params`.
         watch: Shows the game's window, in real time.
+        render_mode: With "rgb_array", `render()` returns the game's window. The game is then
+            drawn at every tick, which is much slower.
         timeout: Seconds that the game may take to start, or to answer.
         max_restarts: How often in a row a crashed or frozen game is replaced. Its episodes are
             then truncated, with `info["lost"]`. With 0 it raises a `GameError` instead.
@@ -38,11 +40,14 @@ class GameEnv(gymnasium.Env[Any, Any]):
         token: What a game must show there. Any host but loopback needs one.
     """
 
+    metadata = {"render_modes": RENDER_MODES}  # noqa: RUF012
+
     def __init__(self, env_path: EnvPath = None, **options: Unpack[GameOptions]) -> None:
         # Under next-step autoreset, the episode after an ending begins only with `reset`.
         params = {"arenas": 1, **(options.get("params") or {})}
         self._pool = open_pool(env_path, options | {"params": params}, Autoreset.NEXT_STEP)
         self._game_spec = self._pool.spec
+        self.render_mode, self.metadata = options.get("render_mode"), render_metadata(self._pool)
         self._policy = self._pool.spec.policies[0]
         _slots.require_steady(self._pool, self._policy)
         self._agent = self._pool.agents(0)[0]
@@ -75,6 +80,9 @@ class GameEnv(gymnasium.Env[Any, Any]):
         """Goes back to a state. Returns the observation and info that it had."""
         obs, *_, info = self._outcome(self._pool.set_state(state)[0])
         return obs, info
+
+    def render(self) -> Any:
+        return self._pool.render()[0] if self.render_mode else None
 
     def close(self) -> None:
         self._pool.close()
@@ -116,7 +124,8 @@ class GameVectorEnv(VectorEnv[Arrays, Any, np.ndarray]):
         mode = _gymnasium_mode(autoreset_mode)
         self._slots = Slots(open_pool(env_path, options, Autoreset[mode.name], instances))
         self._game_spec = self._slots.pool.spec
-        self.metadata = {"autoreset_mode": mode, "render_modes": []}
+        self.metadata = {"autoreset_mode": mode, **render_metadata(self._slots.pool)}
+        self.render_mode = options.get("render_mode")
         self.num_envs = len(self._slots)
         self.single_observation_space = _spaces.dict_space(self._slots.policy.observations)
         self.single_action_space = _spaces.action_space(self._slots.policy.actions)
@@ -146,6 +155,9 @@ class GameVectorEnv(VectorEnv[Arrays, Any, np.ndarray]):
     def set_state(self, state: Any) -> tuple[Arrays, Info]:
         step = self._slots.set_state(state)
         return step.obs, _columns(step.infos)
+
+    def render(self) -> Any:
+        return tuple(self._slots.render()) if self.render_mode else None
 
     def close_extras(self, **kwargs: Any) -> None:
         if hasattr(self, "_slots"):  # Gymnasium also closes an env whose __init__ failed.

@@ -10,7 +10,7 @@ from pettingzoo import ParallelEnv
 from gdrl.bridge.batch import Arrays
 from gdrl.bridge.spec import Autoreset
 from gdrl.wrappers._match import Match
-from gdrl.wrappers._options import EnvPath, GameOptions, open_pool
+from gdrl.wrappers._options import RENDER_MODES, EnvPath, GameOptions, open_pool, render_metadata
 from gdrl.wrappers._slots import Info, require_steady
 
 __all__ = ["GameParallelEnv"]
@@ -22,12 +22,13 @@ class GameParallelEnv(ParallelEnv[str, Arrays, Any]):
     Takes the arguments of `gdrl.wrappers.gym.GameEnv`.
     """
 
-    metadata = {"name": "gdrl", "render_modes": []}  # noqa: RUF012
-    render_mode = None
+    metadata = {"name": "gdrl", "render_modes": RENDER_MODES}  # noqa: RUF012
 
     def __init__(self, env_path: EnvPath = None, **options: Unpack[GameOptions]) -> None:
         self._match = Match(open_pool(env_path, options, Autoreset.NEXT_STEP, fixed_agents=False))
         self._game_spec = self._match.pool.spec
+        self.render_mode = options.get("render_mode")
+        self.metadata = self.metadata | render_metadata(self._match.pool)
         for policy in self._game_spec.policies:
             require_steady(self._match.pool, policy)
         self._update_names()
@@ -57,6 +58,9 @@ class GameParallelEnv(ParallelEnv[str, Arrays, Any]):
         turn = self._match.set_state(state)
         self._update_names()
         return turn.obs, turn.infos
+
+    def render(self) -> Any:
+        return self._match.pool.render()[0] if self.render_mode else None
 
     def close(self) -> None:
         self._match.pool.close()

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
+import time
 from collections.abc import Sequence
 from typing import Any, Self, Unpack
 
 import gymnasium
 import numpy as np
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 from torch import nn
 
@@ -15,7 +18,7 @@ from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import Autoreset
 from gdrl.wrappers import _spaces
 from gdrl.wrappers._hybrid import HybridPolicy
-from gdrl.wrappers._options import EnvPath, GameOptions, open_pool
+from gdrl.wrappers._options import EnvPath, GameOptions, open_pool, render_metadata
 from gdrl.wrappers._slots import Slots
 
 __all__ = ["GameVecEnv", "HybridPolicy"]
@@ -27,11 +30,11 @@ class GameVecEnv(VecEnv):
     Actions are one array, with the keys side by side in declared order. If they mix continuous
     and discrete keys, train with `HybridPolicy`.
 
+    As under SB3's `Monitor`, an episode's last info has its return and length in "episode".
+
     Takes the arguments of `gdrl.wrappers.gym.GameEnv`, and:
         instances: How many copies of the game run in parallel.
     """
-
-    render_mode = None
 
     def __init__(
         self, env_path: EnvPath = None, *, instances: int = 1, **options: Unpack[GameOptions]
@@ -42,7 +45,12 @@ class GameVecEnv(VecEnv):
         keys = slots.policy.observations
         self._names = _module_names([key.key for key in keys])
         named = [(self._names[key.key], _spaces.gym_space(key)) for key in keys]
+        self.render_mode = options.get("render_mode")
         super().__init__(len(slots), gymnasium.spaces.Dict(named), self._actions.space)
+        self.metadata = render_metadata(slots.pool)
+        #: The return and the length of each row's running episode.
+        self._totals = np.zeros((2, len(slots)))
+        self._began = time.monotonic()
 
     def reset(self) -> Any:
         options = self._options[0]
@@ -52,6 +60,7 @@ class GameVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self.reset_infos = step.infos
+        self._totals[:] = 0
         return self._present(step.obs)
 
     def step_async(self, actions: np.ndarray) -> None:
@@ -59,19 +68,28 @@ class GameVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         step = self._slots.receive()
+        self._totals[0] += step.rewards
+        self._totals[1] += 1
         for row, (obs, info) in step.finals.items():
             self.reset_infos[row], step.infos[row] = step.infos[row], info
             info["terminal_observation"] = self._present(obs)
             info["TimeLimit.truncated"] = bool(step.truncated[row])
+            self._end_episode(row, info)
         dones = step.terminated | step.truncated
         return self._present(step.obs), step.rewards.astype(np.float32), dones, step.infos
 
     def get_state(self) -> Any:
-        return self._slots.pool.get_state()
+        return dataclasses.replace(self._slots.pool.get_state(), totals=self._totals.copy())
 
     def set_state(self, state: Any) -> Any:
         """Returns the observations, as `reset` does."""
-        return self._present(self._slots.set_state(state).obs)
+        obs = self._present(self._slots.set_state(state).obs)
+        self._totals[:] = 0 if state.totals is None else state.totals
+        return obs
+
+    def get_images(self) -> Sequence[np.ndarray | None]:
+        """One for each instance, since its agents share a window."""
+        return self._slots.pool.render() if self.render_mode else [None] * self.num_envs
 
     def action_masks(self) -> np.ndarray:
         """For MaskablePPO: a row for each agent, with every key's choices side by side."""
@@ -100,13 +118,20 @@ class GameVecEnv(VecEnv):
         wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]],
         indices: VecEnvIndices = None,
     ) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _end_episode(self, row: int, info: dict[str, Any]) -> None:
+        total, length = self._totals[:, row].tolist()
+        self._totals[:, row] = 0
+        if not info.get("lost"):
+            seconds = round(time.monotonic() - self._began, 6)
+            info.setdefault("episode", {"r": total, "l": int(length), "t": seconds})
 
     def _present(self, obs: Arrays) -> Any:
         """Gives one row or many the keys that SB3 knows them by."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import secrets
 import signal
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from typing import Any
 from gdrl.bridge.errors import ConfigError, LaunchError
 from gdrl.bridge.process import godot, scenes
 from gdrl.bridge.process.game_log import GameLog
-from gdrl.bridge.process.reaper import OWN_GROUP, Reaper, kill_group
+from gdrl.bridge.process.reaper import MARKS, OWN_GROUP, Reaper, kill_group
 from gdrl.bridge.wire import old_dialect
 
 _PLATFORMS = {
@@ -160,11 +161,11 @@ class GameProcess:
         self, command: Sequence[str], variables: dict[str, str], log: GameLog, reaper: Reaper
     ) -> None:
         self.log = log
-        self._reaper = reaper
+        self._reaper, mark = reaper, secrets.token_hex(16)
         try:
             self._process = subprocess.Popen(
                 command,
-                env={**os.environ, **variables},
+                env={**os.environ, **variables, MARKS: os.environ.get(MARKS, "") + mark},
                 stdin=subprocess.DEVNULL,
                 stdout=log.file,
                 stderr=subprocess.STDOUT,
@@ -180,7 +181,7 @@ class GameProcess:
                 "Export the game for this machine with gdrl build."
             ) from None
         self.pid = self._process.pid
-        reaper.watch(self.pid)
+        reaper.watch(self.pid, mark)
 
     def exit_code(self, wait: float = 0) -> int | None:
         try:
@@ -200,7 +201,7 @@ class GameProcess:
     def stop(self, grace: float = 0) -> None:
         if not self.log.file.closed:
             self.log.file.close()
-            if self.exit_code(grace) is None:
-                kill_group(self.pid)
-                self.exit_code(5)
+            self.exit_code(grace)
+            kill_group(self.pid)
+            self.exit_code(5)
             self._reaper.forget(self.pid)

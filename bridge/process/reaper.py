@@ -1,18 +1,24 @@
 """Ends games whose trainer has died, even by SIGKILL, and even if they are frozen.
 
-This file is also the program that does it: a small process which reads "+PID" and "-PID" lines
+It also ends what a game has started. Godot puts such a process in a session of its own, so it is
+found by a mark in the environment that it has inherited.
+
+This file is also the program that does it: a small process which reads "+PID MARK" and "-PID" lines
 from a pipe. The pipe closes only when the trainer is gone or done.
 """
 
 from __future__ import annotations
 
 import contextlib
+import importlib.util
 import os
 import signal
 import subprocess
 import sys
 from typing import Any
 
+#: Holds a mark for each game that a process descends from.
+MARKS = "GDRL_MARKS"
 #: Keeps a child out of reach of the terminal's Ctrl+C, which is the trainer's to handle.
 OWN_GROUP: dict[str, Any]
 if sys.platform == "win32":
@@ -35,8 +41,10 @@ class Reaper:
     """Starts the watchdog process, and tells it which games to kill if the trainer dies."""
 
     def __init__(self) -> None:
+        psutil = importlib.util.find_spec("psutil")
+        assert psutil and psutil.origin
         self._process = subprocess.Popen(
-            [sys.executable, "-I", "-S", __file__],
+            [sys.executable, "-I", "-S", __file__, os.path.dirname(os.path.dirname(psutil.origin))],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -44,10 +52,11 @@ class Reaper:
             **OWN_GROUP,
         )
 
-    def watch(self, pid: int) -> None:
-        self._send(f"+{pid}")
+    def watch(self, pid: int, mark: str = "") -> None:
+        self._send(f"+{pid} {mark}")
 
     def forget(self, pid: int) -> None:
+        """Call this when the game has ended. What it has left running is then killed."""
         self._send(f"-{pid}")
 
     def close(self) -> None:
@@ -64,17 +73,34 @@ class Reaper:
             self._process.stdin.write(f"{line}\n".encode())
 
 
+def _kill_marked(mark: str, since: float) -> None:
+    import psutil
+
+    for process in psutil.process_iter() if mark else ():
+        with contextlib.suppress(psutil.Error, OSError):
+            if process.create_time() >= since and mark in process.environ().get(MARKS, ""):
+                process.kill()
+
+
 def _main() -> None:
-    watched = set()
-    for number in map(int, sys.stdin):
-        if number == 0:
+    sys.path.append(sys.argv[1])
+    import psutil
+
+    # Older processes are none of ours. The system's clock may be set back a little meanwhile.
+    since = psutil.Process().create_time() - 60
+    watched: dict[int, str] = {}
+    for line in sys.stdin:
+        word, _, mark = line.strip().partition(" ")
+        if (number := int(word)) == 0:
             break
         if number > 0:
-            watched.add(number)
-        else:
-            watched.discard(-number)
+            watched[number] = mark
+        elif -number in watched:
+            _kill_marked(watched.pop(-number), since)
     for pid in watched:
         kill_group(pid)
+    for mark in watched.values():
+        _kill_marked(mark, since)
 
 
 if __name__ == "__main__":

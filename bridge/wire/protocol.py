@@ -66,7 +66,7 @@ class Hello:
         return "debugger" in self.capabilities
 
 
-Event = Hello | GameSpec | list[Batch] | Saved
+Event = Hello | GameSpec | list[Batch] | Saved | np.ndarray
 
 
 class RefusedError(GameError):
@@ -94,6 +94,7 @@ class State(Enum):
     IDLE = auto()
     AWAITING_STEP = auto()
     AWAITING_STATE = auto()
+    AWAITING_FRAME = auto()
 
 
 #: The message that each state waits for, and the state that it leads to.
@@ -102,6 +103,7 @@ _EXPECTED = {
     State.AWAITING_SPEC: ("spec", State.IDLE),
     State.AWAITING_STEP: ("step", State.IDLE),
     State.AWAITING_STATE: ("state", State.IDLE),
+    State.AWAITING_FRAME: ("frame", State.IDLE),
 }
 _AT_ANY_TIME = ("error", "warning", "heartbeat")
 _NEEDS = {"display": NeedsDisplayError, "drawing": NeedsDrawingError}
@@ -164,6 +166,8 @@ class Protocol:
         self.new_params: Mapping[str, Any] | None = None
         #: Whether the game said that it can start in another scene.
         self.takes_scene = False
+        #: Whether it said that it can send a picture of itself.
+        self.renders = False
         #: Counts the game's signs of life during long steps.
         self.heartbeats = 0
         self._body = self._last_step = bytearray()
@@ -234,6 +238,10 @@ class Protocol:
         self._decoder.step = step
         return self._dialect.write({"type": "load", "state": state})
 
+    def render(self) -> bytes:
+        self._transition(State.IDLE, State.AWAITING_FRAME)
+        return self._dialect.write({"type": "render"})
+
     def last_answer(self) -> tuple[int, list[Batch]]:
         """Returns the last step's number and batches, decoded anew as the caller owns those."""
         message = {"batches": limits.unpack(self._last_step)["batches"]}
@@ -273,6 +281,9 @@ class Protocol:
             self._last_step, self.origin = self._body, message.get("origin", self.origin)
         elif kind == "state":
             event = Saved(None if message["state"] is None else bytes(memoryview(message["state"])))
+        elif kind == "frame":
+            height, width, _ = message["shape"]
+            event = np.frombuffer(message["pixels"], np.uint8).reshape(height, width, 3).copy()
         elif kind == "spec":
             event = self.spec = self._read_spec(message)
         else:
@@ -302,5 +313,6 @@ class Protocol:
         if not all(map(self.roster.of_policy, range(len(policies)))):
             raise ValueError("each policy needs an agent")
         self.takes_scene = message.get("takes_scene") is True
+        self.renders = message.get("renders") is True
         identity = self.hello.game, self.hello.engine, self.hello.capabilities
         return GameSpec(*identity, tick_rate, repeat, self._autoreset, policies)

@@ -9,12 +9,17 @@ import shutil
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.engine_plugin.godot import project_settings
 from gdrl.engine_plugin.godot.migration.edits import BACKUP, back_up
 
 _HERE = Path(__file__).parent
 SOURCE = _HERE / "addons" / "gdrl"
 STARTER = _HERE / "starter"
-_PLUGIN = '"res://addons/gdrl/plugin.cfg"'
+_PLUGIN = "editor_plugins/enabled", "res://addons/gdrl/plugin.cfg"
+#: Project settings. The first two mark a project that has migrated from Godot RL Agents.
+RESET_THEMSELVES = "gdrl/controllers_reset_themselves"
+TREE_ORDER = "gdrl/decide_in_tree_order"
+_CORRECTED_RAYS = "gdrl/corrected_rays"
 
 log = logging.getLogger("gdrl")
 
@@ -32,16 +37,39 @@ def project_folder(path: Path) -> Path:
 def install(path: Path) -> Path:
     """Installs or updates the addon, and returns its folder."""
     project = project_folder(path)
-    settings = project / "project.godot"
-    # Latin-1 maps bytes one to one, so all that is not edited stays exactly as it was.
-    text = settings.read_bytes().decode("latin-1")
+    text = original = _settings_of(project)
     target = project / "addons" / "gdrl"
+    # Any other project may have policies that learned on the earlier readings.
+    is_new = not (target.exists() or project_settings.lists(text, *_PLUGIN) or _is_migrated(text))
+    if is_new and not project_settings.has(text, _CORRECTED_RAYS):
+        text = project_settings.with_setting(text, _CORRECTED_RAYS, "true")
+    if not project_settings.lists(text, *_PLUGIN):
+        text = project_settings.with_listed(text, *_PLUGIN)
+    if text != original:
+        (project / "project.godot").write_bytes(text.encode("latin-1"))
     copy_files(SOURCE, target)
     _remove_stale_scripts(project, target)
     _add_script_templates(project)
-    if _PLUGIN not in text:
-        settings.write_bytes(_with_plugin(text).encode("latin-1"))
     return target
+
+
+def corrections_on_offer(project: Path) -> dict[str, str]:
+    """The settings that this project has not chosen yet, and what each would change."""
+    text = _settings_of(project)
+    if _is_migrated(text):
+        offers = {TREE_ORDER: "Agents decide at Sync's place in the tree, as in Godot RL Agents."}
+    else:
+        offers = {_CORRECTED_RAYS: "Rays pass through their own body, and follow their scale."}
+    return {name: what for name, what in offers.items() if not project_settings.has(text, name)}
+
+
+def _settings_of(project: Path) -> str:
+    # Latin-1 maps bytes one to one, so all that is not edited stays exactly as it was.
+    return (project / "project.godot").read_bytes().decode("latin-1")
+
+
+def _is_migrated(settings: str) -> bool:
+    return project_settings.has(settings, RESET_THEMSELVES)
 
 
 def empty_folder(path: Path) -> Path:
@@ -98,13 +126,3 @@ def copy_files(source: Path, target: Path) -> None:
 def source_files(folder: Path) -> list[Path]:
     files = (file for file in folder.rglob("*") if file.is_file())
     return sorted(file for file in files if ".godot" not in file.relative_to(folder).parts)
-
-
-def _with_plugin(settings: str) -> str:
-    newline = "\r\n" if "\r\n" in settings else "\n"
-    enabled = r"(^\[editor_plugins\]\s+enabled=PackedStringArray\()(\s*\))?"
-    edited, found = re.subn(
-        enabled, lambda at: at[1] + _PLUGIN + (at[2] or ", "), settings, flags=re.MULTILINE
-    )
-    section = ["", "", "[editor_plugins]", "", f"enabled=PackedStringArray({_PLUGIN})", ""]
-    return edited if found else settings.rstrip() + newline.join(section)

@@ -94,7 +94,7 @@ def _temporary_preset(project: Path) -> Iterator[None]:
     """Adds our export preset after the user's own for a while, since Godot needs one."""
     file = project / "export_presets.cfg"
     with FileLock(project / ".godot" / "gdrl_export.lock", timeout=godot.TOOL_SECONDS):
-        original = file.read_bytes() if file.exists() else None
+        original = _without_our_preset(file.read_bytes()) if file.exists() else None
         try:
             with file.open("ab") as presets:
                 presets.write(_preset((original or b"").decode("latin-1")).encode("latin-1"))
@@ -104,6 +104,14 @@ def _temporary_preset(project: Path) -> Iterator[None]:
                 file.unlink(missing_ok=True)
             else:
                 file.write_bytes(original)
+
+
+def _without_our_preset(presets: bytes) -> bytes | None:
+    """A build that was killed has left it at the end. None if the file held nothing else."""
+    before = presets[: presets.rfind(b"\n[preset.", 0, presets.rfind(_PRESET.encode()))]
+    if presets == before + _preset(before.decode("latin-1")).encode("latin-1"):
+        return before or None
+    return presets
 
 
 def _preset(existing: str) -> str:

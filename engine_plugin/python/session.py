@@ -49,7 +49,7 @@ def run(game: str, engine: str, make_env: Callable[[EnvSettings], ServedEnv]) ->
         if (welcome := connection.receive())["type"] != "welcome":
             sys.exit(f"The trainer refused this game: {welcome.get('message', 'it hung up')}.")
         try:
-            _serve(connection, _start(connection, game, welcome, make_env, resources))
+            _serve(connection, *_start(connection, game, welcome, make_env, resources))
         except (GameExitedError, GameFrozenError) as error:
             sys.exit(str(error))  # An emulator is gone, and a trainer restarts a game that exits.
         except Exception as error:
@@ -64,7 +64,7 @@ def _start(
     welcome: Message,
     make_env: Callable[[EnvSettings], ServedEnv],
     resources: contextlib.ExitStack,
-) -> Agent:
+) -> tuple[Agent, Viewer]:
     settings = EnvSettings(welcome["action_repeat"])
     served = make_env(settings)
     resources.callback(getattr(served.env, "close", lambda: None))
@@ -75,11 +75,12 @@ def _start(
     agent = Agent(served.env, served.calls, welcome, viewer.show)
     pace = {"tick_rate": served.tick_rate, "action_repeat": served.action_repeat}
     roster = {"policies": [agent.policy.describe()], "agents": [[0, 0, game]]}
-    connection.send({"type": "spec", "autoreset": welcome["autoreset"], **pace, **roster})
-    return agent
+    modes = {"autoreset": welcome["autoreset"], "renders": viewer.can_render}
+    connection.send({"type": "spec", **modes, **pace, **roster})
+    return agent, viewer
 
 
-def _serve(connection: Connection, agent: Agent) -> None:
+def _serve(connection: Connection, agent: Agent, viewer: Viewer) -> None:
     while (kind := (message := connection.receive())["type"]) not in ("close", "error"):
         if "params" in message:
             agent.episode_state.params = message["params"]
@@ -89,6 +90,9 @@ def _serve(connection: Connection, agent: Agent) -> None:
             connection.send(_reset(agent, message))
         elif kind == "save":
             connection.send({"type": "state", "state": agent.save()})
+        elif kind == "render":
+            frame = viewer.render()
+            connection.send({"type": "frame", "shape": frame.shape, "pixels": frame.tobytes()})
         elif kind == "load":
             agent.load(message["state"])
             connection.send({"type": "state", "state": b""})

@@ -27,12 +27,20 @@ class Viewer:
         self._window: _Window | None = None
         self._size: tuple[int, int] | None = None
         mode = getattr(env, "render_mode", "rgb_array" if hasattr(env, "render") else None)
-        self._draws = mode == "rgb_array" and bool(realtime or self._movie)
+        self.can_render = mode == "rgb_array"
+        self._draws = self.can_render and bool(realtime or self._movie)
         if (self._movie and not self._draws) or (realtime and mode is None):
             raise ConfigError(
                 "This game draws nothing to watch or to film.\n"
                 'Give it a render() that returns a picture, or render_mode="rgb_array".'
             )
+
+    def render(self) -> np.ndarray:
+        from PIL import Image
+
+        if (frame := self._env.render()) is None:
+            raise ConfigError("The game's render() gave no picture.\nCall reset() first.")
+        return np.asarray(Image.fromarray(np.asarray(frame, np.uint8)).convert("RGB"))
 
     def show(self) -> None:
         if self._realtime:

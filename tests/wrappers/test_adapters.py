@@ -90,6 +90,15 @@ def test_sb3s_vector_wrappers_count_right(lab):
         assert not game.has_attr("action_masks")
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_sb3_has_episode_statistics_with_no_monitor(lab):
+    with GameVecEnv(lab, params=DEATHS) as env:
+        model = PPO("MultiInputPolicy", env, n_steps=16, batch_size=16, seed=0).learn(32)
+        assert {(own["r"], own["l"]) for own in model.ep_info_buffer} == {(14, 2), (17, 3)}
+        returns, _ = evaluate_policy(model, env, 4, return_episode_rewards=True)
+    assert sorted(returns) == [14, 14, 17, 17]
+
+
 def test_sb3_seeds_and_options_apply_to_one_reset(lab):
     with GameVecEnv(lab, params={"case": "dice"}) as env:
         starts = []

@@ -24,9 +24,14 @@ class Algorithm:
     #: Gives those that differ with pictures, from the agents, the pixels and the user's settings.
     for_pictures: Callable[[int, int, Settings], Settings] = lambda *_: {}
     actions: str = ANY
-    on_policy: bool = True
+    #: The setting that says how many steps its replay buffer holds, if it has one.
+    replay_size: str | None = None
     #: What may differ between the policies of one run, if not every setting.
     per_policy: type[Hyperparameters] | None = None
+
+    @property
+    def on_policy(self) -> bool:
+        return self.replay_size is None
 
     def check(self, policies: Sequence[PolicySpec], family: Mapping[str, Algorithm]) -> None:
         """Refuses a game that it cannot train, and names those of its `family` that can."""

@@ -172,8 +172,12 @@ def _by_name(*algorithms: Algorithm) -> dict[str, Algorithm]:
 
 
 _RLLIB: Settings = {"per_policy": rllib.PerPolicy}
-_REPLAY: Settings = {"on_policy": False, "for_pictures": _replay_pictures}
-_RLLIB_REPLAY: Settings = {**_RLLIB, "on_policy": False, "for_pictures": _rllib_replay_pictures}
+_REPLAY: Settings = {"replay_size": "buffer_size", "for_pictures": _replay_pictures}
+_RLLIB_REPLAY: Settings = {
+    **_RLLIB,
+    "replay_size": "capacity",
+    "for_pictures": _rllib_replay_pictures,
+}
 
 #: By trainer, and then by name.
 ALGORITHMS = {

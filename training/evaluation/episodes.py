@@ -69,6 +69,10 @@ class QuotaScorer(FinishedScorer):
             if self._owed[episode.agent] > 0:
                 self._between[episode.agent] = None
 
+    @property
+    def count(self) -> int:
+        return len(self.scores.get("episode_length", ()))
+
     def summary(self) -> dict[str, Any]:
         returns, averages = self.scores["episode_return"], means(self.scores)
         count, mean = len(returns), averages["episode_return"]

@@ -14,22 +14,31 @@ from gdrl.bridge.pool import Pool
 from gdrl.settings.validation import Source
 from gdrl.training.config.levels import parse
 from gdrl.training.config.schema import Config
-from gdrl.training.config.sources import combine, from_file, from_flag
+from gdrl.training.config.sources import combine, from_flag
 from gdrl.training.evaluation import levels, video
 from gdrl.training.evaluation.episodes import QuotaScorer, stats_in
 from gdrl.training.evaluation.players import File, Lineup, PlayOptions
 from gdrl.training.export.runs import policies_of
 from gdrl.training.rollout.collector import endless
+from gdrl.training.run import stored_config
 from gdrl.training.run.folder import RunFolder
 
 #: Not training's usual 0, whose first episodes the policy has seen.
 DEFAULT_SEED = 1000
 USUAL_REPEAT = 8
 
-#: Is told how many episodes or levels are done, and of how many.
-OnProgress = Callable[[int, int], None]
+#: Is told how many episodes or levels are done, of how many, and how many steps were played.
+OnProgress = Callable[[int, int, int], None]
 
 log = logging.getLogger("gdrl")
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl+C during an evaluation. `result` has what was scored by then, if anything."""
+
+    def __init__(self, result: dict[str, Any] | None) -> None:
+        super().__init__()
+        self.result = result
 
 
 def setup(source: Path, flags: Sequence[Source]) -> tuple[Sequence[File], Config]:
@@ -37,7 +46,7 @@ def setup(source: Path, flags: Sequence[Source]) -> tuple[Sequence[File], Config
     files, run = policies_of(source), RunFolder.around(source)
     # One instance, so that a score does not depend on the machine.
     own = {"env.instances": 1, "env.action_repeat": files[0].action_repeat, "seed": DEFAULT_SEED}
-    sources = [from_file(run.config)] if run else []
+    sources = [stored_config.read(run)] if run else []
     sources += [from_flag("", key, value) for key, value in own.items()]
     return files, combine([*sources, *flags])
 
@@ -59,13 +68,20 @@ class Evaluation:
     def score_levels(
         self, chosen: Sequence[int], max_steps: int, watch: bool, on_progress: OnProgress
     ) -> dict[str, Any]:
-        config, scores = self._config, []
+        config, steps = self._config, itertools.count(1)
+        scores: list[levels.Averages] = []
+
+        def on_step() -> None:
+            on_progress(len(scores), len(chosen), next(steps))
+
         with Pool(config.env.target(), config.single_arena_options(watch=watch)) as pool:
-            for score in levels.play(self._lineup(pool), chosen, config.seed, max_steps):
-                scores.append(score)
-                on_progress(len(scores), len(chosen))
-        rows = [{"level": at, **_as_summary(own)} for at, own in zip(chosen, scores, strict=True)]
-        return {**_as_summary(levels.overall(scores)), "levels": rows}
+            try:
+                scores.extend(
+                    levels.play(self._lineup(pool), chosen, config.seed, max_steps, on_step)
+                )
+            except KeyboardInterrupt:
+                raise Interrupted(_of_levels(chosen, scores) if scores else None) from None
+        return _of_levels(chosen, scores)
 
     def score(
         self, episodes: int, max_steps: int, watch: bool, on_progress: OnProgress
@@ -74,17 +90,11 @@ class Evaluation:
         with Pool(self._config.env.target(), self._config.pool_options(watch=watch)) as pool:
             lineup, names = self._lineup(pool), [policy.name for policy in pool.spec.policies]
             scorers = [QuotaScorer(lineup.scored(index), episodes) for index in range(len(names))]
-            known = waited = 0
-            for _ in lineup.collector(scorers).play():
-                done = [len(scorer.scores["episode_return"]) for scorer in scorers]
-                on_progress(min(done), episodes)
-                if min(done) >= episodes:
-                    break
-                known, waited = sum(done), (waited + 1 if sum(done) == known else 0)
-                if waited >= max_steps:
-                    raise endless(max_steps)
-        results = [scorer.summary() for scorer in scorers]
-        return {"policies": dict(zip(names, results, strict=True))} if names[1:] else results[0]
+            try:
+                _play(lineup, scorers, episodes, max_steps, on_progress)
+            except KeyboardInterrupt:
+                raise Interrupted(_of_policies(names, scorers) or None) from None
+        return _of_policies(names, scorers)
 
     def film(self, output: Path, seconds: float) -> None:
         video.check_name(output)
@@ -100,6 +110,34 @@ class Evaluation:
 
     def _lineup(self, pool: Pool) -> Lineup:
         return Lineup(pool, self._policies, self._options, self._config.seed)
+
+
+def _play(
+    lineup: Lineup,
+    scorers: Sequence[QuotaScorer],
+    episodes: int,
+    max_steps: int,
+    on_progress: OnProgress,
+) -> None:
+    known = waited = 0
+    for step, _ in enumerate(lineup.collector(scorers).play()):
+        done = [scorer.count for scorer in scorers]
+        on_progress(min(done), episodes, step)
+        if min(done) >= episodes:
+            return
+        known, waited = sum(done), (waited + 1 if sum(done) == known else 0)
+        if waited >= max_steps:
+            raise endless(max_steps)
+
+
+def _of_policies(names: Sequence[str], scorers: Sequence[QuotaScorer]) -> dict[str, Any]:
+    results = {name: own.summary() for name, own in zip(names, scorers, strict=True) if own.count}
+    return {"policies": results} if results and names[1:] else results.get(names[0], {})
+
+
+def _of_levels(chosen: Sequence[int], scores: Sequence[levels.Averages]) -> dict[str, Any]:
+    rows = [{"level": at, **_as_summary(own)} for at, own in zip(chosen, scores, strict=False)]
+    return {**_as_summary(levels.overall(scores)), "levels": rows}
 
 
 def _as_summary(own: levels.Averages) -> dict[str, Any]:

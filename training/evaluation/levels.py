@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from gdrl.bridge.errors import GameError, LaunchError
@@ -21,13 +21,19 @@ Averages = dict[str, float]
 log = logging.getLogger("gdrl")
 
 
-def play(lineup: Lineup, levels: Iterable[int], seed: int, max_steps: int) -> Iterator[Averages]:
+def play(
+    lineup: Lineup,
+    levels: Iterable[int],
+    seed: int,
+    max_steps: int,
+    on_step: Callable[[], None] = lambda: None,
+) -> Iterator[Averages]:
     """Gives the means over each level's episodes, of which there is one for each agent."""
     for level in levels:
         scorers = [FinishedScorer() for _ in lineup.players]
         collector = lineup.collector(scorers)
         for _ in collector.play_once(instance_seed(seed, level), {"level": level}, max_steps):
-            pass
+            on_step()
         yield means(joined(scorer.scores for scorer in scorers))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +20,7 @@ from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.scorer import Scores
 from gdrl.training.rollout.self_play import Opponent
 from gdrl.training.run.checkpoints import Checkpoint
+from gdrl.training.run.replay import Part
 
 #: Added to the logit of a choice that a mask forbids.
 FORBIDDEN = -1e8
@@ -114,11 +115,11 @@ class Learner(ABC):
     def restore(self, state: dict[str, Any]) -> None: ...
 
     @abstractmethod
-    def replay(self) -> dict[str, Any] | None:
-        """An off-policy learner's replay buffer, as tensors."""
+    def unsaved_replay(self, steps: int) -> Iterator[Part]:
+        """What is new in an off-policy learner's buffer, in parts of about that many steps."""
 
     @abstractmethod
-    def restore_replay(self, saved: dict[str, Any]) -> None: ...
+    def restore_replay(self, parts: Iterable[Part]) -> None: ...
 
     def close(self) -> None:  # noqa: B027
         pass

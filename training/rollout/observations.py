@@ -37,7 +37,11 @@ class ObservationLayout:
 
     @property
     def width(self) -> int:
-        return 4 * self.numbers + self.pixels if self.pixels else self.numbers
+        return self.bytes if self.pixels else self.numbers
+
+    @property
+    def bytes(self) -> int:
+        return 4 * self.numbers + self.pixels
 
     def space(self, extra_columns: int = 0) -> spaces.Box:
         shape = (self.width + extra_columns,)

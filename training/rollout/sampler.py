@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from gdrl.bridge.pool import Pool
 from gdrl.training.rollout.collector import Collector
@@ -38,6 +39,8 @@ class Sampler:
         self._collector = Collector(pool, players, self._scorers, substitute, GROUPS)
         self._play = self._collector.play()
         self._idle = 0
+        #: The params of the last step.
+        self._params: Mapping[str, Any] | None = None
 
     def uncut_steps(self) -> list[int]:
         """For each policy, how many steps `cut` would give."""
@@ -46,7 +49,14 @@ class Sampler:
     def step(self) -> int:
         """Plays one step of the game, and returns how many steps of learners that finished."""
         before = sum(self.uncut_steps())
+        has_new_params = self._params is not None and self._params is not self._pool.params
+        self._params = self._pool.params
+        if has_new_params:
+            self._outdate_episodes()
         next(self._play)
+        if has_new_params and self._pool.options.instances > 1:
+            # That group's step was under way already.
+            self._outdate_episodes()
         finished = sum(self.uncut_steps()) - before
         self._idle = 0 if finished else self._idle + 1
         if self._idle == IDLE_STEPS:
@@ -75,6 +85,10 @@ class Sampler:
             if name in scores and len(parts) > 1
         ]
         return joined(parts + named)
+
+    def _outdate_episodes(self) -> None:
+        for scorer in self._scorers:
+            scorer.outdated = set(self._pool.all_agents())
 
     def _substitute(self, policy: int, agent: int) -> Player | None:
         return self._opponent if self._pool.member(agent).team else None

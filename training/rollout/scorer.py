@@ -18,17 +18,21 @@ class Scorer:
 
     def __init__(self) -> None:
         self.scores: Scores = defaultdict(list)
+        #: Agents whose running episode is of an earlier lesson. It is counted, but not scored.
+        self.outdated: set[int] = set()
 
     def began(self, episode: Episode) -> None:
-        pass
+        self.outdated.discard(episode.agent)
 
     def recorded(self, episode: Episode, stats: Stats) -> None:
-        for name, values in stats.items():
+        for name, values in () if episode.agent in self.outdated else stats.items():
             self.scores[f"stats/{name}"] += values
 
     def ended(self, episode: Episode, reason: Reason, last_reward: float) -> None:
         if reason == Reason.LOST:
             self.scores["episodes_lost"].append(1)
+        elif episode.agent in self.outdated:
+            self.scores["episodes_outdated"].append(1)
         else:
             self.scores["episode_return"].append(episode.total)
             self.scores["episode_length"].append(episode.length)

@@ -75,6 +75,7 @@ class MatchScorer(Scorer):
         self._opponent_of: dict[int, int] = {}
 
     def began(self, episode: Episode) -> None:
+        super().began(episode)
         self._opponent_of[episode.agent] = self.opponent
 
     def ended(self, episode: Episode, reason: Reason, last_reward: float) -> None:

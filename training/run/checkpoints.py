@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
 import io
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -38,7 +36,7 @@ class Checkpoint:
     normalizers: dict[str, Normalizer]
     learner: dict[str, Any]
     episodes: dict[str, Any]
-    #: The recent mean return, or in self-play the rating. None before any episode has ended.
+    #: The recent mean return, or in self-play the rating. None before an episode of its lesson.
     score: float | None = None
     lesson: int = 0
     #: How many agents the defaults were sized to. 0 if that is not known.
@@ -48,8 +46,13 @@ class Checkpoint:
     opponents: Sequence[Opponent] = ()
 
     def save(self, run: RunFolder) -> Path:
-        """Writes it to the run, which keeps its newest few checkpoints and its best."""
-        path = run.checkpoint_at(self.step)
+        """Writes it to the run, which keeps its newest few checkpoints."""
+        self.write(path := run.checkpoint_at(self.step))
+        for step in run.checkpoint_steps()[:-KEPT]:
+            discard(run.checkpoint_at(step))
+        return path
+
+    def write(self, path: Path) -> None:
         plain = {
             **vars(self),
             "config": self.config.model_dump(),
@@ -61,12 +64,6 @@ class Checkpoint:
             ],
         }
         write(path, plain)
-        for step in run.checkpoint_steps()[:-KEPT]:
-            discard(run.checkpoint_at(step))
-        # An easier lesson's return says nothing of a harder one's.
-        if self.score is not None and (self.lesson, self.score) >= _best(run):
-            write(run.best, plain)
-        return path
 
     @classmethod
     def load(cls, path: Path) -> Checkpoint:
@@ -99,13 +96,6 @@ def stored(normalizer: Normalizer) -> list[Any]:
 def restored(state: Sequence[Any]) -> Normalizer:
     mean, variance, count = state
     return Normalizer(mean.numpy(), variance.numpy(), float(count))
-
-
-def _best(run: RunFolder) -> tuple[int, float]:
-    with contextlib.suppress(ConfigError, KeyError):
-        best = read(run.best)
-        return best.get("lesson", 0), best["score"]
-    return 0, -math.inf
 
 
 def write(path: Path, data: dict[str, Any]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,7 +13,9 @@ from matplotlib.ticker import EngFormatter
 
 from gdrl.training.run.files import atomic_write
 
-MOST_POLICIES, MOST_STATS = 6, 3
+MOST_POLICIES, MOST_STATS = 6, 12
+#: With more panels than this, they stand in two columns.
+ONE_COLUMN = 4
 
 
 def draw(lines: Sequence[Mapping[str, float]], title: str, path: Path) -> None:
@@ -29,9 +32,12 @@ def _figure(lines: Sequence[Mapping[str, float]], title: str) -> Figure:
     returns = [n for n in known if n.startswith("policies/") and n.endswith("/episode_return")]
     names = returns[:MOST_POLICIES] or ["episode_return"]
     names += [*sorted({"elo", "lesson"} & set(known)), *stats[:MOST_STATS]]
-    figure = Figure(figsize=(8, 2 + 2 * len(names)), dpi=110, layout="constrained")
-    panels = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
-    for panel, name in zip(panels, names, strict=True):
+    columns = 1 if len(names) <= ONE_COLUMN else 2
+    rows = math.ceil(len(names) / columns)
+    figure = Figure(figsize=(4 + 4 * columns, 2 + 2 * rows), dpi=110, layout="constrained")
+    panels = figure.subplots(rows, columns, sharex=True, squeeze=False).ravel()
+    panels[-1].set_visible(len(panels) == len(names))
+    for panel, name in zip(panels, names, strict=False):
         series = {
             "training": name,
             **{f"{own} levels": f"eval/{own}/{name}" for own in ("train", "test")},
@@ -39,6 +45,8 @@ def _figure(lines: Sequence[Mapping[str, float]], title: str) -> Figure:
         for title_of, key in series.items():
             if points := [(line["step"], line[key]) for line in lines if key in line]:
                 marker = "o" if len(points) < 10 or key != name else ""
+                if key == name:  # With gaps where it had no value.
+                    points = [(line["step"], line.get(key, math.nan)) for line in lines]
                 panel.plot(*zip(*points, strict=True), marker=marker, label=title_of)
         if len(panel.lines) > 1:
             panel.legend(frameon=False)
@@ -48,7 +56,9 @@ def _figure(lines: Sequence[Mapping[str, float]], title: str) -> Figure:
         panel.set_ylabel(label[:40], parse_math=False)
         panel.grid(alpha=0.3)
         panel.spines[["top", "right"]].set_visible(False)
-    panels[0].set_title(title[:80], parse_math=False)
-    panels[-1].set_xlabel("agent steps")
+    figure.suptitle(title[:80], parse_math=False)
+    for panel in panels[len(names) - columns : len(names)]:
+        panel.set_xlabel("agent steps")
+        panel.tick_params(labelbottom=True)
     panels[-1].xaxis.set_major_formatter(EngFormatter(sep=""))
     return figure

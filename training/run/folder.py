@@ -52,6 +52,7 @@ class RunFolder:
 
     @property
     def replay(self) -> Path:
+        """Format 1 has the whole replay buffer in this one file."""
         return self.checkpoints / "replay.pt"
 
     @property

@@ -28,24 +28,43 @@ Line = dict[str, float]
 class EpisodeAverages:
     """Counts a run's episodes, and keeps the recent ones' scores."""
 
-    def __init__(self, state: dict[str, Any]) -> None:
+    def __init__(self, state: dict[str, Any], agents: int) -> None:
         self.count: int = state.get("count", 0)
         self._lost: int = state.get("lost", 0)
         self._recent: Scores = dict(state.get("recent", {}))
+        #: For each quantity, the count of episodes when it last had a value.
+        self._seen_at = dict.fromkeys(self._recent, self.count) | state.get("seen_at", {})
+        # Many agents may all end an episode between two values of a stat that each records.
+        self._stat_lifetime = max(WINDOW, 2 * agents)
+
+    @property
+    def scored(self) -> int:
+        """How many episodes the next averages will cover, apart from new ones."""
+        return len(self._recent.get("episode_return", ()))
 
     def add(self, scores: Scores) -> Line:
         """Returns the mean of each quantity's last 100 values, or of all new ones if more."""
         self.count += len(scores.get("episode_return", ()))
+        self.count += len(scores.pop("episodes_outdated", ()))
         self._lost += len(scores.pop("episodes_lost", ()))
         for name, values in scores.items():
             self._recent[name] = (self._recent.get(name, []) + values)[-max(WINDOW, len(values)) :]
+            self._seen_at[name] = self.count
+        for name, count in list(self._seen_at.items()):
+            if name.startswith("stats/") and self.count - count >= self._stat_lifetime:
+                del self._recent[name], self._seen_at[name]
         averages = means(self._recent)
         self._recent = {name: values[-WINDOW:] for name, values in self._recent.items()}
         lost = {"episodes_lost": self._lost} if self._lost else {}
         return {"episodes": self.count, **lost, **averages}
 
+    def restart(self) -> None:
+        """Forgets the recent scores, as when a new lesson begins."""
+        self._recent, self._seen_at = {}, {}
+
     def state(self) -> dict[str, Any]:
-        return {"count": self.count, "lost": self._lost, "recent": self._recent}
+        own = {"recent": dict(self._recent), "seen_at": dict(self._seen_at)}
+        return {"count": self.count, "lost": self._lost, **own}
 
 
 class Metrics:

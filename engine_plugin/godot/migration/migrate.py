@@ -11,13 +11,12 @@ from pathlib import Path
 
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import godot
-from gdrl.engine_plugin.godot import addon
+from gdrl.engine_plugin.godot import addon, project_settings
 from gdrl.engine_plugin.godot.migration import references
 from gdrl.engine_plugin.godot.migration.edits import Note, ProjectEdits, back_up
 from gdrl.engine_plugin.godot.migration.references import NEW, OLD
 from gdrl.engine_plugin.godot.migration.subclasses import SubclassFixer
 
-_SETTING = "controllers_reset_themselves=true"
 _CHECK_SECONDS = 120
 
 
@@ -61,9 +60,9 @@ def _edit_settings(edits: ProjectEdits) -> None:
     if rate := re.search(r"^(common/physics_ticks_per_second=)(?!60\b)\d+", text, re.M):
         edits.note(name, rate.start(), "the tick rate is now 60, which the old Sync forced on it")
         text = text.replace(rate[0], f"{rate[1]}60")
-    if _SETTING not in text:
-        newline = "\r\n" if "\r\n" in text else "\n"
-        text = text.rstrip() + newline.join(["", "", "[gdrl]", "", _SETTING, ""])
+    for setting in (addon.TREE_ORDER, addon.RESET_THEMSELVES):
+        if not project_settings.has(text, setting):
+            text = project_settings.with_setting(text, setting, "true")
     edits.texts[name] = text
 
 

@@ -122,6 +122,38 @@ def test_a_game_that_ignores_its_time_limit_is_never_truncated(migrated, set_up_
     assert info == {"feelers": [-1, -1, -1], "agents": True}
 
 
+@pytest.mark.parametrize(("place", "moved"), [(0, [0, 0]), (1, [1, 0]), (2, [1, 1])])
+def test_agents_observe_at_syncs_place_in_the_tree_as_they_did(
+    old_build, migrated, set_up_old, place, moved
+):
+    set_up_old(sync_at=place)
+    for build in (old_build, migrated):
+        with GameVecEnv(build) as env:
+            env.reset()
+            steps = [env.step(np.zeros((2, 3))) for _ in range(3)]
+        assert [step[0]["obs"][:, 3].tolist() for step in steps] == [moved] * 3
+        assert [step[1].tolist() for step in steps] == [[4, 4]] * 3
+
+
+def test_a_game_that_never_reads_needs_reset_is_told_once_and_has_a_way_out(
+    migrated, set_up_old, caplog
+):
+    set_up_old(style="deaf", fall_at=70)
+    with GameEnv(migrated) as env:
+        for _ in range(3):
+            env.reset(), env.step({"push": [0, 0], "gear": 0})
+    assert caplog.text.count("does not read needs_reset") == 1
+    assert "Sync.reload_on_reset" in gdrl("check", "--env-path", migrated, "--steps", 20, code=1)
+    set_up_old(style="deaf", reset_after=10, Sync={"reload_on_reset": True})
+    caplog.clear()
+    with GameEnv(migrated) as env:
+        starts = []
+        for _ in range(3):
+            starts.append(env.reset()[0]["obs"][0])
+            assert [env.step({"push": [0, 0], "gear": 0})[3] for _ in range(3)] == [0, 0, 1]
+    assert len(set(starts)) == 1 and not caplog.text
+
+
 def test_an_ending_that_the_game_repeats_until_its_reset_counts_once(migrated, set_up_old):
     set_up_old(judge_at=9)
     with GameVecEnv(migrated) as env:

@@ -52,6 +52,26 @@ def test_3d_rays_run_by_column_and_can_tell_what_they_hit(lab, class_mask, flag)
             assert rays == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("params", "corrected", "earlier"),
+    [
+        ({"crosses": True}, 0.5, 0.8),
+        ({"crosses": True, "exclude": False}, 0.8, 0.8),
+        ({"scale": 3}, 0.5, 0),
+        ({"scale": 0.5, "scales_parent": True}, 0.5, 0.75),
+    ],
+)
+def test_rays_pass_their_own_body_and_follow_their_scale_once_a_project_opts_in(
+    lab, configure, params, corrected, earlier
+):
+    for game, expected in ((lab, corrected), (configure("[gdrl]\ncorrected_rays=false"), earlier)):
+        for dimension in ("2D", "3D"):
+            with GameEnv(
+                game, params={"case": "own_body", "dimension": dimension, **params}
+            ) as env:
+                assert env.reset()[0]["rays"] == pytest.approx([expected], abs=1e-3)
+
+
 def in_plane(values, dimension):
     """Vectors as pairs. In 3D their Y must be 0."""
     vectors = np.reshape(values, (-1, int(dimension[0])))

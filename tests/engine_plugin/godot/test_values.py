@@ -1,12 +1,15 @@
 """What may be observed and done, and what happens to anything else."""
 
+import json
 import re
 
 import numpy as np
 import pytest
 from gymnasium import spaces
+from support import play_alone
 
 from gdrl.bridge.errors import ConfigError, GameError
+from gdrl.training import train
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
 from gdrl.wrappers.sb3 import GameVecEnv
 
@@ -26,6 +29,17 @@ def test_spaces_keep_their_declared_order_sizes_and_bounds(lab):
     assert obs["mixed"].tolist() == [1, 1, 2, 3, 0.5, 4, 5, 6]
     assert obs["stick"].tolist() == [0.5, -1] and obs["type"].tolist() == [1, 0, 100]
     assert obs["grid.2x2"].tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_discrete_action_may_have_branches_in_training_and_when_shipped(lab, tmp_path):
+    with GameEnv(lab, params={"case": "branches"}) as env:
+        assert env.action_space == spaces.Dict(move_0=spaces.Discrete(3), move_1=spaces.Discrete(2))
+        env.reset()
+        assert env.step({"move_0": 2, "move_1": 1})[0]["move"].tolist() == [2, 1]
+    run = train(lab, run_dir=tmp_path, timesteps=1, env={"params": {"case": "branches"}})
+    moves = re.findall("MOVED (.*)", play_alone(lab, run / "policy.onnx", {"case": "branches"}, 30))
+    allowed = [{"move": [first, second]} for first in (0, 2) for second in (0, 1)]
+    assert len(moves) > 5 and all(json.loads(move) in allowed for move in moves)
 
 
 def test_every_mix_of_choices_occurs_and_the_stick_stays_in_bounds(lab):

@@ -43,6 +43,8 @@ func get_obs():
 	var obs := {"obs": [_player.place, last.push[0], last.gear, heuristic == "model"]}
 	if _player.setup.get("fault") and decisions == 2:
 		obs.obs[1] = NAN if _player.setup.fault == "nan" else [1, 2]
+	if _player.setup.has("sync_at"):
+		obs.obs[3] = _player.moved_in_frame == Engine.get_physics_frames()
 	if _player.setup.get("picture"):
 		var picture := Image.create_empty(6, 4, false, Image.FORMAT_RGBA8)
 		picture.set_pixel(1, 0, Color.RED)

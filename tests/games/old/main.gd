@@ -16,3 +16,5 @@ func _ready():
 		walker.setup = setup
 		walker.number = index
 		add_child(walker)
+	if setup.has("sync_at"):
+		move_child($Sync, setup.sync_at)

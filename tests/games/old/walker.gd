@@ -5,6 +5,7 @@ var setup := {}
 var number := 0
 var place := 50
 var has_fallen := false
+var moved_in_frame := -1
 
 @onready var ai: AIController2D = $Controller
 
@@ -17,6 +18,7 @@ func _ready():
 
 
 func _physics_process(_delta):
+	moved_in_frame = Engine.get_physics_frames()
 	if setup.get("style") != "deaf" and ai.needs_reset:
 		put_back()
 		return

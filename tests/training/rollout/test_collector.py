@@ -219,7 +219,8 @@ def test_replayed_returns_follow_one_episode_across_cuts_and_a_restart(
         first.add(rollout)
     if not rollouts:
         return
-    resumed.extend(first.contents())
+    for part in first.unsaved(10_000):
+        resumed.restore(part)
     places = {obs: (one, at) for one in own_episodes(pool, 0) for at, obs in enumerate(one.obs)}
     for buffer in (first, resumed):
         for obs, action, after, done, reward, discount in zip(*buffer.sample(30), strict=True):

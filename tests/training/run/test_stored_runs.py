@@ -6,7 +6,7 @@ import shutil
 import pytest
 import torch
 from stable_baselines3 import PPO
-from support import ROOT, gdrl, metrics, newest
+from support import ROOT, gdrl, metrics, newest, saved_replay
 
 from gdrl.training import evaluate
 from gdrl.training.demos.recordings import Recording
@@ -43,7 +43,7 @@ def test_a_stored_run_plays_exports_and_resumes(lab, tmp_path, stored):
         assert kept.step == opponent.step and kept.normalizer
     if run.replay.exists():
         earlier = checkpoints.read(stored / "checkpoints" / "replay.pt")["rewards"].flatten()
-        assert torch.equal(checkpoints.read(run.replay)["rewards"][: len(earlier)], earlier)
+        assert torch.equal(saved_replay(run.path)["rewards"][: len(earlier)], earlier)
 
 
 def test_a_stored_replay_buffer_keeps_each_agents_transitions_in_order():

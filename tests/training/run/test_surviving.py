@@ -19,6 +19,7 @@ from support import (
     metrics,
     newest,
     param_flags,
+    saved_replay,
     slow,
     unshared,
     wait_until,
@@ -102,9 +103,9 @@ def test_a_full_disk_costs_no_earlier_checkpoint(lab, tmp_path):
 def test_an_off_policy_run_resumes_with_its_replay_buffer(lab, tmp_path, trainer):
     sets = ["--set", "algorithm=dqn", "--set", f"trainer={trainer}"]
     gdrl(*guess(lab, tmp_path, "pick"), *sets, "--timesteps", 1500)
-    before = checkpoints.read(RunFolder(tmp_path).replay)
+    before = saved_replay(tmp_path)
     gdrl("train", "--run-dir", tmp_path, "--resume", "--timesteps", 4000)
-    after = checkpoints.read(RunFolder(tmp_path).replay)
+    after = saved_replay(tmp_path)
     assert before["rewards"].numel() >= 1500 and after["rewards"].numel() >= 4000
     for name in ("observations", "actions", "rewards"):
         assert torch.equal(after[name][: len(before[name])], before[name])

@@ -59,8 +59,8 @@ def probe(launch: Callable[..., Pool], seed: int, steps: int) -> Iterator[Findin
             # Episodes that begin at other times shift what the others draw from randf().
             timings = [[_endings(step) for step in run[changed]] for run in (varied, usual)]
             is_sure = timings[0][: found.step + 1] == timings[1][: found.step + 1]
-            level, remedy = ("fault", _SHARED) if is_sure else ("warning", _CHANCE + _SHARED)
-            yield Finding(level, "arenas", text + found.text, remedy)
+            remedy = _SHARED if is_sure else _CHANCE + _SHARED
+            yield Finding("fault" if is_sure else "warning", "arenas", text + found.text, remedy)
             return
     with launch(arenas=1) as pool:
         alone = _play(pool, seed, steps) if arenas_of(pool) == [first] else usual

@@ -6,7 +6,7 @@ import contextlib
 import dataclasses
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -43,6 +43,7 @@ from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.training.rollout.scorer import Scores, joined
 from gdrl.training.rollout.self_play import Opponent
 from gdrl.training.run.checkpoints import Checkpoint, policy_ids
+from gdrl.training.run.replay import Part
 
 _LOSSES = ("total_loss", "policy_loss", "vf_loss", "entropy", "vf_explained_var", "qf_loss")
 
@@ -62,6 +63,7 @@ class RllibLearner(Learner):
         self._opponent: Opponent | None = None
         self._scores: list[Scores] = []
         self._losses: dict[str, float] = {}
+        self._replay = replay.SavedEpisodes()
         self._runners, self._idle_seconds = 0, 0.0
         self._local = GameRunner.local = LocalRunner(pool)
         options = dataclasses.replace(pool.options, action_repeat=pool.spec.action_repeat)
@@ -149,12 +151,11 @@ class RllibLearner(Learner):
         self._on_learner(lambda own: _restore(own, learner, state["log_alpha"]))
         self._share_weights()
 
-    def replay(self) -> dict[str, Any] | None:
-        on_policy = self._config.method.on_policy
-        return None if on_policy else replay.contents(self.algorithm.local_replay_buffer)
+    def unsaved_replay(self, steps: int) -> Iterator[Part]:
+        return self._replay.unsaved(self.algorithm.local_replay_buffer, steps)
 
-    def restore_replay(self, saved: dict[str, Any]) -> None:
-        replay.refill(self.algorithm.local_replay_buffer, saved)
+    def restore_replay(self, parts: Iterable[Part]) -> None:
+        self._replay.restore(self.algorithm.local_replay_buffer, parts)
 
     def close(self) -> None:
         self.algorithm.stop()

@@ -82,7 +82,7 @@ class ReplayBuffer:
         self._preprocessor, self._device, self._rng = preprocessor, device, rng
         #: Transitions are numbered from the first one ever added. A successor of -1 is none.
         self._columns: Arrays = {}
-        self._added = 0
+        self._added = self._saved = 0
         #: By agent: the newest transition of an episode that goes on.
         self._open: dict[int, int] = {}
 
@@ -104,9 +104,24 @@ class ReplayBuffer:
                 self._open[trajectory.agent] = self._added + end
         rewards = np.array([reward for one in trajectories for reward in one.rewards], np.float32)
         more = {"rewards": rewards, "terminated": terminated, "successors": successors}
-        self.extend({**steps, "next_observations": after, **more})
+        self._extend({**steps, "next_observations": after, **more})
 
-    def extend(self, columns: Arrays) -> None:
+    def unsaved(self, steps: int) -> Iterator[Arrays]:
+        """Gives what is new, oldest first. Each part is numbered from 0, and stands alone."""
+        for start in range(max(self._saved, self._added - self._capacity), self._added, steps):
+            end = min(start + steps, self._added)
+            rows = np.arange(start, end) % self._capacity
+            part = {name: values[rows] for name, values in self._columns.items()}
+            after = part["successors"]
+            yield part | {"successors": np.where((after >= 0) & (after < end), after - start, -1)}
+            self._saved = end
+
+    def restore(self, part: Arrays) -> None:
+        after = part["successors"]
+        self._extend(part | {"successors": np.where(after >= 0, after + self._added, -1)})
+        self._saved = self._added
+
+    def _extend(self, columns: Arrays) -> None:
         count = len(columns["rewards"])
         rows = np.arange(self._added, self._added + count)[-self._capacity :] % self._capacity
         for name, values in columns.items():
@@ -114,15 +129,6 @@ class ReplayBuffer:
                 self._columns[name] = np.zeros((self._capacity, *values.shape[1:]), values.dtype)
             self._columns[name][rows] = values[-self._capacity :]
         self._added += count
-
-    def contents(self) -> Arrays:
-        """What it holds, oldest first and numbered from 0, as `extend` takes it."""
-        oldest = max(0, self._added - self._capacity)
-        rows = np.arange(oldest, self._added) % self._capacity
-        columns = {name: values[rows] for name, values in self._columns.items()}
-        if columns:
-            columns["successors"] = np.maximum(columns["successors"] - oldest, -1)
-        return columns
 
     def sample(self, batch_size: int, env: Any = None) -> ReplayBufferSamples:
         columns, normalize = self._columns, self._preprocessor.normalize

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ from gdrl.training.rollout.sampler import Sampler
 from gdrl.training.rollout.scorer import Scores
 from gdrl.training.rollout.self_play import Opponent
 from gdrl.training.run.checkpoints import Checkpoint, policy_ids
+from gdrl.training.run.replay import Part
 
 log = logging.getLogger("gdrl")
 
@@ -120,13 +121,14 @@ class Sb3Learner(Learner):
         for at, trainer in self._by_id():
             trainer.restore(state[at])
 
-    def replay(self) -> dict[str, Any] | None:
-        buffer = getattr(self._trainers[0].model, "replay_buffer", None)
-        return buffer and {name: torch.from_numpy(own) for name, own in buffer.contents().items()}
+    def unsaved_replay(self, steps: int) -> Iterator[Part]:
+        for part in self._trainers[0].model.replay_buffer.unsaved(steps):
+            yield {name: torch.from_numpy(own) for name, own in part.items()}
 
-    def restore_replay(self, saved: dict[str, Any]) -> None:
-        columns = {name: values.numpy() for name, values in saved.items() if name != "format"}
-        self._trainers[0].model.replay_buffer.extend(columns)
+    def restore_replay(self, parts: Iterable[Part]) -> None:
+        for part in parts:
+            columns = {name: values.numpy() for name, values in part.items() if name != "format"}
+            self._trainers[0].model.replay_buffer.restore(columns)
 
     def _by_id(self) -> Iterator[tuple[str, PolicyTrainer]]:
         return zip(policy_ids(self._setup.policies), self._trainers, strict=True)

@@ -69,6 +69,7 @@ var n_steps := 0:
 ## For games that reset themselves, as Godot RL Agents has it: asks the game to do so now.
 var needs_reset := false:
 	get:
+		_gdrl.legacy.was_read = true
 		# The game is about to put things back, so this is the moment of the final observation.
 		if needs_reset and _gdrl.legacy.is_time_up(_Agent.tick):
 			_gdrl.end(true)
@@ -77,6 +78,8 @@ var needs_reset := false:
 		_gdrl.enable_legacy_reset()
 		needs_reset = value
 		_gdrl.legacy.needs_reset = value
+		if value and _Agent.reloads_on_reset and _gdrl.legacy.is_time_up(_Agent.tick):
+			_gdrl.end(true)
 
 var _player: Node2D
 var _gdrl := _Agent.new(self)
@@ -124,7 +127,8 @@ func get_obs_space() -> Dictionary:
 
 ## What the agent can do: [code]{"move": {"size": 2, "action_type": "continuous"},
 ## "tool": {"size": 3, "action_type": "discrete"}}[/code]. Continuous values lie in -1 to 1
-## unless [code]"low"[/code] and [code]"high"[/code] say otherwise.
+## unless [code]"low"[/code] and [code]"high"[/code] say otherwise. A discrete size such as
+## [code][3, 2][/code] makes several choices at once, which arrive as an [Array] of ints.
 func get_action_space() -> Dictionary:
 	return {}
 

@@ -2,6 +2,7 @@ extends RefCounted
 ## Hands each agent its share of a batch of actions.
 
 const _Agent := preload("agent.gd")
+const _Branches := preload("branches.gd")
 const _Space := preload("space.gd")
 const _VirtualDevice := preload("../input/virtual_device.gd")
 
@@ -37,6 +38,8 @@ static func apply_to(agent: _Agent, action: Dictionary) -> void:
 	if agent.present:
 		if agent.inputs != null and agent.state == _Agent.State.RUNNING:
 			agent.inputs.press(action)
+		if agent.branches:
+			_Branches.join(action, agent.branches)
 		agent.node.set_action(action)
 
 

@@ -22,6 +22,8 @@ const _LegacyReset := preload("legacy_reset.gd")
 static var tick := 0
 ## False while no agent is paused, which saves asking each.
 static var may_be_paused := false
+## The value of Sync.reload_on_reset.
+static var reloads_on_reset := false
 
 static var _overridden := {}
 
@@ -57,6 +59,12 @@ var on_request := false
 var requested := false
 ## For an agent that sits out steps: the columns and the row of its last observation.
 var last_observation := []
+## The same for an observation that was taken for this step, and that has yet to be sent.
+var withdrawn_observation := []
+## For each of its discrete actions that has several branches, their number.
+var branches := {}
+## Set while it is being removed from all lists.
+var is_leaving := false
 ## Its latest observations in this episode, if it stacks them.
 var frame_history := []
 var episode := -1
@@ -66,6 +74,8 @@ var is_prepared := false
 var inputs: _InputActions
 ## The reward collected for the current step.
 var step_reward := 0.0
+## Whether get_reward() has been asked for the last time before it leaves or ends.
+var is_collected := false
 ## Values from record_stat() that nobody has taken yet, by name.
 var stats := {}
 var keeps_stats := false
@@ -85,6 +95,10 @@ var _was_told_of_end := false
 ## Orders agents as their nodes are in the scene tree.
 static func is_before(one: RefCounted, other: RefCounted) -> bool:
 	return one.present and (not other.present or other.node.is_greater_than(one.node))
+
+
+static func stays(agent: RefCounted) -> bool:
+	return not agent.is_leaving
 
 
 func _init(controller: Node) -> void:
@@ -120,8 +134,8 @@ func is_stopped() -> bool:
 	return present and (Engine.time_scale == 0.0 or not node.can_process())
 
 
-## Whether it is stopped in mid-episode. One that has asked for a decision still gets it, and so does
-## one that ran in the tick at whose end it decides.
+## Whether it is stopped in mid-episode. One that has asked for a decision still gets it, and so
+## does one that ran in the tick at whose end it decides.
 func is_paused() -> bool:
 	return (
 		state == State.RUNNING and sits_out_tick and not (on_request and requested) and is_stopped()
@@ -154,6 +168,8 @@ func begin() -> void:
 	legacy.begin(tick)
 	on_request = node.decide_on_request
 	_was_told_of_end = false
+	is_collected = false
+	withdrawn_observation = []
 	_Coroutines.call_and_warn(node, "on_episode_begin")
 	if present:
 		# What built up between episodes belongs to neither, also in a get_reward() of the game's.
@@ -182,15 +198,26 @@ func end(by_truncation: bool) -> void:
 
 ## Call this when the controller is going for good, at the last moment that it can be called.
 func leave() -> void:
-	if state == State.RUNNING and not _was_told_of_end and is_instance_valid(node):
+	if not is_instance_valid(node):
+		return
+	var is_news := state == State.RUNNING and not _was_told_of_end
+	if is_news:
 		_tell_of_end(false)
-		if not present:
-			collect_last_reward()
+	if is_news or not is_collected:
+		collect_last_reward()
 
 
+## Collects what an agent has earned outside the usual moment, as when it leaves the tree.
 func collect_last_reward() -> void:
-	step_reward += node.reward
-	node.reward = 0.0
+	if not keeps_stats or (state != State.RUNNING and state != State.ENDING):
+		return
+	# A get_reward() may pay for each call, so it is not asked again unless more has been earned.
+	if not is_collected or node.reward != 0.0 or has_own_zeroing:
+		is_collected = true
+		var reward: Variant = node.get_reward()
+		step_reward += reward if reward is float or reward is int else NAN
+		node.reward = 0.0
+		node.zero_reward()
 
 
 ## Abandons the episode, which then has no ending.

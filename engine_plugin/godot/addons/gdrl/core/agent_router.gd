@@ -80,13 +80,13 @@ func add(agents: Array[_Agent]) -> void:
 			_assign_to_human(agent)
 
 
-func remove(agent: _Agent) -> void:
-	_human_agents.erase(agent)
-	_mouse_movers.erase(agent)
+func remove_leavers() -> void:
+	_human_agents = _human_agents.filter(_Agent.stays)
+	_mouse_movers = _mouse_movers.filter(_Agent.stays)
 	for runner: _PolicyRunner in _runners.values():
-		runner.remove(agent)
+		runner.remove_leavers()
 	if training != null:
-		training.learners.remove(agent)
+		training.learners.remove_leavers()
 
 
 ## Runs one tick. All episodes begin before any agent observes, since agents may share an arena.

@@ -7,8 +7,8 @@ static var on_await: Callable
 static var _reported := {}
 
 
-## Returns the method's result in an Array, which is empty if the method stopped at an await. A plain
-## call would be a script error then.
+## Returns the method's result in an Array, which is empty if the method stopped at an await. A
+## plain call would be a script error then.
 static func result_of(node: Node, method: String, arguments: Array = []) -> Array:
 	var result := [null].map(Callable(node, method).bindv(arguments).unbind(1))
 	if result[0] is Object and result[0].get_class() == "GDScriptFunctionState":

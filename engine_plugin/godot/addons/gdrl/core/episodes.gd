@@ -43,11 +43,13 @@ func add(agent: _Agent) -> void:
 	agent.limit_changed.connect(_note_limit_of)
 
 
-func remove(agent: _Agent) -> void:
-	agents.erase(agent)
+func remove_leavers() -> void:
+	for agent in agents:
+		if agent.is_leaving:
+			agent.limit_changed.disconnect(_note_limit_of)
+	agents = agents.filter(_Agent.stays)
+	_with_own_done = _with_own_done.filter(_Agent.stays)
 	_has_lost_agents = true
-	_with_own_done.erase(agent)
-	agent.limit_changed.disconnect(_note_limit_of)
 
 
 ## Begins these agents' episodes, all before any is observed, so that agents who share an arena see

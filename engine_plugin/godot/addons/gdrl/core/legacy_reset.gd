@@ -4,6 +4,10 @@ extends RefCounted
 
 ## The project setting that `gdrl addon install` turns on in such a project.
 const SETTING := "gdrl/controllers_reset_themselves"
+const NEVER_READ := (
+	"The game does not read needs_reset, so a reset finds %s in the middle of play.\n"
+	+ "Turn on Sync.reload_on_reset, or put the game back in on_episode_begin()."
+)
 ## A game may notice its time limit this many ticks after reaching it.
 const GRACE_TICKS := 2
 
@@ -12,6 +16,8 @@ var enabled := false
 ## False for a controller with on_episode_begin(), whatever else it uses.
 var possible := true
 var needs_reset := false
+## Whether the game has ever looked at needs_reset.
+var was_read := false
 
 var _limit_reached_at := -GRACE_TICKS - 1
 var _pending_until := -1

@@ -1,6 +1,8 @@
 extends RefCounted
 ## Collects and checks several agents' action masks, as a byte for each choice of each discrete key.
 
+const _Agent := preload("agent.gd")
+const _Branches := preload("branches.gd")
 const _Space := preload("space.gd")
 
 var columns: Array[PackedByteArray] = []
@@ -8,6 +10,14 @@ var columns: Array[PackedByteArray] = []
 var error := ""
 
 var _spaces: Array[_Space] = []
+
+
+## Asks an agent for its mask. One whose episode has ended may allow nothing, so it then has none.
+static func of(agent: _Agent) -> Variant:
+	var mask: Variant = agent.node.get_action_mask()
+	if agent.is_done():
+		return {}
+	return _Branches.split(mask, agent.branches) if agent.branches else mask
 
 
 func _init(actions: Array[_Space]) -> void:

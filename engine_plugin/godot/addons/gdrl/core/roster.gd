@@ -1,7 +1,8 @@
 extends RefCounted
 ## Gives each controller an id as it enters the tree, and notices when it has left for good.
 
-signal removed(agent: _Agent)
+## While this is emitted, each leaver has [code]is_leaving[/code] set.
+signal removed
 
 const _Agent := preload("agent.gd")
 const _Episodes := preload("episodes.gd")
@@ -21,6 +22,7 @@ func _init(episodes: _Episodes) -> void:
 
 func enter(agent: _Agent) -> void:
 	agent.present = true
+	agent.is_collected = false
 	_Agent.may_be_paused = true
 	agent.path = str(agent.node.get_path()).trim_prefix("/root/")
 	if agent.id >= 0 and agent.state != _Agent.State.GONE:
@@ -37,8 +39,7 @@ func enter(agent: _Agent) -> void:
 func exit(agent: _Agent) -> void:
 	if _is_queued_for_deletion(agent.node):
 		agent.leave()
-	if agent.in_play:
-		agent.collect_last_reward()
+	agent.collect_last_reward()
 	agent.present = false
 	absent.append(agent)
 
@@ -52,34 +53,38 @@ func leave_with(scene: Node) -> void:
 
 ## Removes those who have not come back. Returns whether any had ended its episode before.
 func remove_absent() -> bool:
-	var had_ended := false
-	var leavers := absent
+	var has_left := func(agent: _Agent) -> bool:
+		return not agent.present and agent.state != _Agent.State.GONE
+	var leavers := absent.filter(has_left)
 	absent = []
-	for agent in leavers:
-		if not agent.present and agent.state != _Agent.State.GONE:
-			had_ended = had_ended or agent.is_done()
-			_remove(agent)
+	var had_ended := leavers.any(func(agent: _Agent) -> bool: return agent.is_done())
+	_remove(leavers)
 	return had_ended
 
 
 ## Makes all who are present arrive anew, with ids from 0.
 func restart(run_seed: int) -> void:
 	var staying := _episodes.agents.filter(func(agent: _Agent) -> bool: return agent.present)
-	for agent: _Agent in _episodes.agents.duplicate():
+	for agent in _episodes.agents:
 		agent.rest()
-		_remove(agent)
+	_remove(_episodes.agents.duplicate())
 	_next_id = 0
 	_episodes.reseed(run_seed)
 	for agent: _Agent in staying:
 		enter(agent)
 
 
-func _remove(agent: _Agent) -> void:
-	agent.leave()
-	arrivals.erase(agent)
-	_episodes.remove(agent)
-	removed.emit(agent)
-	agent.state = _Agent.State.GONE
+func _remove(leavers: Array[_Agent]) -> void:
+	for agent in leavers:
+		agent.leave()
+		agent.is_leaving = true
+	if leavers:
+		arrivals = arrivals.filter(_Agent.stays)
+		_episodes.remove_leavers()
+		removed.emit()
+	for agent in leavers:
+		agent.state = _Agent.State.GONE
+		agent.is_leaving = false
 
 
 func _is_queued_for_deletion(node: Node) -> bool:

@@ -19,8 +19,6 @@ const _Agent := preload("agent.gd")
 const _Episodes := preload("episodes.gd")
 
 var stage := Stage.NO_SYNC
-## The value of Sync.reload_on_reset.
-var reloads_on_reset := false
 ## Whether the game has itself replaced a scene that had agents.
 var was_replaced := false
 

@@ -37,6 +37,9 @@ var _parity: _Parity
 var _pacer := _TickPacer.new()
 var _router: _AgentRouter
 var _late_tick: _LateTick
+## Runs just after Sync, in a project that decides in tree order. It then stands in for _late_tick.
+var _sync_tick: _LateTick
+var _in_tree_order: bool = ProjectSettings.get_setting(_LateTick.SETTING, false)
 ## The physics frame that was last dealt with.
 var _frame := -1
 ## Set while a game that a person started is looking for a trainer.
@@ -80,6 +83,10 @@ func _init(tree: SceneTree) -> void:
 ## Called as Sync enters the tree, which is before any _ready() of its scene.
 func attach(sync: Node) -> void:
 	_sync = sync
+	if _in_tree_order and not (is_instance_valid(_sync_tick) and _sync_tick.get_parent() == sync):
+		_sync_tick = _LateTick.new(sync.process_physics_priority)
+		_sync_tick.ticked.connect(_on_late_tick)
+		sync.add_child(_sync_tick, false, Node.INTERNAL_MODE_FRONT)
 	var is_first := _scenes.stage == _Scenes.Stage.NO_SYNC
 	if is_first:
 		_scenes.stage = _Scenes.Stage.LOADED
@@ -105,7 +112,7 @@ func look_for_trainer() -> void:
 func read_settings() -> void:
 	if is_instance_valid(_sync):
 		_router.read_settings(_sync)
-		_scenes.reloads_on_reset = _sync.reload_on_reset
+		_Agent.reloads_on_reset = _sync.reload_on_reset
 
 
 func is_training() -> bool:
@@ -198,15 +205,21 @@ func _on_physics_frame() -> void:
 		_parity.on_tick()
 	if _scenes.stage == _Scenes.Stage.LOADED:
 		_start_warm_up()
-	elif _VirtualDevice.is_used:
-		if _Agent.may_be_paused or Engine.time_scale == 0.0:
-			_pauses.begin_tick()
-			if _router.training != null:
-				_router.training.note_pause()
+		return
+	if (_Agent.may_be_paused or Engine.time_scale == 0.0) and _acts_late():
+		_pauses.begin_tick()
+		if _router.training != null:
+			_router.training.note_pause()
+	if _VirtualDevice.is_used:
 		# A deferred call from a physics timer is the last thing that runs before the physics step.
 		_tree.create_timer(0.0, true, true).timeout.connect(_on_tick, CONNECT_DEFERRED)
 	elif _late_tick == null:
 		_on_tick()
+
+
+## Whether agents act after some of the game's nodes have had their tick.
+func _acts_late() -> bool:
+	return _VirtualDevice.is_used or _in_tree_order
 
 
 func _start_warm_up() -> void:
@@ -215,14 +228,21 @@ func _start_warm_up() -> void:
 	for agent in episodes.agents:
 		if agent.present and agent.node.input_actions:
 			_VirtualDevice.is_used = true
-	if _late_tick == null and ProjectSettings.get_setting(_Agent._LegacyReset.SETTING, false):
-		_late_tick = _LateTick.new()
-		_late_tick.ticked.connect(_on_late_tick)
+	var is_migrated: bool = ProjectSettings.get_setting(_Agent._LegacyReset.SETTING, false)
+	if _late_tick == null and (is_migrated or _in_tree_order):
+		_late_tick = _LateTick.new(_LateTick.FIRST)
+		_late_tick.ticked.connect(_on_first_node)
 		_tree.root.add_child.call_deferred(_late_tick, false, Node.INTERNAL_MODE_FRONT)
+
+
+func _on_first_node() -> void:
+	if not (is_instance_valid(_sync_tick) and _sync_tick.is_inside_tree()):
+		_on_late_tick()
 
 
 func _on_late_tick() -> void:
 	if not _VirtualDevice.is_used and _frame != Engine.get_physics_frames():
+		_frame = Engine.get_physics_frames()
 		_on_tick()
 
 
@@ -241,11 +261,11 @@ func _on_tick() -> void:
 		_assign()
 	if _Agent.may_be_paused or Engine.time_scale == 0.0:
 		_pauses.discount_tick()
-		if not _VirtualDevice.is_used:
+		if not _acts_late():
 			_pauses.begin_tick()
 	episodes.end_due_episodes()
 	var training := _router.training
-	if training == null and _scenes.reloads_on_reset and _reload_if_over(is_round_over):
+	if training == null and _Agent.reloads_on_reset and _reload_if_over(is_round_over):
 		return
 	_router.advance()
 	if training != null and training.connection.error:
@@ -297,8 +317,8 @@ func _remove_absent() -> bool:
 	return episodes.agents.is_empty() and (had_ended or _scenes.is_unchanged())
 
 
-func _on_removed(agent: _Agent) -> void:
-	_router.remove(agent)
+func _on_removed() -> void:
+	_router.remove_leavers()
 
 
 func _on_await(controller: Node, problem: String) -> void:

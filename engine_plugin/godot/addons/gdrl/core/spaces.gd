@@ -2,6 +2,7 @@ extends RefCounted
 ## Reads a controller's observation and action spaces, from its declarations or its first
 ## observation.
 
+const _Branches := preload("branches.gd")
 const _Coroutines := preload("coroutines.gd")
 const _Space := preload("space.gd")
 const _Numbers := preload("numbers.gd")
@@ -22,7 +23,9 @@ var error := ""
 func _init(controller: Node) -> void:
 	var declaration: Variant = controller.get_obs_space()
 	declared = declaration is Dictionary and not declaration.is_empty()
+	var reward: float = controller.reward
 	var result := _Coroutines.result_of(controller, "get_obs")
+	controller.reward = reward  # This call is no part of a step.
 	if result.is_empty():
 		error = _Coroutines.problem_with("get_obs")
 	var seen: Variant = result.pop_back()
@@ -44,7 +47,7 @@ func _init(controller: Node) -> void:
 		offered = controller._gdrl.inputs.spaces.merged(offered)
 	if offered is Dictionary:
 		for key: Variant in offered:
-			actions.append(_declare(str(key), offered[key], true))
+			_add_action(str(key), offered[key], controller._gdrl.branches)
 	if actions.is_empty():
 		_set_error(
 			(
@@ -109,6 +112,18 @@ func _infer(observation: Variant) -> void:
 		space.key = str(key)
 		space.set_shape([values.size()])
 		unstacked.append(space)
+
+
+func _add_action(key: String, entry: Variant, branches: Dictionary) -> void:
+	var is_discrete: bool = entry is Dictionary and str(entry.get("action_type")) == "discrete"
+	var sizes: Array = _sizes(entry.get("size")) if is_discrete else []
+	if sizes.size() < 2:
+		actions.append(_declare(key, entry, true))
+		return
+	branches[key] = sizes.size()
+	for branch in sizes.size():
+		var own := {"size": sizes[branch], "action_type": "discrete"}
+		actions.append(_declare(_Branches.key_of(key, branch), own, true))
 
 
 func _declare(key: String, entry: Variant, is_action: bool) -> _Space:

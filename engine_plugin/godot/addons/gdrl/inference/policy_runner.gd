@@ -38,10 +38,12 @@ func add(agent: _Agent) -> void:
 	_newcomers.append(agent)
 
 
-func remove(agent: _Agent) -> void:
-	_agents.erase(agent)
-	_newcomers.erase(agent)
-	_memories.erase(agent)
+func remove_leavers() -> void:
+	for agent in _agents:
+		if agent.is_leaving:
+			_memories.erase(agent)
+	_agents = _agents.filter(_Agent.stays)
+	_newcomers = _newcomers.filter(_Agent.stays)
 
 
 ## Hands back its agents, once it has an [member error].
@@ -74,11 +76,10 @@ func act() -> void:
 	while _newcomers and error.is_empty():
 		_check(_newcomers.pop_front())
 	var actions := {}
-	for agent in _agents:
-		if _Agent.may_be_paused and agent.is_paused():
-			continue
-		if agent.in_play and error.is_empty() and agent.take_turn():
-			actions[agent] = _decide(agent)
+	var ended := _decide_for(_agents, actions)
+	if ended and not _Agent.reloads_on_reset:
+		_episodes.begin(ended)
+		_decide_for(ended, actions)
 	# All observe before any acts, as in training.
 	for agent: _Agent in actions:
 		if error.is_empty():
@@ -89,14 +90,28 @@ func _is_due() -> bool:
 	return _policy == null or (_Agent.tick - _episodes.epoch) % _action_repeat == 0
 
 
+## Adds their decisions to [param actions]. Returns those who ended an episode as they observed.
+func _decide_for(agents: Array[_Agent], actions: Dictionary) -> Array[_Agent]:
+	var under_way: Array[_Agent] = []
+	for agent in agents:
+		if _Agent.may_be_paused and agent.is_paused():
+			continue
+		if agent.in_play and error.is_empty() and agent.take_turn():
+			if not agent.before_first_decision:
+				under_way.append(agent)
+			actions[agent] = _decide(agent)
+	var ended := under_way.filter(func(agent: _Agent) -> bool: return agent.is_done())
+	for agent: _Agent in ended:
+		actions.erase(agent)
+	return ended
+
+
 func _decide(agent: _Agent) -> Dictionary:
 	_observed.clear()
-	var mask: Variant = agent.node.get_action_mask()
+	var is_valid := _observed.add(agent.node.get_obs(), agent.frame_history)
+	var mask: Variant = _Masks.of(agent)
 	var masks := _Masks.new(_spaces.actions) if mask else null
-	if (
-		not _observed.add(agent.node.get_obs(), agent.frame_history)
-		or (masks and not masks.add(mask))
-	):
+	if not is_valid or (masks and not masks.add(mask)):
 		var problem := _observed.error if _observed.error else masks.error
 		error = "Agent %s %s" % [agent.path, problem.format({"step": _step_of(agent)})]
 		return {}

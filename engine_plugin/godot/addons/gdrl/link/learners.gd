@@ -42,12 +42,10 @@ func add(agent: _Agent) -> void:
 	newcomers.append(agent)
 
 
-func remove(agent: _Agent) -> void:
-	newcomers.erase(agent)
+func remove_leavers() -> void:
+	newcomers = newcomers.filter(_Agent.stays)
 	for group in groups:
-		if agent in group.members:
-			group.remove(agent)
-			_replacements.vacancies.append(agent)
+		_replacements.vacancies.append_array(group.remove_leavers())
 
 
 func all() -> Array[_Agent]:
@@ -134,16 +132,24 @@ func act(fields: Array[PackedByteArray], only: Variant) -> bool:
 	return true
 
 
+## Collects all rewards at the end of a step. Returns the agents that are waiting for an episode.
+func collect_rewards() -> Array[_Agent]:
+	var waiting: Array[_Agent] = []
+	for group in groups:
+		waiting.append_array(group.collect_rewards())
+	return waiting
+
+
 ## Adds the step's endings to [param batches]. Returns the agents whose next episode begins now.
-func close_step(same_step: bool, batches: Array, before_reload: bool) -> Array[_Agent]:
+func report_endings(same_step: bool, batches: Array, before_reload: bool) -> Array[_Agent]:
 	var beginning: Array[_Agent] = []
 	_is_postponed = before_reload
 	for index in groups.size():
 		# Under next-step autoreset, an id cannot end one episode and begin another in one step.
-		if have_fixed_ids and not same_step and _replacements.vacancies:
-			_is_postponed = _is_postponed or groups[index].ended.any(_replacements.vacancies.has)
-		beginning.append_array(groups[index].close_step(same_step, batches[index]))
-	return ([] as Array[_Agent]) if before_reload else beginning
+		if have_fixed_ids and not same_step and not groups[index].endings.agents.all(_is_here):
+			_is_postponed = true
+		beginning.append_array(groups[index].report_endings(batches[index]))
+	return beginning if same_step else ([] as Array[_Agent])
 
 
 ## Call this as a reset begins, which waits for any agent that has yet to be replaced.
@@ -154,7 +160,7 @@ func stop_postponing() -> void:
 ## Drops all that the trainer has not yet been told of the running episodes.
 func forget_episodes() -> void:
 	for group in groups:
-		group.forget_endings()
+		group.endings.clear()
 		group.members.sort_custom(_is_placed_before)
 
 
@@ -166,12 +172,15 @@ func begin_episodes(beginning: Array[_Agent]) -> void:
 		arriving = newcomers
 		newcomers = []
 		successors = _settle_vacancies(arriving)
+	var is_successor := {}
+	for agent in successors:
+		is_successor[agent] = true
 	_episodes.begin(beginning.filter(_is_here) + arriving)
 	for agent in arriving:
 		var group := _group_for(agent) if agent.present else null
 		if group != null:
 			group.add(agent)
-			if agent not in successors:
+			if not is_successor.has(agent):
 				var policy := groups.find(group)
 				_sender.joined.append(
 					[agent.id, policy, agent.path, agent.node.team, _arena_of(agent)]
@@ -182,9 +191,30 @@ func begin_episodes(beginning: Array[_Agent]) -> void:
 
 ## Adds the decisions to [param batches]. False if an observation is at fault.
 func observe(batches: Array) -> bool:
+	for group in groups:
+		group.is_observing = true
 	for index in groups.size():
 		if not groups[index].observe(batches[index]):
 			return false
+	for index in groups.size():
+		groups[index].stop_observing(batches[index])
+	return true
+
+
+## If episodes have ended while the agents observed, takes the decisions back, so that those endings
+## count for this step. An episode that has not had a decision yet is left for the next step.
+func withdraw_after_endings(batches: Array) -> bool:
+	var has_endings := false
+	for group in groups:
+		has_endings = has_endings or not group.endings.agents.is_empty()
+	if not has_endings:
+		return false
+	for index in groups.size():
+		for agent: _Agent in groups[index].beginners_in(batches[index]):
+			if agent.is_done() or _Agent.reloads_on_reset:
+				return false
+	for index in groups.size():
+		groups[index].withdraw(batches[index])
 	return true
 
 
@@ -193,7 +223,7 @@ func _settle_vacancies(arriving: Array[_Agent]) -> Array[_Agent]:
 	# The trainer must hear of a leaver's ending first.
 	var unreported: Array[_Agent] = []
 	for group in groups:
-		unreported.append_array(group.ended)
+		unreported.append_array(group.endings.agents)
 	if have_fixed_ids or _is_reloading:
 		successors = _replacements.fill(arriving, unreported)
 	_sender.left.append_array(_replacements.release(unreported))

@@ -49,6 +49,15 @@ func send_state(state: Variant) -> void:
 	_connection.send({"type": "state", "state": state})
 
 
+func send_frame(image: Image) -> void:
+	if image == null:
+		fail("The game cannot be rendered without a display.\nLeave out --headless.")
+		return
+	_forward_script_errors()
+	var shape := [image.get_height(), image.get_width(), 3]
+	_connection.send({"type": "frame", "shape": shape, "pixels": image.get_data()})
+
+
 func send_step(batches: Array, step: int) -> void:
 	var plain := joined.is_empty() and left.is_empty() and origin.is_empty()
 	var fields: Array[PackedByteArray] = []

@@ -6,6 +6,8 @@ signal failed(agent: _Agent, problem: String)
 
 const _Actions := preload("../core/actions.gd")
 const _Agent := preload("../core/agent.gd")
+const _Branches := preload("../core/branches.gd")
+const _Endings := preload("endings.gd")
 const _Masks := preload("../core/masks.gd")
 const _Observations := preload("../core/observations.gd")
 const _PersonInput := preload("../input/person_input.gd")
@@ -23,12 +25,15 @@ var on_request := false
 var demonstrates := false
 ## For a trainer that needs a decision from everyone, also from a paused agent among running ones.
 var asks_paused := false
-## Agents whose ending is not yet sent, in the order of the rows of _final_observations.
-var ended: Array[_Agent] = []
+var endings: _Endings
+## Set while the agents of any group observe. An ending then waits for [method stop_observing].
+var is_observing := false
 
 var _deciding: Array[_Agent] = []
 var _observed: _Observations
-var _final_observations: _Observations
+## By agent: its row in _observed. It is filled when first needed.
+var _rows := {}
+var _ended_while_observing: Array[_Agent] = []
 var _has_infos := false
 ## By agent: reads its input_actions from a person.
 var _persons := {}
@@ -38,7 +43,7 @@ func _init(policy: String, policy_spaces: _Spaces) -> void:
 	policy_name = policy
 	spaces = policy_spaces
 	_observed = _Observations.new(spaces)
-	_final_observations = _Observations.new(spaces)
+	endings = _Endings.new(spaces)
 
 
 func add(agent: _Agent) -> void:
@@ -55,16 +60,19 @@ func add(agent: _Agent) -> void:
 		_on_ended(agent)
 
 
-## Removes an agent. One that leaves in mid-episode can no longer be asked, so its last observation
-## becomes its final one.
-func remove(agent: _Agent) -> void:
-	members.erase(agent)
-	_persons.erase(agent)
-	agent.ended.disconnect(_on_ended)
-	if agent.state == _Agent.State.RUNNING and _repeat_last_observation(agent):
-		agent.truncated = false
-		agent.final_info = {}
-		ended.append(agent)
+## Removes the leavers, and returns them. One that leaves in mid-episode can no longer be asked, so
+## its last observation becomes its final one.
+func remove_leavers() -> Array[_Agent]:
+	var leavers := members.filter(func(agent: _Agent) -> bool: return agent.is_leaving)
+	members = members.filter(_Agent.stays)
+	for agent: _Agent in leavers:
+		_persons.erase(agent)
+		agent.ended.disconnect(_on_ended)
+		if agent.state == _Agent.State.RUNNING and _repeat_last_observation(agent):
+			agent.truncated = false
+			agent.final_info = {}
+			endings.agents.append(agent)
+	return leavers
 
 
 func poll_persons() -> void:
@@ -74,31 +82,34 @@ func poll_persons() -> void:
 
 ## Ends a tick between decisions, and collects the rewards of the episodes that ended in it.
 func close_tick() -> void:
-	for agent in ended:
+	for agent in endings.agents:
 		if agent.state == _Agent.State.ENDING:
 			_collect_rewards([agent])
 			agent.state = _Agent.State.OVER
 
 
-## Collects all rewards, and adds any endings to [param batch]. Returns the agents whose next
-## episode begins at this decision.
-func close_step(same_step: bool, batch: Dictionary) -> Array[_Agent]:
-	var beginning := _collect_rewards(members)
-	if ended.is_empty():
-		return beginning
-	batch["endings"] = _describe_endings()
-	for agent in ended:
+## Collects all rewards at the end of a step. Returns the agents that are waiting for an episode.
+func collect_rewards() -> Array[_Agent]:
+	return _collect_rewards(members)
+
+
+## Adds any endings to [param batch]. Returns those of their agents that are still there.
+func report_endings(batch: Dictionary) -> Array[_Agent]:
+	var staying: Array[_Agent] = []
+	if endings.agents.is_empty():
+		return staying
+	for agent in endings.agents:
+		# It may have been paid since its reward was collected, by whatever ended its episode.
+		var may_hide_reward := agent.has_own_zeroing and not agent.withdrawn_observation.is_empty()
+		if agent.in_play and (agent.node.reward != 0.0 or may_hide_reward):
+			agent.collect_last_reward()
+	endings.write_to(batch, _has_infos)
+	for agent in endings.agents:
 		if agent.state != _Agent.State.GONE:
 			agent.state = _Agent.State.RESTING
-			if same_step:
-				beginning.append(agent)
-	forget_endings()
-	return beginning
-
-
-func forget_endings() -> void:
-	ended = []
-	_final_observations.clear()
+			staying.append(agent)
+	endings.clear()
+	return staying
 
 
 ## Adds the decisions to [param batch]. False if an observation is at fault.
@@ -109,11 +120,15 @@ func observe(batch: Dictionary) -> bool:
 	var has_stats := false
 	var asked := _unpaused_members() if _Agent.may_be_paused and not asks_paused else members
 	_deciding = []
+	_rows.clear()
 	_observed.clear()
 	for agent in asked:
 		if not agent.in_play or (on_request and not agent.take_turn()):
 			continue
-		if not _observed.add(agent.node.get_obs(), agent.frame_history):
+		if agent.withdrawn_observation:
+			_observed.add_row(agent.withdrawn_observation[0], agent.withdrawn_observation[1])
+			agent.withdrawn_observation = []
+		elif not _observed.add(agent.node.get_obs(), agent.frame_history):
 			failed.emit(agent, _observed.error)
 			return false
 		if on_request:
@@ -140,8 +155,46 @@ func observe(batch: Dictionary) -> bool:
 	elif _has_infos:
 		batch["infos"] = _deciding.map(_info_of)
 	if has_stats:
-		batch["stats"] = _deciding.map(_take_stats)
+		batch["stats"] = _deciding.map(_Endings.take_stats)
 	return not masked or _add_masks(batch)
+
+
+## Takes the final observations of those who ended meanwhile, from what they have just observed.
+func stop_observing(batch: Dictionary) -> void:
+	is_observing = false
+	while _ended_while_observing:
+		var agent: _Agent = _ended_while_observing.pop_front()
+		var row := _row_of(agent)
+		if row < 0:
+			_on_ended(agent)
+			continue
+		endings.observations.add_row(_observed.columns, row)
+		endings.agents.append(agent)
+		var has_info: bool = batch.has("infos") and not demonstrates
+		agent.final_info = batch.infos[row].duplicate(true) if has_info else {}
+
+
+## Returns the agents whose first decision is in [param batch].
+func beginners_in(batch: Dictionary) -> Array:
+	var rows: PackedByteArray = batch.get("began", PackedByteArray())
+	return Array(rows.to_int32_array()).map(func(row: int) -> _Agent: return _deciding[row])
+
+
+## Takes the decisions out of [param batch] again. Each agent keeps its observation.
+func withdraw(batch: Dictionary) -> void:
+	var rewards: PackedFloat64Array = batch.rewards.to_float64_array()
+	for agent: _Agent in beginners_in(batch):
+		agent.before_first_decision = true
+	for row in _deciding.size():
+		var agent := _deciding[row]
+		agent.withdrawn_observation = [_observed.columns, row]
+		agent.step_reward += rewards[row]
+		agent.requested = not agent.is_done()
+		if batch.has("stats"):
+			agent.stats = batch.stats[row]
+	for field: String in batch.keys():
+		if field != "endings":
+			batch.erase(field)
 
 
 ## Applies the trainer's actions, or returns false if their sizes are wrong. [param only] lists the
@@ -149,7 +202,9 @@ func observe(batch: Dictionary) -> bool:
 func act(packed: Array, only: Variant) -> bool:
 	var acting := _deciding
 	if only != null:
-		var ids: PackedInt32Array = only.to_int32_array()
+		var ids := {}
+		for id: int in only.to_int32_array():
+			ids[id] = true
 		acting = _deciding.filter(func(agent: _Agent) -> bool: return agent.id in ids)
 	var columns: Array[Array] = []
 	for space in spaces.actions:
@@ -170,7 +225,8 @@ func pending_decisions() -> Array:
 
 
 func restore_pending_decisions(earlier: Array) -> void:
-	forget_endings()
+	endings.clear()
+	_rows.clear()
 	_deciding = members.filter(func(agent: _Agent) -> bool: return agent.id in earlier[0])
 	_observed.columns = earlier[1]
 
@@ -205,56 +261,44 @@ func _unpaused_members() -> Array[_Agent]:
 
 
 func _on_ended(agent: _Agent) -> void:
-	if agent.present:
+	if is_observing:
+		_ended_while_observing.append(agent)
+		return
+	if agent.present and agent.withdrawn_observation.is_empty():
 		# get_obs() may itself end other episodes, so rows and agents are added only after it.
 		var observation: Variant = agent.node.get_obs()
-		if not _final_observations.add(observation, agent.frame_history):
-			failed.emit(agent, _final_observations.error)
+		if not endings.observations.add(observation, agent.frame_history):
+			failed.emit(agent, endings.observations.error)
 	elif not _repeat_last_observation(agent):
 		return
-	ended.append(agent)
+	endings.agents.append(agent)
 	agent.final_info = _info_of(agent).duplicate(true)
 
 
 func _repeat_last_observation(agent: _Agent) -> bool:
-	var row := _deciding.find(agent)
+	var row := _row_of(agent)
 	var seen := agent.last_observation if row < 0 else [_observed.columns, row]
 	if agent.before_first_decision or seen.is_empty():
 		return false
-	_final_observations.add_row(seen[0], seen[1])
+	endings.observations.add_row(seen[0], seen[1])
 	return true
+
+
+func _row_of(agent: _Agent) -> int:
+	if _rows.is_empty():
+		for row in _deciding.size():
+			_rows[_deciding[row]] = row
+	return _rows.get(agent, -1)
 
 
 func _add_masks(batch: Dictionary) -> bool:
 	var masks := _Masks.new(spaces.actions)
 	for agent in _deciding:
-		if not masks.add(agent.node.get_action_mask()):
+		if not masks.add(_Masks.of(agent)):
 			failed.emit(agent, masks.error)
 			return false
 	batch["masks"] = masks.columns
 	return true
-
-
-func _describe_endings() -> Dictionary:
-	var ids := PackedInt32Array()
-	var rewards := PackedFloat64Array()
-	var reasons := PackedByteArray()
-	var infos := []
-	for agent in ended:
-		ids.append(agent.id)
-		rewards.append(agent.step_reward)
-		reasons.append(1 if agent.truncated else 0)
-		infos.append(agent.final_info)
-	var endings := {
-		"ids": ids.to_byte_array(),
-		"obs": _final_observations.to_bytes(),
-		"rewards": rewards.to_byte_array(),
-		"reasons": reasons,
-		"stats": ended.map(_take_stats),
-	}
-	if _has_infos:
-		endings["infos"] = infos
-	return endings
 
 
 func _info_of(agent: _Agent) -> Dictionary:
@@ -269,10 +313,4 @@ func _demonstration_of(agent: _Agent) -> Dictionary:
 	var action: Variant = agent.node.get_action()
 	if _persons.has(agent):
 		action = _persons[agent].read().merged(action if action is Dictionary else {}, true)
-	return {"action": action}
-
-
-func _take_stats(agent: _Agent) -> Dictionary:
-	var stats := agent.stats
-	agent.stats = {}
-	return stats
+	return {"action": _Branches.split(action, agent.branches)}

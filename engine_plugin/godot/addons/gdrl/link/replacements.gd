@@ -12,15 +12,23 @@ var vacancies: Array[_Agent] = []
 ## begins most like the leaver's is chosen, which keeps it in the same arena.
 func fill(newcomers: Array[_Agent], except: Array[_Agent]) -> Array[_Agent]:
 	var successors: Array[_Agent] = []
-	var open := vacancies.filter(func(agent: _Agent) -> bool: return agent not in except)
+	var by_path := {}
+	for agent in newcomers:
+		if agent.present:
+			by_path[agent.path] = agent
 	for needs_same_path: bool in [true, false]:
-		for leaver: _Agent in open.duplicate():
-			var best := _best_for(leaver, newcomers, successors)
-			if best != null and (best.path == leaver.path or not needs_same_path):
-				best.id = leaver.id
-				successors.append(best)
-				open.erase(leaver)
-				vacancies.erase(leaver)
+		var open := vacancies
+		vacancies = []
+		for leaver in open:
+			var best: _Agent
+			if leaver not in except:
+				best = by_path.get(leaver.path) if needs_same_path else _best_for(leaver, by_path)
+			if best == null or best.current_role() != leaver.role:
+				vacancies.append(leaver)
+				continue
+			best.id = leaver.id
+			successors.append(best)
+			by_path.erase(best.path)
 	return successors
 
 
@@ -31,13 +39,11 @@ func release(except: Array[_Agent]) -> Array:
 	return released.map(func(agent: _Agent) -> int: return agent.id)
 
 
-func _best_for(leaver: _Agent, newcomers: Array[_Agent], taken: Array[_Agent]) -> _Agent:
+func _best_for(leaver: _Agent, by_path: Dictionary) -> _Agent:
 	var best: _Agent
 	var most := -1
-	for agent in newcomers:
-		if agent.present and agent not in taken and agent.current_role() == leaver.role:
-			if agent.path == leaver.path:
-				return agent
+	for agent: _Agent in by_path.values():
+		if agent.current_role() == leaver.role:
 			var shared := _shared_depth(agent.path.split("/"), leaver.path.split("/"))
 			if shared > most:
 				best = agent

@@ -4,6 +4,7 @@ extends RefCounted
 const _Agent := preload("../core/agent.gd")
 const _Connection := preload("connection.gd")
 const _Episodes := preload("../core/episodes.gd")
+const _Frames := preload("frames.gd")
 const _IdleTimer := preload("idle_timer.gd")
 const _Learners := preload("learners.gd")
 const _MessageTemplate := preload("message_template.gd")
@@ -59,6 +60,7 @@ var _has_reloaded := false
 ## Under next-step autoreset, a reload comes one step after the endings.
 var _is_reload_due := false
 var _was_paused := false
+var _has_warned_of_reset := false
 var _options := {}
 var _act_template: _MessageTemplate
 
@@ -124,6 +126,7 @@ func _start() -> bool:
 		"autoreset": _welcome.autoreset,
 		"policies": learners.describe_policies(),
 		"takes_scene": true,
+		"renders": true,
 	}
 	sender.send_spec(spec)
 	return true
@@ -163,6 +166,8 @@ func _handle_message(body: PackedByteArray) -> bool:
 			sender.send_state(
 				_Snapshots.save(_episodes, [pending_decisions, learners.step, _options])
 			)
+		"render":
+			sender.send_frame(_Frames.draw())
 		"load":
 			_load(message.state)
 		"close":
@@ -192,7 +197,7 @@ func _reset(message: Dictionary) -> void:
 	_batches = learners.empty_batches()
 	_next_decision = _Agent.tick
 	var is_new_seed: bool = new_seed not in [null, _welcome.seed] or message.has("origin")
-	var reloads := _scenes.reloads_on_reset or _needs_seeded_scene(message, is_new_seed)
+	var reloads := _Agent.reloads_on_reset or _needs_seeded_scene(message, is_new_seed)
 	_has_reloaded = reloads
 	if reloads and not _unload():
 		return
@@ -252,7 +257,8 @@ func _load(state: PackedByteArray) -> void:
 ## that loads, an agent that has yet to be replaced, or a pause.
 func _answer() -> bool:
 	if _batches.is_empty():
-		_close_step()
+		_batches = learners.empty_batches()
+		_close_step(learners.collect_rewards())
 	if _Agent.tick < _next_decision or not _scenes.is_playing():
 		return false
 	if learners.await_replacement() and not _idle.tick():
@@ -264,18 +270,28 @@ func _answer() -> bool:
 		_beginning = []
 	if _Agent.may_be_paused and _wait_for_pause():
 		return false
-	_send_batches()
+	if not learners.observe(_batches):
+		# This sends the script error that cut it short, unless the cause has been sent already.
+		sender.fail("The agents could not be observed.")
+	elif learners.withdraw_after_endings(_batches):
+		_close_step([])
+		return _answer()
+	else:
+		_send_batches()
 	return true
 
 
-func _close_step() -> void:
+## Reports the endings. [param waiting] have had theirs reported in an earlier step.
+func _close_step(waiting: Array[_Agent]) -> void:
 	var reloads := _is_reload_due
-	if _scenes.reloads_on_reset and not reloads and learners.is_round_over():
+	if _Agent.reloads_on_reset and not reloads and learners.is_round_over():
 		learners.truncate_all()
 		reloads = _same_step
 		_is_reload_due = not _same_step
-	_batches = learners.empty_batches()
-	_beginning = learners.close_step(_same_step, _batches, _is_reload_due and not reloads)
+	var before_reload := _is_reload_due and not reloads
+	_beginning = waiting + learners.report_endings(_same_step, _batches, before_reload)
+	if before_reload:
+		_beginning = []
 	if reloads:
 		if _unload():
 			_scenes.load_anew()
@@ -309,8 +325,18 @@ func _wait_for_pause() -> bool:
 	return _was_paused
 
 
+func _warn_if_reset_was_ignored() -> void:
+	for agent in _episodes.agents:
+		if _resets_itself(agent) and agent.legacy.needs_reset and not agent.legacy.was_read:
+			_has_warned_of_reset = true
+			connection.send({"type": "warning", "message": agent.legacy.NEVER_READ % agent.path})
+			return
+
+
 func _finish_reset() -> void:
 	var beginning: Array[_Agent] = []
+	if not _has_warned_of_reset:
+		_warn_if_reset_was_ignored()
 	if not _first_episodes_unused:
 		learners.forget_episodes()
 		# Also those who do not learn, since they are part of what the learners meet.
@@ -334,10 +360,6 @@ func _finish_reset() -> void:
 func _send_batches() -> void:
 	var batches := _batches
 	_batches = []
-	if not learners.observe(batches):
-		# This sends the script error that cut it short, unless the cause has been sent already.
-		sender.fail("The agents could not be observed.")
-		return
 	if learners.is_anyone_there():
 		_idle.restart()
 	elif _idle.tick(_action_repeat) and not learners.have_fixed_ids:

@@ -17,6 +17,12 @@ const _RayFan := preload("shared/ray_fan.gd")
 	set(value):
 		collide_with_areas = value
 		_fan.invalidate()
+## Whether the rays pass through the body or area that this node is under. It takes effect only with
+## the project setting [code]gdrl/corrected_rays[/code].
+@export var exclude_own_body := true:
+	set(value):
+		exclude_own_body = value
+		_fan.invalidate()
 ## Whether the rays see physics bodies.
 @export var collide_with_bodies := true:
 	set(value):
@@ -61,7 +67,9 @@ var _fan := _RayFan.new(self)
 
 
 func _notification(what: int) -> void:
-	if what == NOTIFICATION_READY:
+	if what == NOTIFICATION_ENTER_TREE:
+		_fan.has_moved = true
+	elif what == NOTIFICATION_READY:
 		_Layers.free_leftovers(self, "node_*", "RayCast2D")
 
 
@@ -87,13 +95,16 @@ func calculate_raycasts() -> Array:
 	var origin := global_position
 	var reach := ray_length
 	var has_classes := _fan.has_classes
+	var is_scaled := _fan.is_scaled()
 	for target: Vector2 in _fan.targets:
 		ray.set_target_position(target)
 		ray.force_raycast_update()
-		if ray.is_colliding():
-			readings.append(maxf(0.0, 1.0 - origin.distance_to(ray.get_collision_point()) / reach))
-		else:
+		if not ray.is_colliding():
 			readings.append(0.0)
+		elif is_scaled:
+			readings.append(_fan.reading_of(ray))
+		else:
+			readings.append(maxf(0.0, 1.0 - origin.distance_to(ray.get_collision_point()) / reach))
 		if has_classes:
 			_fan.add_classes(ray.get_collider(), readings)
 	return readings
@@ -119,4 +130,6 @@ func _aimed_fan() -> _RayFan:
 		for angle in _RayFan.angles(n_rays, cone_width):
 			targets.append(Vector2.from_angle(deg_to_rad(angle)) * ray_length)
 		_fan.aim(targets)
+	if _fan.has_moved:
+		_fan.find_own_body()
 	return _fan

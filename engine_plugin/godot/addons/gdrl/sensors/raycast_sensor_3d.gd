@@ -19,6 +19,12 @@ const _RayFan := preload("shared/ray_fan.gd")
 	set(value):
 		collide_with_areas = value
 		_fan.invalidate()
+## Whether the rays pass through the body or area that this node is under. It takes effect only with
+## the project setting [code]gdrl/corrected_rays[/code].
+@export var exclude_own_body := true:
+	set(value):
+		exclude_own_body = value
+		_fan.invalidate()
 ## Whether the rays see physics bodies.
 @export var collide_with_bodies := true:
 	set(value):
@@ -73,7 +79,9 @@ var _fan := _RayFan.new(self)
 
 
 func _notification(what: int) -> void:
-	if what == NOTIFICATION_READY:
+	if what == NOTIFICATION_ENTER_TREE:
+		_fan.has_moved = true
+	elif what == NOTIFICATION_READY:
 		_Layers.free_leftovers(self, "node_*", "RayCast3D")
 
 
@@ -99,13 +107,16 @@ func calculate_raycasts() -> Array:
 	var origin := global_position
 	var reach := ray_length
 	var has_classes := _fan.has_classes
+	var is_scaled := _fan.is_scaled()
 	for target: Vector3 in _fan.targets:
 		ray.set_target_position(target)
 		ray.force_raycast_update()
-		if ray.is_colliding():
-			readings.append(maxf(0.0, 1.0 - origin.distance_to(ray.get_collision_point()) / reach))
-		else:
+		if not ray.is_colliding():
 			readings.append(0.0)
+		elif is_scaled:
+			readings.append(_fan.reading_of(ray))
+		else:
+			readings.append(maxf(0.0, 1.0 - origin.distance_to(ray.get_collision_point()) / reach))
 		if has_classes:
 			_fan.add_classes(ray.get_collider(), readings)
 	return readings
@@ -137,4 +148,6 @@ func _aimed_fan() -> _RayFan:
 			for pitch in _RayFan.angles(n_rays_height, cone_height):
 				targets.append(to_spherical_coords(ray_length, yaw, pitch))
 		_fan.aim(targets)
+	if _fan.has_moved:
+		_fan.find_own_body()
 	return _fan

@@ -4,6 +4,9 @@ extends RefCounted
 
 const _Layers := preload("layers.gd")
 
+## The project setting with which rays follow the sensor's scale, and can pass through its own body.
+const SETTING := "gdrl/corrected_rays"
+
 ## A RayCast2D or a RayCast3D.
 var ray: Node
 ## Where each ray ends. Empty when the sensor has changed.
@@ -11,8 +14,12 @@ var targets := []
 var has_classes := false
 ## A node for each ray, once a script has asked for them.
 var own_nodes: Variant = null
+## Whether the sensor's own body has to be looked for again.
+var has_moved := true
 
 var _sensor: Node
+var _is_corrected: bool = ProjectSettings.get_setting(SETTING, false)
+var _own_parts: Array[Node] = []
 var _class_layers: PackedInt64Array
 
 
@@ -39,10 +46,39 @@ func invalidate() -> void:
 func aim(new_targets: Array) -> void:
 	if ray != null:
 		ray.free()
+	_own_parts = []
+	has_moved = true
 	ray = _new_ray()
 	targets = new_targets
 	_class_layers = _Layers.split(_sensor.class_layers)
 	has_classes = _sensor.class_sensor or not _class_layers.is_empty()
+
+
+## Makes the rays pass through the nearest body or area above the sensor. A character or a rigid
+## body includes the areas under it, such as its hitboxes.
+func find_own_body() -> void:
+	has_moved = false
+	if not _is_corrected or not _sensor.exclude_own_body:
+		return
+	var suffix := "2D" if _sensor is Node2D else "3D"
+	var own := _sensor.get_parent()
+	while own != null and not own.is_class("CollisionObject" + suffix):
+		own = own.get_parent()
+	if own != null and own.is_class("Area" + suffix) and _is_mover(own.get_parent()):
+		own = own.get_parent()
+	_own_parts.assign([own] if own != null else [])
+	if _is_mover(own):
+		_own_parts.append_array(own.find_children("*", "Area" + suffix, true, false))
+		if not own.child_order_changed.is_connected(_on_body_changed):
+			own.child_order_changed.connect(_on_body_changed)
+	ray.clear_exceptions()
+	for node: Node in [ray] + (own_nodes if own_nodes else []):
+		_exclude_own_parts(node)
+
+
+func is_scaled() -> bool:
+	var transform: Variant = _sensor.global_transform
+	return _is_corrected and not transform.is_equal_approx(transform.orthonormalized())
 
 
 func add_classes(collider: Object, readings: Array) -> void:
@@ -56,7 +92,12 @@ func add_classes(collider: Object, readings: Array) -> void:
 func reading_of(node: Node) -> float:
 	if not node.is_colliding():
 		return 0.0
-	var distance: float = _sensor.global_position.distance_to(node.get_collision_point())
+	var point: Variant = node.get_collision_point()
+	var distance: float = (
+		_sensor.to_local(point).length()
+		if is_scaled()
+		else _sensor.global_position.distance_to(point)
+	)
 	return maxf(0.0, 1.0 - distance / _sensor.ray_length)
 
 
@@ -66,6 +107,7 @@ func nodes() -> Array:
 		for target: Variant in targets:
 			own_nodes.append(_new_ray())
 			own_nodes[-1].target_position = target
+			_exclude_own_parts(own_nodes[-1])
 	return own_nodes
 
 
@@ -89,6 +131,24 @@ func lines() -> Array:
 			reading = reading_of(ray)
 		result.append_array([target * 0.0, target * (1.0 - reading)])
 	return result
+
+
+func _is_mover(node: Node) -> bool:
+	return (
+		node is CharacterBody2D
+		or node is RigidBody2D
+		or node is CharacterBody3D
+		or node is RigidBody3D
+	)
+
+
+func _on_body_changed() -> void:
+	has_moved = true
+
+
+func _exclude_own_parts(node: Node) -> void:
+	for part in _own_parts:
+		node.add_exception(part)
 
 
 func _new_ray() -> Node:
