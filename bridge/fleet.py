@@ -50,6 +50,11 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+def _remove(file: Path) -> None:
+    with contextlib.suppress(OSError):
+        file.unlink()
+
+
 class Fleet:
     """Launches and connects every instance. If that fails, it leaves nothing running."""
 
@@ -151,6 +156,9 @@ class Fleet:
             self._resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
         )
         self._logs.mkdir(parents=True, exist_ok=True)
+        # Godot logs to the game's user data as well, which would push out a person's own logs.
+        self._engine_log = self._logs.absolute() / "godot.log"
+        self._resources.callback(_remove, self._engine_log)
         self._reaper = self._resources.enter_context(contextlib.closing(Reaper()))
         self._game = game.starting_with(self._options.scene, self._options.args)
         self._tick_rate = DEFAULT_TICK_RATE
@@ -251,7 +259,9 @@ class Fleet:
         output = GameLog(self._logs / f"instance-{instance.index}.log")
         seed, repeat = settings.welcome.seed, settings.welcome.action_repeat
         for_old_addon = old_dialect.arguments(instance.listener.port, seed, repeat)
-        command = game.command(self._tick_rate, for_old_addon)
+        command = game.command(
+            self._tick_rate, ["--log-file", str(self._engine_log), *for_old_addon]
+        )
         if not game.is_godot:
             instance.connect_hint = "Does it call serve()?"
             variables |= {"GDRL_MOVIE": str(game.movie or "")}

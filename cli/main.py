@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import logging
 import os
@@ -11,6 +12,7 @@ from typing import Annotated
 import typer
 
 from gdrl.bridge.errors import GdrlError
+from gdrl.bridge.process.godot import cache_folder
 from gdrl.cli import old_flags, policies, projects, recording, running, streams, terminal, verdicts
 from gdrl.training.interrupts import Interrupts
 
@@ -58,8 +60,20 @@ def _root(
     """Train reinforcement learning agents in Godot 4 games."""
 
 
+def _gather_caches() -> None:
+    """Keeps the libraries' caches in gdrl's own. A container may have no home to write to."""
+    with contextlib.suppress(OSError):
+        for variable, name in (
+            ("MPLCONFIGDIR", "matplotlib"),
+            ("TORCHINDUCTOR_CACHE_DIR", "torch"),
+        ):
+            (folder := cache_folder() / name).mkdir(parents=True, exist_ok=True)
+            os.environ.setdefault(variable, str(folder))
+
+
 def main() -> None:
     streams.guard()
+    _gather_caches()
     gc.set_threshold(50_000)  # Loading torch would otherwise set off many full collections.
     log = logging.getLogger("gdrl")
     log.addHandler(terminal.LogHandler())

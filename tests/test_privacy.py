@@ -4,7 +4,6 @@ import os
 import re
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 from support import GDRL, loopback_only, need, param_flags
 
@@ -40,7 +39,9 @@ def test_no_command_reaches_past_loopback_or_leaves_a_file_elsewhere(lab, editor
     changes = re.findall(r"^\d+ +(?:mkdir|rename|creat|open.*O_CREAT).*", text, re.M)
     paths = {tmp_path / re.findall(r'"([^"]*)"', line)[-1] for line in changes}
     assert tmp_path / "run" / "policy.onnx" in paths
-    allowed = [tmp_path / "run", home / ".cache" / "gdrl", Path("/dev")]
+    # The engine keeps the shaders of any game that it draws, as it does for `gdrl check`.
+    shaders = home / ".local/share/godot/app_userdata/lab/shader_cache"
+    allowed = [tmp_path / "run", home / ".cache" / "gdrl", shaders]
     left = {path for path in paths if path.is_file() and "__pycache__" not in path.parts}
     assert not {path for path in left if not any(map(path.is_relative_to, allowed))}
     assert not any(scratch.iterdir())

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Iterator
 
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process.godot import cache_folder
 from gdrl.bridge.process.reaper import OWN_GROUP, Reaper
 
 XVFB_SECONDS = 30
@@ -62,7 +63,8 @@ def virtual_screen() -> Iterator[dict[str, str]]:
             ready = select.select([server.stdout], [], [], XVFB_SECONDS)[0]
             if not ready or not (number := server.stdout.readline().strip()):
                 raise LaunchError("Xvfb did not start.\nRun it by hand to see why.")
-            yield {"DISPLAY": f":{number}"}
+            shaders = os.environ.get("MESA_SHADER_CACHE_DIR", str(cache_folder()))
+            yield {"DISPLAY": f":{number}", "MESA_SHADER_CACHE_DIR": shaders}
         finally:
             server.terminate()
             reaper.forget(server.pid)

@@ -40,7 +40,7 @@ def episodes_of(lab, params, autoreset):
                 lengths[agent] += 1
             pool.send([{"tool": np.zeros(len(batch.decisions), np.int64)}])
             (batch,) = pool.receive()
-            for row, agent in enumerate(batch.endings.ids):
+            for row, agent in enumerate(batch.endings.ids if batch.endings else ()):
                 total = totals.pop(agent) + batch.endings.rewards[row]
                 seen, reason = batch.endings.obs["decisions"][row, 0], batch.endings.reasons[row]
                 episodes[agent].append((total, lengths.pop(agent), seen, reason))

@@ -6,8 +6,9 @@ import sys
 
 import numpy as np
 import pytest
+from gymnasium.wrappers import RenderCollection
 from PIL import Image
-from support import descendants, free_port, gdrl, need, param_flags
+from support import GAMES, descendants, free_port, gdrl, need, param_flags
 
 from gdrl.bridge.errors import GameError, LaunchError
 from gdrl.wrappers.gym import GameEnv
@@ -106,3 +107,17 @@ def test_check_prints_the_spaces_and_saves_frames(lab, tmp_path):
     answer = gdrl(*job, *param_flags(case="values", fault="nan"), "--json", code=1)
     (finding,) = json.loads(answer)["findings"]
     assert finding["level"] == "fault" and 'nan for observation "stick"' in finding["text"]
+
+
+def test_render_shows_the_window_at_each_step(lab):
+    with GameEnv(lab, params={**PAINTER, "flat": True}, render_mode="rgb_array") as game:
+        env = RenderCollection(game)
+        env.reset()
+        for _ in range(3):
+            env.step(0)
+        frames = np.array(env.render())
+    assert frames.shape == (4, 648, 1152, 3) and game.metadata["render_fps"] == 20
+    assert np.round((frames[:, 8, 1000, 1] - 40.0) / 12).tolist() == [0, 1, 2, 3]
+    with GameVecEnv(GAMES / "python" / "corridor.py", instances=2, render_mode="rgb_array") as env:
+        env.reset(), env.step([1, 1])
+        assert [image[0, 0].tolist() for image in env.get_images()] == [[255, 20, 0]] * 2

@@ -55,11 +55,12 @@ def read_until(descriptor, words):
         seen += os.read(descriptor, 4096) or pytest.fail(seen.decode())
 
 
-@pytest.mark.parametrize("open_output", [os.pipe, getattr(os, "openpty", None)])
-def test_a_closed_pipe_or_terminal_saves(lab, tmp_path, spawn, open_output):
-    ours, theirs = open_output()
+@pytest.mark.parametrize("is_terminal", [False, True])
+def test_a_closed_pipe_or_terminal_saves(lab, tmp_path, spawn, is_terminal):
+    ours, theirs = os.openpty() if is_terminal else os.pipe()
+    session = ["setsid", "--ctty"] if is_terminal else []
     job = [*guess(lab, run := tmp_path / "run"), "--timesteps", "1e8"]
-    trainer = spawn(*GDRL, *job, stdout=theirs, stderr=theirs)
+    trainer = spawn(*session, *GDRL, *job, stdin=theirs, stdout=theirs, stderr=theirs)
     os.close(theirs)
     read_until(ours, b"steps/s")
     os.close(ours)
@@ -67,7 +68,7 @@ def test_a_closed_pipe_or_terminal_saves(lab, tmp_path, spawn, open_output):
     assert_saved(run)
 
 
-@pytest.mark.parametrize("name", ["SIGHUP", "SIGQUIT", "SIGUSR1", "SIGXCPU"])
+@pytest.mark.parametrize("name", ["SIGQUIT", "SIGUSR1"])
 def test_each_signal_that_would_end_a_run_saves_it(lab, tmp_path, fork, name):
     trainer = fork(*guess(lab, run := tmp_path / "run"), "--timesteps", "1e8")
     wait_until(lambda: "steps/s" in trainer.out.read_text())

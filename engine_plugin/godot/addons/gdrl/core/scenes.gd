@@ -1,7 +1,9 @@
 extends RefCounted
 ## Loads the agents' scene anew, and lets a loaded scene settle before anyone observes it.
 
-## The scene that is about to be loaded anew has left the tree.
+## The scene is about to be freed, so that it can be loaded anew.
+signal unloading
+## That scene has left the tree.
 signal unloaded
 ## The current scene is leaving the tree, by the game's doing or ours. Its nodes are still in place.
 signal leaving(scene: Node)
@@ -88,6 +90,7 @@ func unload() -> void:
 	stage = Stage.LOADING
 	for agent in _episodes.agents:
 		agent.rest()
+	unloading.emit()
 	_tree.unload_current_scene()
 	# Bullets and the like, which games often add to the root.
 	for node in _tree.root.get_children():

@@ -68,6 +68,7 @@ func _init(tree: SceneTree) -> void:
 	roster.removed.connect(_on_removed)
 	_pauses = _Pauses.new(episodes)
 	_scenes = _Scenes.new(tree, episodes)
+	_scenes.unloading.connect(_release_sync_tick)
 	_scenes.unloaded.connect(roster.remove_absent)
 	_scenes.leaving.connect(roster.leave_with)
 	_parity = _Parity.new(tree, _pacer)
@@ -233,6 +234,14 @@ func _start_warm_up() -> void:
 		_late_tick = _LateTick.new(_LateTick.FIRST)
 		_late_tick.ticked.connect(_on_first_node)
 		_tree.root.add_child.call_deferred(_late_tick, false, Node.INTERNAL_MODE_FRONT)
+
+
+## It may be in mid-call, so it must not be freed with the scene.
+func _release_sync_tick() -> void:
+	if is_instance_valid(_sync_tick) and _tree.current_scene != null:
+		if _tree.current_scene.is_ancestor_of(_sync_tick):
+			_sync_tick.get_parent().remove_child(_sync_tick)
+			_sync_tick.queue_free()
 
 
 func _on_first_node() -> void:

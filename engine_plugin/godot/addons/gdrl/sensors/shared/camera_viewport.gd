@@ -71,11 +71,13 @@ func capture() -> Image:
 func _show(image: Image) -> void:
 	if _preview == null:
 		_preview = TextureRect.new()
+		_preview.texture = ImageTexture.new()
 		_preview.texture_filter = CanvasItem.TEXTURE_FILTER_NEAREST
 		_sensor.tree_exited.connect(_preview.queue_free)
 		_previews().add_child(_preview)
 	_preview.custom_minimum_size = image.get_size() * _sensor.displayed_image_scale_factor
-	_preview.texture = ImageTexture.create_from_image(image)
+	# A new texture would show as white until the next repaint.
+	_preview.texture.set_image(image)
 
 
 func _previews() -> Container:
