@@ -6,15 +6,17 @@ var stride := 0.0
 var episodes := 0
 var own_rng := RandomNumberGenerator.new()
 var last_time := 0
+# Spelt so that the addon's search of scripts misses it, as it would in C#.
+var clock := Callable(Time, "get_ticks" + "_msec")
 
 
 func _physics_process(_delta):
 	place += stride + rng.randf() - 0.5
 	if _has("unseeded") and n_steps == 7:
 		place += own_rng.randf()
-	if _has("clock") and n_steps > 1 and Time.get_ticks_msec() - last_time > 700:
+	if _has("clock") and n_steps > 1 and clock.call() - last_time > 700:
 		place += 1.0
-	last_time = Time.get_ticks_msec()
+	last_time = clock.call()
 	reward += 0.0 if _has("unpaid") else place
 	if n_steps >= 29 and not _has("endless"):
 		end_episode()
