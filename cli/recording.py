@@ -65,6 +65,8 @@ def record(
             for more in recordings:
                 returns += more
                 activity.update(len(returns), episodes)
+                if watch:
+                    terminal.say(f"Kept {len(returns)} of {episodes}")
                 if len(returns) >= episodes:
                     break
     finally:
