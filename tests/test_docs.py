@@ -10,7 +10,7 @@ import shutil
 
 import pytest
 import typer
-from support import GAMES, ROOT, emulator_example, gdrl, need
+from support import GAMES, ROOT, emulator_example, gdrl, need, slow
 
 from gdrl.bridge.process import godot
 from gdrl.cli.main import app
@@ -21,6 +21,7 @@ from gdrl.wrappers.gym import GameEnv
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 SHORT = ["--timesteps=1", "--instances=1", "--set=hyperparameters.n_steps=32"]
+SLOW = ("emulators", "reproducibility", "troubleshooting")
 
 
 def blocks(page, kind):
@@ -35,7 +36,7 @@ def commands(page, kind):
     return [shlex.split(line, comments=True) for line in "".join(blocks(page, kind)).splitlines()]
 
 
-@pytest.mark.parametrize("page", having("sh", "tutorial", "add-a-bot"))
+@pytest.mark.parametrize("page", [*having("sh", "tutorial", "add-a-bot", *SLOW), *map(slow, SLOW)])
 def test_a_pages_commands_run(editor, tmp_path, monkeypatch, page):
     monkeypatch.setenv("MINARI_DATASETS_PATH", str(tmp_path / "minari"))
     if page == "emulators":

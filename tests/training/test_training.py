@@ -50,8 +50,8 @@ def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_pat
     ("algorithm", "keys", "steps"),
     [
         ("ppo", ["pick", "aim", "flip"], 30_000),
-        ("a2c", ["pick", "flip"], 30_000),
-        ("sac", ["aim"], 6000),
+        slow("a2c", ["pick", "flip"], 30_000),
+        slow("sac", ["aim"], 6000),
         slow("td3", ["aim"], 6000),
         ("dqn", ["pick"], 8000),
     ],

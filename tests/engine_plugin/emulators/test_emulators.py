@@ -8,7 +8,17 @@ import numpy as np
 import psutil
 import pytest
 from stable_baselines3 import DQN
-from support import GAMES, descendants, emulator_example, gdrl, is_alive, metrics, need, wait_until
+from support import (
+    GAMES,
+    descendants,
+    emulator_example,
+    gdrl,
+    is_alive,
+    metrics,
+    need,
+    slow,
+    wait_until,
+)
 
 from gdrl.bridge.errors import GameError
 from gdrl.envs.cartridges import RECIPES
@@ -29,7 +39,7 @@ print(earned)
 """
 
 
-@pytest.mark.parametrize("name", ["retro", "mame", "n64"])
+@pytest.mark.parametrize("name", ["retro", slow("mame"), slow("n64")])
 def test_an_example_passes_gdrl_check(name):
     emulator_example(name)
     findings = json.loads(gdrl("check", "--example", name, "--steps", 40, "--json"))["findings"]
@@ -38,7 +48,7 @@ def test_an_example_passes_gdrl_check(name):
     }
 
 
-@pytest.mark.parametrize("name", ["retro", "coinrun", "mame", "n64"])
+@pytest.mark.parametrize("name", ["retro", slow("coinrun"), "mame", "n64"])
 def test_four_instances_play_apart_restore_together_and_leave_nothing(name):
     before = set(descendants())
     with GameVectorEnv(emulator_example(name), instances=4, seed=0) as env:

@@ -126,6 +126,7 @@ def test_play_trains_stop_saves_and_a_breakpoint_is_no_timeout(editor, spawn, tm
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_play_starts_in_the_trainers_scene_with_its_arguments(
     editor, ordinary, spawn, tmp_path, monkeypatch
 ):

@@ -69,6 +69,7 @@ def test_lookout_is_learned_from_its_camera_and_plays_in_the_shipped_game(editor
     assert len(returns) == 16 and fmean(returns) > 0.9
 
 
+@pytest.mark.slow
 def test_the_tutorials_commands_ship_an_agent(editor, tmp_path):
     text = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
     # A block of type `sh` runs here. Those of type `console` need a person, or the network.

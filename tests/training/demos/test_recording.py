@@ -16,7 +16,7 @@ def episodes_in(file, policy=0):
     return Recording.load(file).episodes(policy)
 
 
-@pytest.mark.parametrize("example", ["chase", "tag", "tictactoe"])
+@pytest.mark.parametrize("example", ["chase", slow("tag"), "tictactoe"])
 def test_an_episode_cut_from_a_long_recording_replays_in_a_fresh_process(editor, tmp_path, example):
     gdrl("record", "--example", example, "--random", "--episodes", 40, "-o", tmp_path / "all")
     files = sorted((tmp_path / "all").glob("*.npz"))
@@ -49,6 +49,7 @@ def test_a_killed_recorder_loses_no_finished_episode_and_the_next_adds_on(lab, t
     assert len(set(returns)) == kept + 2
 
 
+@pytest.mark.slow
 def test_a_person_at_the_keyboard_is_recorded_and_filmed(editor, tmp_path, spawn):
     need("Xvfb"), need("xdotool")
     with virtual_screen() as screen:

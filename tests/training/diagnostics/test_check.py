@@ -34,9 +34,9 @@ def test_a_planted_fault_is_found_with_its_step_agent_and_key(lab, flaw, subject
     [
         ("none", []),
         ("constant", ["constant"]),
-        ("scale", ["scale"]),
-        ("unpaid", ["rewards"]),
-        ("endless", ["endings"]),
+        slow("scale", ["scale"]),
+        slow("unpaid", ["rewards"]),
+        slow("endless", ["endings"]),
         ("idle", ["actions"]),
     ],
 )
@@ -72,7 +72,7 @@ def test_own_worlds_make_rigid_bodies_repeat_with_no_reset_code(configure, engin
     ("through", "code", "words"),
     [
         ("autoload", 1, "Level/Courts/Court acts on Level/Courts/Court2. .* at step"),
-        ("input", 1, "Level/Courts/Court2 acts on Level/Courts/Court. .* at step"),
+        slow("input", 1, "Level/Courts/Court2 acts on Level/Courts/Court. .* at step"),
         ("static", 0, "Level/Courts/Court2 acts on Level/Courts/Court. When that is the only"),
     ],
 )

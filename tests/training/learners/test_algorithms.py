@@ -1,7 +1,7 @@
 """Every algorithm of both trainers, on a task of several steps that a wrong bootstrap fails."""
 
 import pytest
-from support import gdrl, in_game_feed, metrics, param_flags, sets
+from support import gdrl, in_game_feed, metrics, param_flags, sets, slow
 
 from gdrl.training import evaluate
 from gdrl.training.config.defaults import ALGORITHMS
@@ -21,6 +21,8 @@ BUDGETS = {
     ("rllib", "sac"): (1800, REPLAY | {"tau": 0.3}),
     ("rllib", "dqn"): (1800, REPLAY | {"target_update_interval": 100}),
 }
+#: Each of these ends its episodes by the same code as an algorithm that runs every time.
+SLOW = {("sb3", "a2c"), ("sb3", "td3"), ("rllib", "impala"), ("rllib", "sac")}
 
 
 def train(lab, run, trainer, algorithm, **params):
@@ -33,7 +35,11 @@ def train(lab, run, trainer, algorithm, **params):
 
 @pytest.mark.parametrize(
     ("trainer", "algorithm"),
-    [(trainer, name) for trainer, own in ALGORITHMS.items() for name in own],
+    [
+        slow(trainer, name) if (trainer, name) in SLOW else (trainer, name)
+        for trainer, own in ALGORITHMS.items()
+        for name in own
+    ],
 )
 def test_it_learns_past_truncations_resumes_and_plays_the_same_in_the_game(
     lab, tmp_path, assert_godot_agrees, trainer, algorithm

@@ -56,7 +56,7 @@ def test_masks_and_each_kind_of_action_are_learned_and_play_the_same_in_the_game
 
 
 @pytest.mark.parametrize(
-    ("route", "policies"), [("gdrl", True), ("vector", False), slow("multi", True)]
+    ("route", "policies"), [("gdrl", True), slow("vector", False), slow("multi", True)]
 )
 def test_the_episodes_that_rllib_stores_are_the_games_own(lab, tmp_path, route, policies):
     (ledger := tmp_path / "ledger").touch()
@@ -101,6 +101,7 @@ def test_a_local_run_talks_to_nothing_but_loopback(lab, tmp_path):
 
 
 @pytest.mark.timeout(700)
+@pytest.mark.slow
 def test_a_cluster_gets_the_build_and_outlives_a_node(lab, tmp_path):
     game = ["--env-path", lab, *param_flags(case="guess", agents=8, keys=["pick"])]
     output = run(*loopback_only(), sys.executable, PROGRAMS / "two_nodes.py", tmp_path, *game)
@@ -124,6 +125,7 @@ def test_tag_trains_two_policies_with_their_own_settings(editor, tmp_path):
     assert runner.stat().st_size < tagger.stat().st_size / 4
 
 
+@pytest.mark.slow
 def test_tictactoe_improves_by_self_play(editor, tmp_path):
     job = ["--example", "tictactoe", "--config", catalog.example("tictactoe").folder / "rllib.yaml"]
     short = sets(hyperparameters={"n_steps": 8}, self_play={"snapshot_steps": 12_000})

@@ -39,12 +39,15 @@ def games_marked(mark):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks, to load torch once for 30 trainers")
-def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(lab, tmp_path, monkeypatch):
+@pytest.mark.parametrize("kills", [12, slow(30)])
+def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(
+    lab, tmp_path, monkeypatch, kills
+):
     monkeypatch.setenv("LAB", mark := f'{{"mark": {os.getpid()}}}')
     run, rng = RunFolder(tmp_path / "run"), random.Random(0)
     words = [*guess(lab, run.path), *OFTEN, "--timesteps", "1e8", "--resume"]
     reached = in_a_save = 0
-    for kill in range(30):
+    for kill in range(kills):
         trainer = forking.start(words)
         if kill % 3:
             wait_until(lambda t=trainer, r=reached: run.steps_done() > r or not t.is_alive())
@@ -62,7 +65,7 @@ def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(lab, tmp_pa
         reached = run.steps_done()
         for file in run.checkpoints.glob("*.pt"):
             assert Checkpoint.load(file).step <= reached
-    assert in_a_save >= 3
+    assert in_a_save >= kills // 10
     gdrl("train", "--run-dir", run.path, "--resume", "--timesteps", reached + 1000)
     steps = [line["step"] for line in metrics(run.path)]
     assert steps == sorted(set(steps)) and steps[-1] >= reached + 1000
@@ -111,7 +114,7 @@ def test_an_off_policy_run_resumes_with_its_replay_buffer(lab, tmp_path, trainer
         assert torch.equal(after[name][: len(before[name])], before[name])
 
 
-@pytest.mark.parametrize("trainer", ["sb3", "rllib"])
+@pytest.mark.parametrize("trainer", ["sb3", slow("rllib")])
 def test_a_games_names_reach_neither_other_folders_nor_the_terminal(lab, tmp_path, trainer):
     name = "../../[red]$\\x\x1b[2J\u202e漢"
     params = param_flags(agents=2, policies=True, prefix=name, die_at=[4, 4])
