@@ -38,7 +38,7 @@ def games_marked(mark):
     return [one for one in marked if "GDRL_PORT" in one.info["environ"] and is_alive(one)]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="forks, to load torch once for 30 trainers")
+@pytest.mark.skipif(sys.platform != "linux", reason="forks, to load torch once for all trainers")
 @pytest.mark.parametrize("kills", [12, slow(30)])
 def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(
     lab, tmp_path, monkeypatch, kills
