@@ -80,7 +80,7 @@ def test_signals_while_it_saves_and_exports_lose_nothing(lab, tmp_path, fork):
     trainer = fork(*guess(lab, run := tmp_path / "run"), "--timesteps", "1e8")
     wait_until(lambda: "steps/s" in trainer.out.read_text())
     while trainer.is_alive():
-        os.kill(trainer.pid, signal.SIGTERM)
+        trainer.terminate()
         trainer.join(0.02)
     assert_saved(run)
 
