@@ -25,18 +25,20 @@ ACTIONS = {
 #: The others take every kind of action.
 ONLY = {"dqn": "choice", "sac": "continuous", "td3": "continuous"}
 REPLAY = {"learning_starts": 300, "batch_size": 64, "learning_rate": 1e-3}
+#: Wide noise is clipped at the bounds, which draws the mean past a target that lies near one.
+NARROW = {"model": {"log_std_init": -1.2}}
 #: The steps that each gets, and what shortens its way.
 BUDGETS = {
-    "ppo": (4000, {"n_steps": 8, "learning_rate": 2e-3}),
-    "recurrent_ppo": (4000, {"n_steps": 8, "learning_rate": 2e-3}),
-    "a2c": (12_000, {"n_steps": 4}),
-    "appo": (12_000, {"n_steps": 4, "lr": 2e-3}),
-    "impala": (12_000, {"n_steps": 4, "lr": 2e-3}),
+    "ppo": (4000, {"n_steps": 8, "learning_rate": 2e-3, **NARROW}),
+    "recurrent_ppo": (4000, {"n_steps": 8, "learning_rate": 2e-3, **NARROW}),
+    "a2c": (12_000, {"n_steps": 4, **NARROW}),
+    "appo": (12_000, {"n_steps": 4, "lr": 2e-3, **NARROW}),
+    "impala": (12_000, {"n_steps": 4, "lr": 2e-3, **NARROW}),
     "dqn": (2500, REPLAY),
     "sac": (3000, REPLAY),
     "td3": (3000, REPLAY),
 }
-#: These run every time. The others take an hour, so they are slow tests.
+#: These run every time. The others take half an hour, so they are slow tests.
 QUICK = {
     "sb3-dqn-picture+one-choice",
     "sb3-sac-picture-continuous",
