@@ -162,6 +162,11 @@ def _rllib_ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
     }
 
 
+def _rllib_impala_pictures(_agents: int, _pixels: int, _given: Settings) -> Settings:
+    # At twice this rate, IMPALA can collapse to a policy that ignores what it sees.
+    return {"lr": 5e-4}
+
+
 def _rllib_replay_pictures(agents: int, pixels: int, _: Settings) -> Settings:
     capacity = max(4 * agents, _steps_in_memory(pixels))
     return {"lr": 3e-4, "capacity": capacity, "train_batch_size_per_learner": 64}
@@ -191,8 +196,8 @@ ALGORITHMS = {
     ),
     "rllib": _by_name(
         Algorithm("ppo", rllib.Ppo, _rllib_ppo, _rllib_ppo_pictures, **_RLLIB),
-        Algorithm("appo", rllib.Appo, _rllib_appo, **_RLLIB),
-        Algorithm("impala", rllib.Impala, _rllib_impala, **_RLLIB),
+        Algorithm("appo", rllib.Appo, _rllib_appo, _rllib_impala_pictures, **_RLLIB),
+        Algorithm("impala", rllib.Impala, _rllib_impala, _rllib_impala_pictures, **_RLLIB),
         Algorithm("sac", rllib.Sac, _rllib_sac, actions=CONTINUOUS, **_RLLIB_REPLAY),
         Algorithm("dqn", rllib.Dqn, _rllib_dqn, actions=ONE_CHOICE, **_RLLIB_REPLAY),
     ),

@@ -32,12 +32,14 @@ BUDGETS = {
     "ppo": (4000, {"n_steps": 8, "learning_rate": 2e-3, **NARROW}),
     "recurrent_ppo": (4000, {"n_steps": 8, "learning_rate": 2e-3, **NARROW}),
     "a2c": (12_000, {"n_steps": 4, **NARROW}),
-    "appo": (12_000, {"n_steps": 4, "lr": 2e-3, **NARROW}),
-    "impala": (12_000, {"n_steps": 4, "lr": 2e-3, **NARROW}),
+    "appo": (30_000, {"n_steps": 4, **NARROW}),
+    "impala": (30_000, {"n_steps": 4, **NARROW}),
     "dqn": (2500, REPLAY),
     "sac": (3000, REPLAY),
     "td3": (3000, REPLAY),
 }
+#: These need over twice the steps to notice one number beside a picture's many features.
+SLOW_TO_NOTICE = {"recurrent_ppo", "sac"}
 #: These run every time. The others take half an hour, so they are slow tests.
 QUICK = {
     "sb3-dqn-picture+one-choice",
@@ -59,6 +61,8 @@ def cells(are_trained):
 
 def job(lab, run, trainer, algorithm, shown, action):
     steps, given = BUDGETS[algorithm]
+    if algorithm in SLOW_TO_NOTICE and OBSERVATIONS[shown].get("numbers") == 1:
+        steps = steps * 5 // 2
     params = param_flags(case="shown", agents=32, shown=OBSERVATIONS[shown], keys=ACTIONS[action])
     settings = sets(trainer=trainer, algorithm=algorithm, hyperparameters=given, timesteps=steps)
     return ["train", "--env-path", lab, "--instances", 1, "--run-dir", run, *params, *settings]
