@@ -7,8 +7,10 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +30,33 @@ def gdrl(*words: object, python: str = sys.executable) -> str:
 
 def metrics(run: Path | str) -> list[dict[str, float]]:
     return list(read(Path(run, "metrics.jsonl")))
+
+
+@dataclass(frozen=True)
+class Attempt:
+    seconds: float
+    steps: int
+    has_reached: bool
+
+
+def train_until(
+    goal: float, seconds: float, *flags: object, python: str = sys.executable
+) -> Attempt:
+    """Times `gdrl train` from the command until its metrics show that mean return."""
+    with tempfile.TemporaryDirectory() as run:
+        command = [python, "-m", "gdrl.cli", "train", "--run-dir", run, *map(str, flags)]
+        began, lines, reached = time.perf_counter(), [], []
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as trainer:
+            while trainer.poll() is None and not reached and time.perf_counter() - began < seconds:
+                time.sleep(0.2)
+                lines = metrics(run)
+                reached = [line for line in lines if line.get("episode_return", goal - 1) >= goal]
+            if trainer.returncode:
+                raise subprocess.CalledProcessError(trainer.returncode, command)
+            elapsed = time.perf_counter() - began
+            trainer.terminate()
+    steps = reached[0]["step"] if reached else max((line["step"] for line in lines), default=0)
+    return Attempt(elapsed, int(steps), bool(reached))
 
 
 def stage(source: Path, project: Path) -> Path:

@@ -9,8 +9,6 @@ from __future__ import annotations
 import argparse
 import itertools
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -45,21 +43,11 @@ def their_time(python: Path, way: str, build: Path, goal: float, seeds: Iterator
 
 
 def our_time(build: Path, goal: float, seeds: Iterator[int]) -> float:
-    with tempfile.TemporaryDirectory() as run:
-        words = ["train", "--env-path", str(build), "--run-dir", run, "--seed", str(next(seeds))]
-        began = time.time()
-        with subprocess.Popen(
-            [sys.executable, "-m", "gdrl.cli", *words], stdout=subprocess.DEVNULL
-        ) as trainer:
-            while trainer.poll() is None:
-                last = (harness.metrics(run) or [{}])[-1]
-                if last.get("episode_return", goal - 1) >= goal:
-                    seconds = time.time() - began
-                    trainer.terminate()
-                    print(f"gdrl: {seconds:.1f} s, {last['step']:,} steps", flush=True)
-                    return seconds
-                time.sleep(0.1)
-    raise SystemExit(f"gdrl did not reach {goal}.")
+    attempt = harness.train_until(goal, 3600, "--env-path", build, "--seed", next(seeds))
+    if not attempt.has_reached:
+        raise SystemExit(f"gdrl did not reach {goal}.")
+    print(f"gdrl: {attempt.seconds:.1f} s, {attempt.steps:,} steps", flush=True)
+    return attempt.seconds
 
 
 def main() -> None:
