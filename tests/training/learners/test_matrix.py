@@ -40,7 +40,7 @@ BUDGETS = {
 }
 #: These need over twice the steps to notice one number beside a picture's many features.
 SLOW_TO_NOTICE = {"recurrent_ppo", "sac"}
-#: These run every time. The others take half an hour, so they are slow tests.
+#: These run every time. The others take over half an hour, so they are slow tests.
 QUICK = {
     "sb3-dqn-picture+one-choice",
     "sb3-sac-picture-continuous",
