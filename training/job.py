@@ -16,6 +16,7 @@ from gdrl.bridge.errors import GameError, GdrlError
 from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
 from gdrl.training import compatibility
+from gdrl.training.config import automatic
 from gdrl.training.config.schema import Config
 from gdrl.training.export.runs import current_exports, export_run
 from gdrl.training.interrupts import Interrupts
@@ -77,7 +78,8 @@ def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome
     config, run = plan.config, plan.run
     try:
         with _open_pool(config, run, plan.watch) as pool:
-            compatibility.check(config, pool, plan.sources)
+            plan = dataclasses.replace(plan, config=_with_algorithm(config, pool))
+            compatibility.check(plan.config, pool, plan.sources)
             outcome = _train_on(pool, plan, display, interrupts)
     except BaseException:
         # The first failure is the one to report.
@@ -87,6 +89,11 @@ def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome
     if outcome.checkpoint:
         return dataclasses.replace(outcome, policies=export_run(run.path))
     return outcome
+
+
+def _with_algorithm(config: Config, pool: Pool) -> Config:
+    agents = len(pool.all_agents()) / pool.options.instances
+    return config.model_copy(update={"algorithm": automatic.algorithm(config, pool.spec, agents)})
 
 
 def _train_on(pool: Pool, plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
@@ -141,8 +148,9 @@ def _finish_complete_run(plan: Plan) -> None:
 
 def _default_instances(config: Config, watch: bool) -> int:
     """One game for each core, since games run while the learner waits."""
-    # Off-policy learners spend their time on updates, which more games do not shorten.
-    if config.env.waits_for_play or watch or not config.method.on_policy:
+    # SB3's off-policy learners spend their time on updates, which more games do not shorten.
+    is_slow_learner = not config.method.on_policy and config.algorithm != "q_lambda"
+    if config.env.waits_for_play or watch or is_slow_learner:
         return 1
     physical = psutil.cpu_count(logical=False) or 1
     return min(max(physical, 2), usable_cores(), MOST_DEFAULT_INSTANCES)

@@ -64,7 +64,8 @@ class Algorithm:
             return "trains one policy, since it would replay play against rivals that have changed"
         keys = policies[0].actions
         listed, discrete = ", ".join(map(str, keys)), [key.choices > 0 for key in keys]
-        if any(discrete) if self.actions == CONTINUOUS else discrete != [True]:
+        suits = {ANY: True, CONTINUOUS: not any(discrete), ONE_CHOICE: discrete == [True]}
+        if not suits[self.actions]:
             return f"needs {self.actions}, and this game has {listed}"
         # A truncated episode's final observation has no mask to limit its value by.
         return f"cannot honour masks on {listed}" if policies[0].masked else None

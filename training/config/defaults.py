@@ -11,6 +11,8 @@ from gdrl.training.config.algorithms import CONTINUOUS, ONE_CHOICE, Algorithm, S
 
 #: How many bytes of pictures a replay buffer may hold by default.
 PICTURE_MEMORY = 1 << 28
+#: How often Q(λ) learns from each sample.
+REPLAYS = 32
 
 
 def _ppo(agents: int, given: Settings) -> Settings:
@@ -77,6 +79,34 @@ def _td3(agents: int, given: Settings) -> Settings:
 def _dqn(agents: int, given: Settings) -> Settings:
     interval = max(1000, 10 * agents)
     return {**_off_policy(agents, given), "batch_size": 128, "target_update_interval": interval}
+
+
+def _q_lambda(agents: int, given: Settings) -> Settings:
+    # A return looks no further than one such stretch of an agent's steps.
+    frequency = given.get("train_freq", max(32, 512 // agents))
+    batch = given.get("batch_size", 512)
+    return {
+        "learning_rate": 2e-3,
+        "gamma": 0.97,
+        "lambda_": 0.85,
+        "weight_decay": 0.3,
+        "tau": 0.003,
+        "buffer_size": max(300_000, 100 * agents),
+        "learning_starts": 2000,
+        "batch_size": batch,
+        "train_freq": frequency,
+        "gradient_steps": math.ceil(REPLAYS * frequency * agents / batch),
+        "exploration_steps": 20_000,
+        "exploration_final_eps": 0.02,
+        "policy_kwargs": {"net_arch": [128, 128], "activation_fn": "silu"},
+    }
+
+
+def _q_lambda_pictures(agents: int, pixels: int, given: Settings) -> Settings:
+    # A CNN is too dear to see each sample as often.
+    frequency = given.get("train_freq", max(16, 128 // agents))
+    rates = {"train_freq": frequency, "gradient_steps": math.ceil(4 * frequency * agents / 64)}
+    return _replay_pictures(agents, pixels, given) | rates | {"learning_rate": 5e-4}
 
 
 def _picture_rollout(agents: int, pixels: int) -> int:
@@ -193,6 +223,9 @@ ALGORITHMS = {
         Algorithm("td3", sb3.Td3, _td3, actions=CONTINUOUS, **_REPLAY),
         Algorithm("dqn", sb3.Dqn, _dqn, actions=ONE_CHOICE, **_REPLAY),
         Algorithm("recurrent_ppo", sb3.RecurrentPpo, _recurrent_ppo, _ppo_pictures),
+        Algorithm(
+            "q_lambda", sb3.QLambda, _q_lambda, _q_lambda_pictures, replay_size="buffer_size"
+        ),
     ),
     "rllib": _by_name(
         Algorithm("ppo", rllib.Ppo, _rllib_ppo, _rllib_ppo_pictures, **_RLLIB),

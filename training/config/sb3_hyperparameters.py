@@ -53,7 +53,7 @@ _ActorQ = Annotated[_Layers | Annotated[ActorQLayers, Tag("[map]")], _BY_SHAPE]
 
 
 class Network(Aliased):
-    activation_fn: Annotated[Literal["tanh", "relu"], AnyCase] | None = called(
+    activation_fn: Annotated[Literal["tanh", "relu", "silu"], AnyCase] | None = called(
         "activation_fn", "fcnet_activation"
     )
 
@@ -130,10 +130,13 @@ class OffPolicy(Common):
     tau: Fraction | None = None
     train_freq: Count | None = None
     gradient_steps: Annotated[Whole, Field(ge=-1)] | None = None
+
+
+class NStep(OffPolicy):
     n_steps: Count | None = None
 
 
-class Sac(OffPolicy):
+class Sac(NStep):
     ent_coef: NonNegative | Annotated[str, Field(pattern=r"^auto(_\d*\.?\d+)?$")] | None = None
     target_update_interval: Count | None = None
     target_entropy: Real | Literal["auto"] | None = None
@@ -143,7 +146,7 @@ class Sac(OffPolicy):
     policy_kwargs: SacNetwork | None = called("policy_kwargs", "model")
 
 
-class Td3(OffPolicy):
+class Td3(NStep):
     #: The standard deviation of Gaussian exploration noise.
     action_noise: NonNegative | None = None
     policy_delay: Count | None = None
@@ -152,10 +155,18 @@ class Td3(OffPolicy):
     policy_kwargs: ActorQNetwork | None = called("policy_kwargs", "model")
 
 
-class Dqn(OffPolicy):
+class Dqn(NStep):
     target_update_interval: Count | None = None
     exploration_fraction: Annotated[Fraction, Field(gt=0)] | None = None
     exploration_initial_eps: Fraction | None = None
     exploration_final_eps: Fraction | None = None
     max_grad_norm: Positive | None = called("max_grad_norm", "grad_clip")
+    policy_kwargs: QNetwork | None = called("policy_kwargs", "model")
+
+
+class QLambda(OffPolicy):
+    lambda_: Fraction | None = None
+    weight_decay: NonNegative | None = None
+    exploration_steps: Count | None = None
+    exploration_final_eps: Fraction | None = None
     policy_kwargs: QNetwork | None = called("policy_kwargs", "model")

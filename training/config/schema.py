@@ -112,6 +112,11 @@ class Config(Section):
     def method(self) -> Algorithm:
         return ALGORITHMS[self.trainer][self.algorithm]
 
+    @property
+    def names_algorithm(self) -> bool:
+        """If not, the game decides it, once it has connected."""
+        return "algorithm" in self.model_fields_set
+
     def hyperparameters_of(self, policy: str) -> Settings:
         """The run's, with what differs for this policy."""
         own = self.policies.get(policy, PolicyConfig())

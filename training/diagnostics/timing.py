@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
+from gdrl.training.config.automatic import presses_input
 from gdrl.training.config.schema import Config
 
 #: With fewer agents in an instance, each step's fixed costs weigh on every one of them.
@@ -64,7 +65,7 @@ def _advice(largest: str, config: Config, pool: Pool) -> str:
     if largest == "game":
         return "More cores, or a game that does less in each tick. Its profiler shows where."
     # Agents that press input actions cannot be copied, since a game has only one Input.
-    has_input = any(key.key == "input_0" for one in pool.spec.policies for key in one.actions)
+    has_input = any(map(presses_input, pool.spec.policies))
     if pool.spec.is_godot and not has_input and len(pool.all_agents()) < FEW_AGENTS * instances:
         return "More agents in each instance (--arenas), which share the cost of a step."
     return "A higher env.action_repeat, or smaller observations."

@@ -78,6 +78,8 @@ class GraphBuilder:
                 value = self.op("Clip", value, float(layer.min_val), float(layer.max_val))
             elif type(layer) is nn.Flatten and (layer.start_dim, layer.end_dim) == (1, -1):
                 value = self.op("Flatten", value)
+            elif type(layer) is nn.SiLU:
+                value = self.op("Mul", value, self.op("Sigmoid", value))
             elif type(layer) in _PLAIN_LAYERS:
                 value = self.op(_PLAIN_LAYERS[type(layer)], value)
             else:

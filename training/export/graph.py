@@ -129,6 +129,8 @@ def _head(
 ) -> list[dict[str, Any]]:
     """Adds the outputs of every action, and returns their metadata."""
     outputs = graph.layers(latent, network.output)
+    if network.bins:
+        outputs = _best_bins(graph, outputs, network.bins, spec)
     std = graph.op("Exp", graph.layers(latent, network.log_std)) if network.log_std else None
     observed, entries = {space.key for space in spec.observations}, []
     for space in spec.actions:
@@ -151,6 +153,19 @@ def _head(
             entry[kind] = graph.output(value, graph.fresh(f"{name}/{kind}"), columns[1:])
         entries.append(entry)
     return entries
+
+
+def _best_bins(graph: GraphBuilder, scores: str, bins: int, spec: PolicySpec) -> str:
+    """Puts the value of each continuous action's best bin in the place of its scores."""
+    choices = ActionLayout(spec.actions).choices
+    if not (count := choices.count(0)):
+        return scores
+    columns = (graph.columns(scores, column * bins, bins) for column in range(count))
+    best = (graph.op("ArgMax", own, axis=1, keepdims=1) for own in columns)
+    indices = graph.join([graph.op("Cast", own, to=onnx.TensorProto.FLOAT) for own in best])
+    values = graph.op("Sub", graph.op("Mul", indices, 2 / (bins - 1)), 1.0)
+    rest = [graph.columns(scores, count * bins, sum(choices))] if any(choices) else []
+    return graph.join([values, *rest])
 
 
 def _bounded(graph: GraphBuilder, mean: str, space: Space, squash: str) -> str:

@@ -33,7 +33,7 @@ def verify(exported: PolicyFile, trained: TrainedPolicy) -> None:
             slack = 0 if space.choices else TOLERANCE * (high - low) / 2 + np.spacing(abs(high))
             wrong = np.count_nonzero(~(np.abs(ours[space.key] - theirs[space.key]) <= slack))
             # Rounding may tip one near tie between choices.
-            if wrong > bool(space.choices):
+            if wrong > bool(space.choices or trained.network.bins):
                 raise GdrlError(
                     f'The export differs from the trained policy in action "{space.key}", so it '
                     "was not written.\nA module of your own must not draw at random, or branch on "

@@ -68,6 +68,8 @@ class Network:
     logits: bool = False
     #: Between `encoder` and `hidden`.
     lstm: nn.LSTM | None = None
+    #: If not 0, `output` has that many scores in the place of each mean, for values from -1 to 1.
+    bins: int = 0
 
 
 class Learner(ABC):

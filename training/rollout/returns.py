@@ -1,4 +1,4 @@
-"""Discounted sums over trajectories: advantages, and the scale of rewards."""
+"""Discounted sums over trajectories: advantages, λ-returns, and the scale of rewards."""
 
 from __future__ import annotations
 
@@ -36,6 +36,20 @@ def advantages(
     return np.array(backwards[::-1], np.float32)
 
 
+def lambda_returns(
+    rewards: np.ndarray, next_values: np.ndarray, goes_on: np.ndarray, gamma: float, lambda_: float
+) -> np.ndarray:
+    """Mixes the returns over one step and over several. The first axis is time.
+
+    `goes_on` says whether the step that follows in these arrays is the next of the same episode.
+    `next_values` must be 0 after a termination.
+    """
+    returns: np.ndarray = rewards + gamma * next_values
+    for step in reversed(range(len(returns) - 1)):
+        returns[step] += goes_on[step] * gamma * lambda_ * (returns[step + 1] - next_values[step])
+    return returns
+
+
 class RewardScaler:
     """Divides rewards by the spread of their discounted sums, as SB3's `VecNormalize` does."""
 
@@ -46,6 +60,14 @@ class RewardScaler:
         self._sums: dict[int, float] = {}
 
     def scale(self, trajectories: Sequence[Trajectory], rewards: np.ndarray) -> np.ndarray:
+        self.update(trajectories)
+        return self.normalizer.scale(rewards)
+
+    def typical_return(self) -> float:
+        """The root mean square of the discounted sums, or 1 while there has been no reward."""
+        return float(np.sqrt(self.normalizer.variance + self.normalizer.mean**2)[0]) or 1.0
+
+    def update(self, trajectories: Sequence[Trajectory]) -> None:
         sums = []
         for trajectory in trajectories:
             earlier = self._sums.pop(trajectory.agent, 0.0)
@@ -56,4 +78,3 @@ class RewardScaler:
             if trajectory.ending is None:
                 self._sums[trajectory.agent] = total
         self.normalizer.update(np.array(sums)[:, None])
-        return self.normalizer.scale(rewards)

@@ -134,6 +134,8 @@ class RunFolder:
         values = {
             key: value for key, value in config.model_dump().items() if value not in (None, {})
         }
+        if not config.names_algorithm:
+            del values["algorithm"]
         if config.levels:
             values["levels"] = config.levels.model_dump(exclude_none=True)
         values["env"] = {key: own for key, own in values["env"].items() if own not in (None, [])}

@@ -130,6 +130,19 @@ class ReplayBuffer:
             self._columns[name][rows] = values[-self._capacity :]
         self._added += count
 
+    def slices(self, count: int, length: int) -> Arrays:
+        """Slices of neighbouring transitions: the first of every slice, then the second, and so on.
+
+        Each transition is as likely as any other, so a slice may cross from one trajectory into
+        another. "goes_on" says whether the next in its slice is the next of its episode.
+        """
+        size, normalize = min(self._added, self._capacity), self._preprocessor.normalize
+        rows = (self._rng.integers(size, size=count) + np.arange(length)[:, None]).ravel() % size
+        steps = {name: values[rows] for name, values in self._columns.items()}
+        after = steps.pop("successors")
+        steps["goes_on"] = (after >= 0) & (after % self._capacity == (rows + 1) % size)
+        return steps | {key: normalize(steps[key]) for key in ("observations", "next_observations")}
+
     def sample(self, batch_size: int, env: Any = None) -> ReplayBufferSamples:
         columns, normalize = self._columns, self._preprocessor.normalize
         first = last = self._rng.integers(min(self._added, self._capacity), size=batch_size)

@@ -26,6 +26,7 @@ from gdrl.training.learners.sb3.network import describe
 from gdrl.training.learners.sb3.off_policy import OffPolicyTrainer
 from gdrl.training.learners.sb3.on_policy import OnPolicyTrainer
 from gdrl.training.learners.sb3.policy_trainer import PolicyTrainer
+from gdrl.training.learners.sb3.q_lambda_trainer import QLambdaTrainer
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.training.rollout.sampler import Sampler
@@ -148,5 +149,6 @@ def policy_trainer(
     device: str = "cpu",
     rng: np.random.Generator | None = None,
 ) -> PolicyTrainer:
-    kind = OnPolicyTrainer if config.method.on_policy else OffPolicyTrainer
+    off_policy = QLambdaTrainer if config.algorithm == "q_lambda" else OffPolicyTrainer
+    kind = OnPolicyTrainer if config.method.on_policy else off_policy
     return kind(config, policy, normalizer, device, rng or np.random.default_rng(0))

@@ -21,12 +21,13 @@ from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.interface import FORBIDDEN
+from gdrl.training.learners.sb3.q_lambda import QLambda, QLambdaPolicy
 from gdrl.training.learners.vision import RowEncoder
 from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.wrappers._hybrid import HybridPolicy
 from gdrl.wrappers._spaces import ActionLayout
 
-_ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU}
+_ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "silu": nn.SiLU}
 
 
 class MaskedPolicy(HybridPolicy):
@@ -77,6 +78,7 @@ CLASSES: dict[str, tuple[Any, Any]] = {
     "td3": (sb3.TD3, "MlpPolicy"),
     "dqn": (sb3.DQN, "MlpPolicy"),
     "recurrent_ppo": (RecurrentPPO, RecurrentMaskedPolicy),
+    "q_lambda": (QLambda, QLambdaPolicy),
 }
 
 
@@ -96,6 +98,9 @@ def build(config: Config, policy: PolicySpec, device: str) -> Any:
         # SB3's own eps for its on-policy algorithms is lost once any option is given.
         network["optimizer_kwargs"] = {"fused": True, "eps": 1e-5 if on_policy else 1e-8}
     algorithm, kind = CLASSES[config.algorithm]
+    if algorithm is QLambda:
+        network["choices"] = ActionLayout(policy.actions).choices
+        del settings["exploration_steps"], settings["exploration_final_eps"]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")
         model = algorithm(kind, DummyVecEnv([lambda: env]), device=device, **settings)

@@ -1,0 +1,31 @@
+"""What gdrl chooses from the game where a new run's config is silent. No timing has a part."""
+
+from __future__ import annotations
+
+from gdrl.bridge.spec import GameSpec, PolicySpec
+from gdrl.training.config.schema import Config
+
+#: The addon's key for the first entry of an agent's `input_actions`.
+FIRST_INPUT_KEY = "input_0"
+
+
+def presses_input(policy: PolicySpec) -> bool:
+    return any(key.key == FIRST_INPUT_KEY for key in policy.actions)
+
+
+def algorithm(config: Config, spec: GameSpec, agents_per_instance: float) -> str:
+    """Q(λ) for an ordinary game, whose lone player makes each sample dear. Otherwise PPO."""
+    is_written_for_ppo = (
+        config.hyperparameters
+        or config.policies
+        or config.demos
+        # A replay buffer would keep earlier opponents and lessons alive.
+        or config.self_play
+        or config.curriculum
+    )
+    if config.names_algorithm or config.trainer != "sb3" or is_written_for_ppo:
+        return config.algorithm
+    policy, *others = spec.policies
+    has_pictures = any(key.is_picture for key in policy.observations)
+    is_ordinary = presses_input(policy) and agents_per_instance == 1 and not others
+    return "q_lambda" if is_ordinary and not policy.masked and not has_pictures else "ppo"
