@@ -50,13 +50,18 @@ def train_until(
             while trainer.poll() is None and not reached and time.perf_counter() - began < seconds:
                 time.sleep(0.2)
                 lines = metrics(run)
-                reached = [line for line in lines if line.get("episode_return", goal - 1) >= goal]
+                reached = [line for line in lines if _has_reached(line, goal)]
             if trainer.returncode:
                 raise subprocess.CalledProcessError(trainer.returncode, command)
             elapsed = time.perf_counter() - began
             trainer.terminate()
     steps = reached[0]["step"] if reached else max((line["step"] for line in lines), default=0)
     return Attempt(elapsed, int(steps), bool(reached))
+
+
+def _has_reached(line: Mapping[str, float], goal: float) -> bool:
+    # The first episodes to end are the lucky short ones.
+    return line["step"] >= 4096 and line.get("episode_return", goal - 1) >= goal
 
 
 def stage(source: Path, project: Path) -> Path:

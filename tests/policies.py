@@ -30,6 +30,7 @@ KINDS = {
     "sac sde": ("sac", (GAS,), {"use_sde": True}),
     "td3": ("td3", (GAS, STICK), {}),
     "dqn": ("dqn", (TOOL,), {}),
+    "q_lambda": ("q_lambda", DIARY.actions, {}),
     "recurrent": ("recurrent_ppo", DIARY.actions, {"policy_kwargs": {"n_lstm_layers": 2}}),
 }
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from gdrl.bridge.pool import Pool
 from gdrl.training import compatibility
-from gdrl.training.config import memory
+from gdrl.training.config import automatic, memory
 from gdrl.training.config.algorithms import overlaid
 from gdrl.training.config.schema import Config
 from gdrl.training.curriculum import Curriculum
@@ -85,7 +85,8 @@ class TrainingLoop:
             given = overlaid(past.config.hyperparameters, config.hyperparameters)
             settings = config.method.resume(given, past.agents, self._agents, pixels)
         else:
-            settings = config.method.resolve(self._agents, config.hyperparameters, pixels)
+            given = automatic.hyperparameters(config, self._pool.spec) | config.hyperparameters
+            settings = config.method.resolve(self._agents, given, pixels)
         size, row = config.method.replay_size, self._layouts[0].bytes
         if size and not past and size not in config.hyperparameters:
             settings[size] = memory.default_replay_size(settings[size], row)

@@ -1,4 +1,2 @@
 algorithm: ppo
-timesteps: 300_000
-hyperparameters:
-  gamma: 0.95
+timesteps: 200_000

@@ -1,3 +1,3 @@
-timesteps: 300_000
+timesteps: 100_000
 env:
   scene: res://train.tscn

@@ -1,4 +1,2 @@
 algorithm: ppo
-timesteps: 400_000
-hyperparameters:
-  gamma: 0.98
+timesteps: 150_000

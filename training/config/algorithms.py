@@ -45,7 +45,7 @@ class Algorithm:
     def resolve(self, agents: int, given: Settings, pixels: int = 0) -> Settings:
         """Fills in the defaults. `pixels` counts the bytes of one observation's pictures."""
         if pixels:
-            given = {**self.for_pictures(agents, pixels, given), **given}
+            given = overlaid(self.for_pictures(agents, pixels, given), given)
         return overlaid(self.defaults(agents, given), given)
 
     def resume(self, settings: Settings, before: int, now: int, pixels: int) -> Settings:

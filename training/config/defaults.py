@@ -13,32 +13,40 @@ from gdrl.training.config.algorithms import CONTINUOUS, ONE_CHOICE, Algorithm, S
 PICTURE_MEMORY = 1 << 28
 #: How often Q(λ) learns from each sample.
 REPLAYS = 32
+_TANH: Settings = {"activation_fn": "tanh", "log_std_init": -0.5}
+
+
+def _rollout(agents: int, given: Settings, steps: int, least: int, batch: int) -> Settings:
+    """A rollout of about that many steps, with at least `least` for each agent."""
+    each = given.get("n_steps", max(least, 8 * round(steps / agents / 8)))
+    # Equal minibatches of about `batch`, or larger where there would be very many.
+    parts = min(max(1, round(each * agents / batch)), 32)
+    return {"n_steps": each, "batch_size": math.ceil(each * agents / parts)}
 
 
 def _ppo(agents: int, given: Settings) -> Settings:
-    steps = given.get("n_steps", max(32, 8 * round(2048 / agents / 8)))
-    rollout = steps * agents
-    # Equal minibatches of about 512, or larger where there would be very many.
-    parts = min(max(1, round(rollout / 512)), 32)
     return {
-        "learning_rate": 2e-3,
+        "learning_rate": "lin_3e-3",
         "gamma": 0.99,
-        "n_steps": steps,
-        "batch_size": math.ceil(rollout / parts),
+        **_rollout(agents, given, 1024, 32, 256),
         "n_epochs": 4,
-        "gae_lambda": 0.95,
+        "gae_lambda": 0.9,
         "clip_range": 0.2,
         "ent_coef": 0.003,
-        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "tanh", "log_std_init": -0.5},
+        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "silu", "log_std_init": 0.0},
     }
 
 
 def _recurrent_ppo(agents: int, given: Settings) -> Settings:
     # Memory is learned only within a rollout, so that may not be as short.
-    steps = given.get("n_steps", max(64, 8 * round(2048 / agents / 8)))
-    settings = _ppo(agents, {"n_steps": steps})
-    network = {**settings["policy_kwargs"], "net_arch": [64], "lstm_hidden_size": 32}
-    return {**settings, "learning_rate": 3e-3, "n_epochs": 6, "policy_kwargs": network}
+    return {
+        **_ppo(agents, given),
+        **_rollout(agents, given, 2048, 64, 512),
+        "learning_rate": 3e-3,
+        "n_epochs": 6,
+        "gae_lambda": 0.95,
+        "policy_kwargs": {"net_arch": [64], **_TANH, "lstm_hidden_size": 32},
+    }
 
 
 def _a2c(agents: int, _: Settings) -> Settings:
@@ -49,7 +57,7 @@ def _a2c(agents: int, _: Settings) -> Settings:
         "gae_lambda": 0.95,
         "ent_coef": 0.003,
         "normalize_advantage": True,
-        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "tanh", "log_std_init": -0.5},
+        "policy_kwargs": {"net_arch": [64, 64], **_TANH},
     }
 
 
@@ -87,7 +95,7 @@ def _q_lambda(agents: int, given: Settings) -> Settings:
     batch = given.get("batch_size", 512)
     return {
         "learning_rate": 2e-3,
-        "gamma": 0.97,
+        "gamma": 0.99,
         "lambda_": 0.85,
         "weight_decay": 0.3,
         "tau": 0.003,
@@ -121,7 +129,8 @@ def _steps_in_memory(pixels: int) -> int:
 def _ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
     steps = given.get("n_steps", _picture_rollout(agents, pixels))
     batch = math.ceil(steps * agents / math.ceil(steps * agents / 128))
-    return {"learning_rate": 5e-4, "n_steps": steps, "batch_size": batch, "n_epochs": 3}
+    sizes = {"n_steps": steps, "batch_size": batch, "n_epochs": 3}
+    return {"learning_rate": 5e-4, "gae_lambda": 0.95, "policy_kwargs": _TANH, **sizes}
 
 
 def _replay_pictures(agents: int, pixels: int, _: Settings) -> Settings:

@@ -130,7 +130,7 @@ def _network(given: Any, dropped: list[str]) -> Any:
     match network.get("net_arch"):
         case [dict(separate)]:  # As SB3 wrote it before 1.8.
             network["net_arch"] = separate
-    if str(network.get("activation_fn", "tanh")).lower() not in ("tanh", "relu"):
+    if str(network.get("activation_fn", "tanh")).lower() not in ("tanh", "relu", "silu"):
         dropped.append(f"activation_fn {network.pop('activation_fn')}")
     return network
 

@@ -21,7 +21,7 @@ from gdrl.training.config.sb3_hyperparameters import Aliased, Hyperparameters, c
 
 class Model(Aliased):
     fcnet_hiddens: list[Count] | None = called("fcnet_hiddens", "net_arch")
-    fcnet_activation: Annotated[Literal["tanh", "relu"], AnyCase] | None = called(
+    fcnet_activation: Annotated[Literal["tanh", "relu", "silu"], AnyCase] | None = called(
         "fcnet_activation", "activation_fn"
     )
     log_std_init: Real | None = None

@@ -24,6 +24,7 @@ from gdrl.training.run.replay import Part
 
 #: Added to the logit of a choice that a mask forbids.
 FORBIDDEN = -1e8
+ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "silu": nn.SiLU}
 
 #: From a network's inputs and flat actions: the actions' log probabilities, and the entropies.
 EvaluateActions = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]

@@ -61,6 +61,7 @@ func _scalar(observation: PackedFloat32Array) -> PackedFloat32Array:
 			for value in values:
 				sum += weights[at] * value
 				at += 1
-			sums[row] = tanh(sum) if layer < _weights.size() - 1 else clampf(sum, -1.0, 1.0)
+			var is_hidden := layer < _weights.size() - 1
+			sums[row] = sum / (1.0 + exp(-sum)) if is_hidden else clampf(sum, -1.0, 1.0)
 		values = sums
 	return values

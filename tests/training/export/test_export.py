@@ -95,7 +95,7 @@ def test_unsupported_operators_and_newer_formats_are_named(in_godot):
     model.metadata_props[0].value = "2"
     newer = model.SerializeToString()
     for node in model.graph.node:
-        node.op_type = node.op_type.replace("Tanh", "Softplus")
+        node.op_type = node.op_type.replace("Sigmoid", "Softplus")
     errors = in_godot([{"model": newer.hex()}, {"model": model.SerializeToString().hex()}])
     assert "a newer gdrl" in errors[0] and errors[1].endswith("cannot run: Softplus")
     with pytest.raises(ConfigError, match="a newer gdrl"):

@@ -7,6 +7,7 @@ from gdrl.training import evaluate
 from gdrl.training.config.defaults import ALGORITHMS
 
 REPLAY = {"learning_starts": 500, "batch_size": 64, "learning_rate": 3e-3}
+EXPLORE = {"exploration_steps": 4000, "tau": 0.03}
 #: The steps that each gets, and what shortens its way.
 BUDGETS = {
     ("sb3", "ppo"): (10_000, {"n_steps": 16}),
@@ -15,6 +16,7 @@ BUDGETS = {
     ("sb3", "sac"): (3000, REPLAY | {"tau": 0.2}),
     ("sb3", "td3"): (4000, REPLAY | {"tau": 0.3, "learning_rate": 1e-3, "action_noise": 0.5}),
     ("sb3", "dqn"): (3000, REPLAY | {"target_update_interval": 100}),
+    ("sb3", "q_lambda"): (6000, REPLAY | {"train_freq": 8, "gradient_steps": 32, **EXPLORE}),
     ("rllib", "ppo"): (6000, {"n_steps": 16, "lr": 3e-3}),
     ("rllib", "appo"): (10_000, {"n_steps": 8, "lr": 5e-3}),
     ("rllib", "impala"): (10_000, {"n_steps": 8, "lr": 5e-3}),
@@ -55,7 +57,7 @@ def test_it_learns_past_truncations_resumes_and_plays_the_same_in_the_game(
         assert metrics(run)[:-1] == before and evaluate(run)["stats"]["right"] == 1
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "q_lambda"])
 def test_the_task_is_failed_when_a_truncation_is_taken_for_a_termination(lab, tmp_path, algorithm):
     train(lab, tmp_path, "sb3", algorithm, terminate=True)
     assert evaluate(tmp_path)["stats"]["right"] == 0

@@ -35,6 +35,7 @@ BUDGETS = {
     "appo": (30_000, {"n_steps": 4, **NARROW}),
     "impala": (30_000, {"n_steps": 4, **NARROW}),
     "dqn": (2500, REPLAY),
+    "q_lambda": (4000, REPLAY | {"train_freq": 8, "gradient_steps": 24, "exploration_steps": 3000}),
     "sac": (3000, REPLAY),
     "td3": (3000, REPLAY),
 }
@@ -46,6 +47,7 @@ QUICK = {
     "sb3-sac-picture-continuous",
     "sb3-td3-stacked-continuous",
     "sb3-a2c-discrete-choices",
+    "sb3-q_lambda-numbers-mixed",
     "sb3-recurrent_ppo-picture+several-mixed",
 }
 

@@ -17,7 +17,7 @@ from gdrl.training.rollout.collector import Collector
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import Preprocessor
 from gdrl.training.rollout.players import ActionInfo
-from gdrl.training.rollout.returns import RewardScaler, advantages
+from gdrl.training.rollout.returns import RewardScaler, advantages, lambda_returns
 from gdrl.training.rollout.scorer import Scorer
 
 POLICY = PolicySpec("p", (Space("serial", (1,)),), (Space("push", (1,)),))
@@ -231,6 +231,36 @@ def test_replayed_returns_follow_one_episode_across_cuts_and_a_restart(
             assert done == (is_last and episode.ending == Reason.TERMINATED)
             expected = sum(GAMMA**k * own for k, own in enumerate(rewards)), GAMMA ** len(rewards)
             assert (reward.item(), discount.item()) == pytest.approx(expected, abs=1e-5)
+
+
+@settings(max_examples=30)
+@given(*SCHEDULES, st.integers(5, 300))
+def test_lambda_returns_of_replayed_slices_stay_within_an_episode(
+    seed, instances, groups, cuts, capacity
+):
+    pool, _, (rollouts, _) = play(seed, instances, groups, cuts)
+    options, rng = {"buffer_size": capacity, "gamma": GAMMA}, np.random.default_rng(0)
+    buffer = ReplayBuffer(options, Preprocessor(POLICY, None), "cpu", rng)
+    for rollout in rollouts:
+        buffer.add(rollout)
+    if not rollouts:
+        return
+    steps = {name: own.reshape(4, 9) for name, own in buffer.slices(9, 4).items()}
+    values = np.sin(steps["next_observations"]) * ~steps["terminated"]
+    returns = lambda_returns(steps["rewards"], values, steps["goes_on"], GAMMA, LAMBDA)
+    places = {obs: (one, at) for one in own_episodes(pool, 0) for at, obs in enumerate(one.obs)}
+
+    def expected(serials):
+        episode, at = places[serials[0]]
+        after = episode.obs[at + 1]
+        is_over = at + 1 == len(episode.rewards) and episode.ending == Reason.TERMINATED
+        value = 0 if is_over else np.sin(after)
+        rest = expected(serials[1:]) if serials[1:2] == [after] else value
+        return episode.rewards[at] + GAMMA * ((1 - LAMBDA) * value + LAMBDA * rest)
+
+    for (step, column), found in np.ndenumerate(returns):
+        serials = steps["observations"][step:, column].tolist()
+        assert found == pytest.approx(expected(serials), abs=1e-4)
 
 
 @settings(max_examples=30)

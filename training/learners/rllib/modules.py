@@ -25,7 +25,7 @@ from torch import Tensor, nn
 
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config.schema import Config
-from gdrl.training.learners.interface import FORBIDDEN
+from gdrl.training.learners.interface import ACTIVATIONS, FORBIDDEN
 from gdrl.training.learners.rllib import catalogs
 from gdrl.training.learners.vision import RowEncoder
 from gdrl.training.rollout.observations import ObservationLayout
@@ -144,7 +144,7 @@ class ActorCritic(TorchRLModule, ValueFunctionAPI, TargetNetworkAPI):
 
 
 def _layers(inputs: int, outputs: int, last_gain: float, model: dict[str, Any]) -> nn.Sequential:
-    activation = {"tanh": nn.Tanh, "relu": nn.ReLU}[model["fcnet_activation"]]
+    activation = ACTIVATIONS[model["fcnet_activation"]]
     sizes, layers = [inputs, *model["fcnet_hiddens"], outputs], nn.Sequential()
     for index, (before, after) in enumerate(itertools.pairwise(sizes), 2):
         layer = nn.Linear(before, after)

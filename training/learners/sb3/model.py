@@ -15,19 +15,17 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import DummyVecEnv
-from torch import Tensor, nn
+from torch import Tensor
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config.schema import Config
-from gdrl.training.learners.interface import FORBIDDEN
+from gdrl.training.learners.interface import ACTIVATIONS, FORBIDDEN
 from gdrl.training.learners.sb3.q_lambda import QLambda, QLambdaPolicy
 from gdrl.training.learners.vision import RowEncoder
 from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.wrappers._hybrid import HybridPolicy
 from gdrl.wrappers._spaces import ActionLayout
-
-_ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "silu": nn.SiLU}
 
 
 class MaskedPolicy(HybridPolicy):
@@ -91,7 +89,7 @@ def build(config: Config, policy: PolicySpec, device: str) -> Any:
     settings |= {"n_steps": 2} if on_policy else {"buffer_size": 1}
     settings.pop("action_noise", None)
     network = settings["policy_kwargs"] = dict(settings["policy_kwargs"])
-    network["activation_fn"] = _ACTIVATIONS[network["activation_fn"]]
+    network["activation_fn"] = ACTIVATIONS[network["activation_fn"]]
     network["features_extractor_class"] = Extractor
     network["features_extractor_kwargs"] = {"layout": ObservationLayout.of(policy)}
     if config.algorithm != "a2c":

@@ -73,8 +73,9 @@ class OnPolicyTrainer(PolicyTrainer):
 
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
         self.model.rollout_buffer = self.rollout(trajectories)
-        self.set_step(step)
+        # The schedules stand at the rollout's start, so that a falling rate is never 0.
         self.model.train()
+        self.set_step(step)
 
     @torch.no_grad()
     def rollout(self, trajectories: Sequence[Trajectory]) -> RolloutBuffer:

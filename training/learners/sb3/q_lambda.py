@@ -85,7 +85,7 @@ class QLambdaPolicy(BasePolicy):
         self.learning = QNetwork(self.make_features_extractor(), sizes, net_arch, activation_fn)
         self.averaged = copy.deepcopy(self.learning).requires_grad_(False)
         weights = list(self.learning.parameters())
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [one for one in weights if one.ndim > 1]},
             {"params": [one for one in weights if one.ndim == 1], "weight_decay": 0.0},
         ]
@@ -109,7 +109,7 @@ class QLambda(OffPolicyAlgorithm):
     def __init__(self, *given: Any, lambda_: float, weight_decay: float, **settings: Any) -> None:
         optimizer = settings["policy_kwargs"]["optimizer_kwargs"]
         optimizer |= {"weight_decay": weight_decay, "betas": (0.9, 0.99)}
-        super().__init__(*given, sde_support=False, **settings)
+        super().__init__(*given, **settings | {"sde_support": False})
         self.lambda_ = lambda_
         #: Rewards are multiplied by this.
         self.reward_scale = 1.0

@@ -23,7 +23,7 @@ _MEAN_HOLD = float(_HOLDS @ _HOLD_CHANCES)
 
 
 class QLambdaTrainer(OffPolicyTrainer):
-    """A key that is pressed for one step gets nowhere, so it explores as Dabney et al. (2021) do."""
+    """A key that is down for one step gets nowhere, so it holds them (Dabney et al., 2021)."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
