@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -106,5 +106,21 @@ def bench(
             **({"game time": f"{pace:,g} times real time"} if pace else {}),
             "first observation": f"{result['first_observation_seconds']:.2f} s after launch",
             **terminal.timing(result["time_shares"], result["advice"]),
+            **_inside_the_game(result),
         }
     )
+
+
+def _inside_the_game(result: dict[str, Any]) -> dict[str, str]:
+    def listed(shares: dict[str, float], most: int | None = None) -> str:
+        phrases = [f"{part} {share:.0%}" for part, share in shares.items() if share >= 0.005]
+        return ", ".join(phrases[:most])
+
+    if not result["game_shares"]:
+        return {}
+    scripts = listed(result["script_shares"], 3)
+    return {
+        "in the game": listed(result["game_shares"]),
+        **({"slowest scripts": scripts} if scripts else {}),
+        "to do less": result["game_advice"],
+    }

@@ -9,10 +9,13 @@ import numpy as np
 
 from gdrl.bridge.pool import Pool
 from gdrl.training.config.schema import Config
+from gdrl.training.diagnostics.profile import profile
 from gdrl.training.diagnostics.timing import Timing
 from gdrl.training.rollout.collector import Collector
 from gdrl.training.rollout.players import random_player
 from gdrl.training.rollout.sampler import GROUPS
+
+PROFILE_SECONDS = 2.0
 
 
 def bench(config: Config, seconds: float) -> dict[str, Any]:
@@ -30,6 +33,8 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
             batches = next(play)
         spent = {part: own - before[part] for part, own in pool.seconds().items()}
         timing = Timing.of(spent, config, pool)
+    can_profile = spec.is_godot and "snapshots" in spec.capabilities
+    inside = target and can_profile and profile(config, target, min(seconds, PROFILE_SECONDS))
     return {
         "game": spec.game,
         "instances": pool.options.instances,
@@ -40,6 +45,13 @@ def bench(config: Config, seconds: float) -> dict[str, Any]:
         "times_real_time": spec.action_repeat
         and round(steps / groups * spec.action_repeat / spec.tick_rate / elapsed, 1),
         "first_observation_seconds": round(began - launched, 3),
-        "time_shares": {part: round(share, 3) for part, share in timing.shares.items()},
+        "time_shares": _rounded(timing.shares),
         "advice": timing.advice,
+        "game_shares": _rounded(inside.parts) if inside else None,
+        "script_shares": _rounded(inside.scripts) if inside else None,
+        "game_advice": inside.advice if inside else None,
     }
+
+
+def _rounded(shares: dict[str, float]) -> dict[str, float]:
+    return {part: round(share, 3) for part, share in shares.items()}

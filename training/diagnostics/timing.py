@@ -63,7 +63,7 @@ def _advice(largest: str, config: Config, pool: Pool) -> str:
     if largest == "game" and instances < cores:
         return f"--instances {cores}, since this machine has that many cores."
     if largest == "game":
-        return "More cores, or a game that does less in each tick. Its profiler shows where."
+        return "More cores, or a game that does less in each tick. gdrl bench shows where."
     # Agents that press input actions cannot be copied, since a game has only one Input.
     has_input = any(map(presses_input, pool.spec.policies))
     if pool.spec.is_godot and not has_input and len(pool.all_agents()) < FEW_AGENTS * instances:

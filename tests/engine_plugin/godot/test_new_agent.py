@@ -89,7 +89,8 @@ def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tm
     script.write_text(re.sub(r"# (player\.\w+\.connect)", r"\1", script.read_text()))
     findings = json.loads(gdrl(*check, "--steps", 40, "--json", cwd=tmp_path))["findings"]
     assert [one["subject"] for one in findings if one["level"] == "fault"] == []
-    assert {"display", "reset"} <= {one["subject"] for one in findings if one["level"] == "ok"}
+    passed = {one["subject"] for one in findings if one["level"] == "ok"}
+    assert {"display", "reset", "release"} <= passed
     assert "with Q_LAMBDA" in gdrl(*train, "--timesteps", 1, cwd=tmp_path)
     stored = (tmp_path / "runs" / "bot" / "config.yaml").read_text()
     assert "algorithm: q_lambda" in stored and "gamma: 0.97\n" in stored

@@ -12,6 +12,7 @@ from gdrl.envs import catalog
 def complaints(*game, code=0):
     findings = json.loads(gdrl("check", *game, "--steps", 60, "--json", code=code))["findings"]
     assert all(finding["remedy"] for finding in findings if finding["level"] != "ok")
+    assert not (code and "release" in [finding["subject"] for finding in findings])
     return {one["subject"]: one["text"] for one in findings if one["level"] != "ok"}
 
 

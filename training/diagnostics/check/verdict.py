@@ -58,7 +58,16 @@ def check(config: Config, steps: int, frames_folder: Path | None) -> Verdict:
     verdict = Verdict()
     with _warnings_as_findings(verdict.findings):
         _run_probes(config, steps, frames_folder, verdict)
+        _offer_release_build(config, verdict)
     return verdict
+
+
+def _offer_release_build(config: Config, verdict: Verdict) -> None:
+    """A release build hides script errors, so it is only for a game that has shown none."""
+    is_sound = not any(one.level == "fault" or one.subject == "game" for one in verdict.findings)
+    if is_sound and config.env.path and verdict.spec and verdict.spec.is_godot:
+        text = "It is fit for a release build, which trains fastest: gdrl build PROJECT --release"
+        verdict.findings.append(Finding("ok", "release", text))
 
 
 @contextlib.contextmanager

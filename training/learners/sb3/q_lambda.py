@@ -109,7 +109,8 @@ class QLambda(OffPolicyAlgorithm):
     def __init__(self, *given: Any, lambda_: float, weight_decay: float, **settings: Any) -> None:
         optimizer = settings["policy_kwargs"]["optimizer_kwargs"]
         optimizer |= {"weight_decay": weight_decay, "betas": (0.9, 0.99)}
-        super().__init__(*given, **settings | {"sde_support": False})
+        settings["sde_support"] = False
+        super().__init__(*given, **settings)
         self.lambda_ = lambda_
         #: Rewards are multiplied by this.
         self.reward_scale = 1.0

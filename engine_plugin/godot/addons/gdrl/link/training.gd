@@ -10,6 +10,7 @@ const _Learners := preload("learners.gd")
 const _MessageTemplate := preload("message_template.gd")
 const _MessageSender := preload("message_sender.gd")
 const _Pauses := preload("../core/pauses.gd")
+const _Profiler := preload("../core/profiler.gd")
 const _Scenes := preload("../core/scenes.gd")
 const _TickPacer := preload("../core/tick_pacer.gd")
 const _Snapshots := preload("../core/snapshots.gd")
@@ -63,6 +64,8 @@ var _was_paused := false
 var _has_warned_of_reset := false
 var _options := {}
 var _act_template: _MessageTemplate
+## Only under `gdrl bench`.
+var _profiler: _Profiler
 
 
 func _init(
@@ -100,9 +103,28 @@ func advance() -> void:
 	if _Agent.tick < _next_decision:
 		for group in learners.groups:
 			group.close_tick()
-	elif _answer() if _action_repeat > 0 else _start():
-		while connection.is_open() and not _handle_message(_pacer.wait_for(connection)):
-			pass
+	elif _action_repeat == 0:
+		if _start():
+			_serve()
+	elif _profiler:
+		_profiler.begin("addon")
+		if _answer():
+			_serve()
+		_profiler.end()
+	elif _answer():
+		_serve()
+
+
+## Handles the trainer's messages until game time is to move on.
+func _serve() -> void:
+	while connection.is_open():
+		if _profiler:
+			_profiler.begin(_Profiler.WAITING)
+		var body := _pacer.wait_for(connection)
+		if _profiler:
+			_profiler.end()
+		if _handle_message(body):
+			return
 
 
 ## Begins the first episodes and sends the spec. Spaces are read only then, since get_obs() may need
@@ -129,6 +151,8 @@ func _start() -> bool:
 		"renders": true,
 	}
 	sender.send_spec(spec)
+	if OS.has_environment(_Profiler.FILE_VARIABLE):
+		_profiler = _Profiler.new(_scenes)
 	return true
 
 
@@ -171,6 +195,8 @@ func _handle_message(body: PackedByteArray) -> bool:
 		"load":
 			_load(message.state)
 		"close":
+			if _profiler:
+				_profiler.save()
 			connection.close("training is over")
 		"error":
 			connection.close(message.message)
@@ -270,7 +296,12 @@ func _answer() -> bool:
 		_beginning = []
 	if _Agent.may_be_paused and _wait_for_pause():
 		return false
-	if not learners.observe(_batches):
+	if _profiler:
+		_profiler.begin("sensors")
+	var has_observed := learners.observe(_batches)
+	if _profiler:
+		_profiler.end()
+	if not has_observed:
 		# This sends the script error that cut it short, unless the cause has been sent already.
 		sender.fail("The agents could not be observed.")
 	elif learners.withdraw_after_endings(_batches):
