@@ -33,10 +33,10 @@ def _number(value: Any) -> Any:
     return value
 
 
-def _schedule(value: Any) -> float | str:
-    falling = isinstance(value, str) and value.startswith("lin_")
+def _schedule(value: Any, kinds: tuple[str, ...] = ("lin_",)) -> float | str:
+    falling = isinstance(value, str) and value.startswith(kinds)
     with contextlib.suppress(TypeError, ValueError):
-        if 0 < (start := float(_number(value[4:] if falling else value))) < math.inf:
+        if 0 < (start := float(_number(value.partition("_")[2] if falling else value))) < math.inf:
             return value if falling else start
     raise ValueError("should be a number above 0, or lin_3e-4 for one that falls to 0")
 
@@ -52,4 +52,7 @@ Positive = Annotated[Real, Field(gt=0)]
 NonNegative = Annotated[Real, Field(ge=0)]
 Fraction = Annotated[Real, Field(ge=0, le=1)]
 Schedule = Annotated[float | str, PlainValidator(_schedule)]
+LearningRate = Annotated[
+    float | str, PlainValidator(lambda value: _schedule(value, ("lin_", "invsqrt_")))
+]
 AnyCase = BeforeValidator(_lower)

@@ -3,6 +3,7 @@
 import atexit
 import multiprocessing
 import os
+import signal
 import sys
 import tempfile
 from multiprocessing import forkserver
@@ -49,6 +50,7 @@ def run(words, **options):
 def _be_gdrl(words, outputs, cwd, env):
     for descriptor, file in enumerate(outputs, 1):
         os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT), descriptor)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)  # A shell has its background jobs ignore it.
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)

@@ -76,7 +76,8 @@ def test_tag_learns_two_policies_with_their_own_settings_and_files_and_no_ray(
     rates = [metrics(run)[-1][f"train/{name}/learning_rate"] for name in ("runner", "tagger")]
     runner, tagger = sorted(run.glob("*.onnx"))
     assert (runner.name, tagger.name) == ("policy-runner.onnx", "policy-tagger.onnx")
-    assert rates == [5e-4, 2e-3] and runner.stat().st_size < tagger.stat().st_size / 4
+    assert rates == pytest.approx([5e-4, 3e-3 / (1 + metrics(run)[-1]["step"] / 30_000) ** 0.5])
+    assert runner.stat().st_size < tagger.stat().st_size / 4
     scores = json.loads(gdrl("eval", run, "--episodes", 40, "--json"))["policies"]
     assert scores["runner"]["episodes"] == scores["tagger"]["episodes"] == 40
     assert "add --random runner" in gdrl("eval", tagger, code=1)

@@ -105,7 +105,7 @@ def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, spawn, s
     gdrl("train", "--run-dir", run, "--resume", "--timesteps", saved.step + 8192)
     first = next(line for line in metrics(run) if line["step"] > saved.step)
     assert first["seconds"] > saved.seconds and first["episodes"] > saved.episodes["count"]
-    assert first["train/learning_rate"] == pytest.approx(1e-3 * 6144 / (saved.step + 8192))
+    assert first["train/learning_rate"] == pytest.approx(1e-3 * 7168 / (saved.step + 8192))
     seen = [point.normalizers["default_policy"].count for point in (saved, newest(run))]
     assert seen[1] - seen[0] == pytest.approx(8192, abs=128)
 
@@ -135,7 +135,7 @@ def test_defaults_follow_the_number_of_agents_on_resuming(lab, tmp_path):
     )
     gdrl("train", *job, "--timesteps", 2049, "--param", "agents=32", "--resume")
     settings = newest(tmp_path).config.hyperparameters
-    assert (settings["n_steps"], settings["n_epochs"], newest(tmp_path).step) == (64, 1, 4096)
+    assert (settings["n_steps"], settings["n_epochs"], newest(tmp_path).step) == (32, 1, 3072)
 
 
 def test_a_game_with_no_endings_gets_a_hint_and_never_nan(lab, tmp_path):

@@ -26,7 +26,7 @@ def _rollout(agents: int, given: Settings, steps: int, least: int, batch: int) -
 
 def _ppo(agents: int, given: Settings) -> Settings:
     return {
-        "learning_rate": "lin_3e-3",
+        "learning_rate": "invsqrt_3e-3",
         "gamma": 0.99,
         **_rollout(agents, given, 1024, 32, 256),
         "n_epochs": 4,

@@ -10,6 +10,7 @@ from gdrl.settings.fields import (
     AnyCase,
     Count,
     Fraction,
+    LearningRate,
     NonNegative,
     Positive,
     Real,
@@ -90,7 +91,7 @@ class Hyperparameters(Aliased):
 
 
 class Common(Hyperparameters):
-    learning_rate: Schedule | None = called("learning_rate", "lr")
+    learning_rate: LearningRate | None = called("learning_rate", "lr")
     gamma: Fraction | None = None
 
 

@@ -130,7 +130,8 @@ def test_a_rollout_of_a_real_game_is_the_one_that_sb3_collects(lab):
         theirs = model.learn(30).rollout_buffer
     with Pool(lab, PoolOptions(seed=0, params=params)) as pool:
         (policy,) = pool.spec.policies
-        _, trainer = random_trainer("ppo", policy)
+        as_sb3 = {"gae_lambda": 0.95, "policy_kwargs": {"activation_fn": "tanh"}}
+        _, trainer = random_trainer("ppo", policy, as_sb3)
         trainer.model.policy.load_state_dict(model.policy.state_dict())
         collector = Collector(pool, [trainer])
         list(itertools.islice(collector.play(), 11))

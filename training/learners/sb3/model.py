@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from typing import Any
 
@@ -26,6 +27,9 @@ from gdrl.training.learners.vision import RowEncoder
 from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.wrappers._hybrid import HybridPolicy
 from gdrl.wrappers._spaces import ActionLayout
+
+#: An `invsqrt_` learning rate has halved after three times this many steps.
+INVSQRT_STEPS = 30_000
 
 
 class MaskedPolicy(HybridPolicy):
@@ -82,7 +86,8 @@ CLASSES: dict[str, tuple[Any, Any]] = {
 
 def build(config: Config, policy: PolicySpec, device: str) -> Any:
     env, on_policy = _Spaces(policy), config.method.on_policy
-    settings = {k: _schedule(value) for k, value in config.hyperparameters_of(policy.name).items()}
+    given = config.hyperparameters_of(policy.name)
+    settings = {name: _schedule(value, config.timesteps) for name, value in given.items()}
     if settings.get("use_sde") and type(env.action_space) is not Box:
         raise ConfigError("use_sde needs actions that are all continuous.")
     # Our own buffers and players take the place of SB3's.
@@ -106,7 +111,11 @@ def build(config: Config, policy: PolicySpec, device: str) -> Any:
     return model
 
 
-def _schedule(value: Any) -> Any:
-    if isinstance(value, str) and value.startswith("lin_"):
-        return LinearSchedule(float(value[4:]), 0.0, 1.0)
+def _schedule(value: Any, timesteps: int) -> Any:
+    """SB3 calls a schedule with the share of the run that is left."""
+    kind, _, start = str(value).partition("_")
+    if kind == "lin":
+        return LinearSchedule(float(start), 0.0, 1.0)
+    if kind == "invsqrt":
+        return lambda left: float(start) / math.sqrt(1 + (1 - left) * timesteps / INVSQRT_STEPS)
     return value

@@ -73,9 +73,8 @@ class OnPolicyTrainer(PolicyTrainer):
 
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
         self.model.rollout_buffer = self.rollout(trajectories)
-        # The schedules stand at the rollout's start, so that a falling rate is never 0.
-        self.model.train()
         self.set_step(step)
+        self.model.train()
 
     @torch.no_grad()
     def rollout(self, trajectories: Sequence[Trajectory]) -> RolloutBuffer:

@@ -1,8 +1,8 @@
 """Q(λ) as an SB3 algorithm: Q-learning that gets much from few samples, for any actions.
 
-Its targets are Peng's λ-returns, worked out once for many minibatches (Daley and Amato, 2019).
+Its targets are λ-returns that stop at a random action, worked out once for many minibatches.
 An action's value is the sum of one advantage for each of its columns, and a continuous column is
-divided into bins (Seyde et al., 2023). The policy is a running average of the learning network.
+divided into bins. The policy is a running average of the learning network.
 """
 
 from __future__ import annotations
@@ -148,9 +148,14 @@ class QLambda(OffPolicyAlgorithm):
         outputs = torch.cat([network(part) for part in after.split(batch_size)])
         next_values = network.value_of(outputs, network.best(outputs)).numpy(force=True)
         next_values[steps["terminated"]] = 0
-        columns = self.reward_scale * steps["rewards"], next_values, steps["goes_on"]
-        by_step = (column.reshape(SLICE_STEPS, slices) for column in columns)
-        targets = lambda_returns(*by_step, self.gamma, self.lambda_)  # type: ignore[call-arg,arg-type]
+        rewards, next_values, goes_on, explored = (
+            column.reshape(SLICE_STEPS, slices)
+            for column in (steps["rewards"], next_values, steps["goes_on"], steps["explored"])
+        )
+        # What follows a random action says nothing of the choice before it.
+        goes_on[:-1] &= ~explored[1:]
+        rewards = self.reward_scale * rewards
+        targets = lambda_returns(rewards, next_values, goes_on, self.gamma, self.lambda_)
         return observations, choices, torch.from_numpy(targets.ravel()).to(self.device)
 
     def _get_torch_save_params(self) -> tuple[list[str], list[str]]:

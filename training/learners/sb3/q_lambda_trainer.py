@@ -23,7 +23,7 @@ _MEAN_HOLD = float(_HOLDS @ _HOLD_CHANCES)
 
 
 class QLambdaTrainer(OffPolicyTrainer):
-    """A key that is down for one step gets nowhere, so it holds them (Dabney et al., 2021)."""
+    """A key that is down for one step gets nowhere, so it holds a random action for several."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -34,11 +34,13 @@ class QLambdaTrainer(OffPolicyTrainer):
         policy, rows = self.model.policy, self.preprocessor.layout.flatten(decisions.obs)
         inputs = self.preprocessor.normalize(rows, update=self.learning)
         outputs = policy.averaged.forward(torch.from_numpy(inputs).to(self.model.device))
-        choices = policy.averaged.best(outputs).numpy(force=True)
+        best = policy.averaged.best(outputs).numpy(force=True)
+        choices = best.copy()
         if self.learning:
             self._hold_random_choices(choices, episodes)
         actions = self.preprocessor.actions.split(policy.flat_actions(choices), len(rows))
-        return ActionInfo(actions, {"observations": rows, "actions": choices})
+        record = {"observations": rows, "actions": choices, "explored": (choices != best).any(1)}
+        return ActionInfo(actions, record)
 
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
         if self.config.normalize:
