@@ -1,2 +1,2 @@
 algorithm: ppo
-timesteps: 200_000
+timesteps: 300_000

@@ -1,2 +1,2 @@
 algorithm: ppo
-timesteps: 150_000
+timesteps: 400_000
