@@ -40,7 +40,7 @@ var _priorities := {}
 var _parts := {}
 
 
-class Marker:
+class _Marker:
 	extends Node
 
 	var _on_reached: Callable
@@ -63,7 +63,7 @@ class Marker:
 func _init(scenes: _Scenes) -> void:
 	_scenes = scenes
 	_priority_of(MARKING)
-	add_child(Marker.new(LAST_PRIORITY, _switch_to.bind("engine"), _switch_to.bind("physics")))
+	add_child(_Marker.new(LAST_PRIORITY, _switch_to.bind("engine"), _switch_to.bind("physics")))
 	_assign_all(_tree.root)
 	_tree.node_added.connect(_assign)
 	_tree.physics_frame.connect(_switch_to.bind("engine"))
@@ -134,5 +134,5 @@ func _part_of(node: Node) -> String:
 func _priority_of(part: String) -> int:
 	if not _priorities.has(part):
 		_priorities[part] = FIRST_PRIORITY + 2 * _priorities.size()
-		add_child.call_deferred(Marker.new(_priorities[part] - 1, _switch_to.bind(part)))
+		add_child.call_deferred(_Marker.new(_priorities[part] - 1, _switch_to.bind(part)))
 	return _priorities[part]
