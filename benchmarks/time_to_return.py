@@ -26,6 +26,8 @@ class Task:
     goal: float
     is_our_example: bool = True
     flags: tuple[str, ...] = ()
+    #: A file of the game, a text in it, and what replaces that.
+    edit: tuple[str, str, str] | None = None
 
 
 SUITE = {
@@ -36,7 +38,10 @@ SUITE = {
     "recall": Task(0.9, flags=("--set", "algorithm=recurrent_ppo")),
     "BallChase": Task(250, is_our_example=False),
     "JumperHard": Task(500, is_our_example=False),
-    "FlyBy": Task(500, is_our_example=False),
+    # With its own time limit of an hour, only the planes that crash would ever report a return.
+    "FlyBy": Task(
+        400, is_our_example=False, edit=("Plane.tscn", "reset_after = 200000", "reset_after = 1000")
+    ),
 }
 
 
@@ -48,6 +53,9 @@ def build(python: str, name: str, examples: Path, folder: Path) -> Path:
         else:
             shutil.copytree(examples / name, project)
             gdrl("addon", "install", project, python=python)
+        if edit := SUITE[name].edit:
+            file, old, new = project / edit[0], edit[1].encode(), edit[2].encode()
+            file.write_bytes(file.read_bytes().replace(old, new))
         gdrl("build", project, "-o", program, python=python)
     return program
 

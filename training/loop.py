@@ -21,7 +21,6 @@ from gdrl.training.curriculum import Curriculum
 from gdrl.training.demos import cloning, datasets
 from gdrl.training.diagnostics.timing import Stopwatch, Timing
 from gdrl.training.evaluation import levels
-from gdrl.training.export.checkpoints import graphs_of
 from gdrl.training.export.policy_file import PolicyFile
 from gdrl.training.interrupts import Interrupts
 from gdrl.training.learners.interface import Hooks, Setup
@@ -142,12 +141,15 @@ class TrainingLoop:
             interrupts.hold()
             watch.switch_to("update")
 
-        hooks, cause = Hooks(self._display.stepped, before_update), None
+        def before_steps() -> None:
+            watch.switch_to("policy")
+            interrupts.release()
+
+        hooks, cause = Hooks(self._display.stepped, before_update, before_steps), None
         try:
             self._choose_opponent()
             while learner.step < config.timesteps:
-                watch.switch_to("policy")
-                interrupts.release()
+                before_steps()
                 learner.iterate(hooks)
                 watch.switch_to("saving")
                 self._after_update()
@@ -224,6 +226,8 @@ class TrainingLoop:
         return step // every > self._evaluated_step // every or step >= config.timesteps
 
     def _evaluate_levels(self) -> dict[str, float]:
+        from gdrl.training.export.checkpoints import graphs_of
+
         self._evaluated_step = self._learner.step
         self._save()
         # An exported copy plays, so that nothing of the test levels is ever learned.

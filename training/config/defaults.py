@@ -30,7 +30,7 @@ def _ppo(agents: int, given: Settings) -> Settings:
         "gamma": 0.99,
         **_rollout(agents, given, 1024, 32, 256),
         "n_epochs": 4,
-        "gae_lambda": 0.9,
+        "gae_lambda": 0.8,
         "clip_range": 0.2,
         "ent_coef": 0.003,
         "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "silu", "log_std_init": 0.0},
@@ -106,7 +106,7 @@ def _q_lambda(agents: int, given: Settings) -> Settings:
         "gradient_steps": math.ceil(REPLAYS * frequency * agents / batch),
         "exploration_steps": 20_000,
         "exploration_final_eps": 0.02,
-        "policy_kwargs": {"net_arch": [128, 128], "activation_fn": "silu"},
+        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "silu"},
     }
 
 

@@ -45,9 +45,11 @@ class Setup:
 
 @dataclass(frozen=True)
 class Hooks:
-    stepped: Callable[[int], None]
+    stepped: Callable[[int], None] = lambda _: None
     #: From this call until the iteration's end, the learner is not interrupted.
-    before_update: Callable[[], None]
+    before_update: Callable[[], None] = lambda: None
+    #: Undoes that, for steps that are played in the middle of an update.
+    before_steps: Callable[[], None] = lambda: None
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,13 @@ class Collector:
         self._restart()
         self.pool.send_reset(seed, options)
         for group in itertools.cycle(self._groups):
-            yield from self._serve(self.pool.receive(group), group)
+            self._serving = self._serve(self.pool.receive(group), group)
+            yield next(self._serving)
+            self.send()
+
+    def send(self) -> None:
+        """Acts on the batches that `play` gave last, unless that has been done."""
+        next(self._serving, None)
 
     def play_from(self, batches: list[Batch]) -> Iterator[list[Batch]]:
         """Plays all instances on from their last batches, as after a snapshot was restored."""
@@ -86,6 +92,7 @@ class Collector:
 
     def _restart(self) -> None:
         self.builders = list(map(TrajectoryBuilder, self._scorers))
+        self._serving: Iterator[list[Batch]] = iter(())
         #: What was sent last, for each policy.
         self.actions: list[Arrays] = []
 

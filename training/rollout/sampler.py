@@ -67,6 +67,10 @@ class Sampler:
             )
         return finished
 
+    def send(self) -> None:
+        """Starts the next step now, where the next call of `step` would."""
+        self._collector.send()
+
     def cut(self, policy: int) -> list[Trajectory]:
         return self._collector.builders[policy].cut()
 

@@ -73,7 +73,7 @@ class LocalRunner:
     """What the runner in the trainer's own process shares with it."""
 
     pool: Pool
-    hooks: Hooks = field(default_factory=lambda: Hooks(lambda _: None, lambda: None))
+    hooks: Hooks = field(default_factory=Hooks)
 
 
 class _Forwarding(logging.Handler):

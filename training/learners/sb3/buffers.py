@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,6 +32,7 @@ class RolloutBuffer:
         self._memories, self._device, self._rng = steps.get("memories"), device, rng
         self._starts = np.zeros(len(values), bool)
         self._starts[np.cumsum(lengths) - lengths] = True
+        self.after_minibatch: Callable[[], None] = lambda: None
 
     def get(self, batch_size: int | None = None) -> Iterator[Any]:
         """Gives equal minibatches of about that size, so that no tiny one is left over."""
@@ -40,6 +41,7 @@ class RolloutBuffer:
         if self._memories is None:
             for rows in np.array_split(self._rng.permutation(size), parts):
                 yield RolloutBufferSamples(*self._tensors(rows))
+                self.after_minibatch()
         else:
             for rows in np.array_split(np.roll(np.arange(size), self._rng.integers(size)), parts):
                 yield self._sequences(rows, self._memories)

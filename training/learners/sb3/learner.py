@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -34,6 +35,9 @@ from gdrl.training.rollout.scorer import Scores
 from gdrl.training.rollout.self_play import Opponent
 from gdrl.training.run.checkpoints import Checkpoint, policy_ids
 from gdrl.training.run.replay import Part
+
+#: At most this share of a rollout is played during the update before it.
+OVERLAP = 0.5
 
 log = logging.getLogger("gdrl")
 
@@ -72,13 +76,27 @@ class Sb3Learner(Learner):
     def iterate(self, hooks: Hooks) -> None:
         sampler, due = self._sampler, list[int]()
         while not due:
-            self.step += sampler.step()
-            hooks.stepped(self.step)
+            self._step(hooks)
             collected = enumerate(sampler.uncut_steps())
             due = [at for at, own in collected if self._trainers[at].is_due(self.step, own)]
         hooks.before_update()
-        for index in due:
-            self._trainers[index].learn(sampler.cut(index), self.step)
+        rollouts, step = [(self._trainers[at], sampler.cut(at)) for at in due], self.step
+        for trainer, trajectories in rollouts:
+            last = min(step + OVERLAP * trainer.steps_per_update(), self._setup.config.timesteps)
+            trainer.after_minibatch = functools.partial(self._overlap, hooks, last)
+            trainer.learn(trajectories, step)
+
+    def _step(self, hooks: Hooks) -> None:
+        self.step += self._sampler.step()
+        hooks.stepped(self.step)
+
+    def _overlap(self, hooks: Hooks, last_step: float) -> None:
+        """Starts a step of the next rollout, so that games simulate during the next minibatch."""
+        if self.step < last_step:
+            hooks.before_steps()
+            self._step(hooks)
+            self._sampler.send()
+            hooks.before_update()
 
     def close(self) -> None:
         for trainer in self._trainers if self.step >= self._setup.config.timesteps else ():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import warnings
 from typing import Any
@@ -22,6 +23,7 @@ from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.interface import ACTIVATIONS, FORBIDDEN
+from gdrl.training.learners.sb3.optimizer import Adam
 from gdrl.training.learners.sb3.q_lambda import QLambda, QLambdaPolicy
 from gdrl.training.learners.vision import RowEncoder
 from gdrl.training.rollout.observations import ObservationLayout
@@ -30,6 +32,8 @@ from gdrl.wrappers._spaces import ActionLayout
 
 #: An `invsqrt_` learning rate has halved after three times this many steps.
 INVSQRT_STEPS = 30_000
+#: Over this last share of a run it also falls in a straight line, down to the lowest share.
+COOLDOWN, LOWEST_SHARE = 0.3, 0.05
 
 
 class MaskedPolicy(HybridPolicy):
@@ -98,6 +102,7 @@ def build(config: Config, policy: PolicySpec, device: str) -> Any:
     network["features_extractor_class"] = Extractor
     network["features_extractor_kwargs"] = {"layout": ObservationLayout.of(policy)}
     if config.algorithm != "a2c":
+        network["optimizer_class"] = Adam
         # SB3's own eps for its on-policy algorithms is lost once any option is given.
         network["optimizer_kwargs"] = {"fused": True, "eps": 1e-5 if on_policy else 1e-8}
     algorithm, kind = CLASSES[config.algorithm]
@@ -117,5 +122,10 @@ def _schedule(value: Any, timesteps: int) -> Any:
     if kind == "lin":
         return LinearSchedule(float(start), 0.0, 1.0)
     if kind == "invsqrt":
-        return lambda left: float(start) / math.sqrt(1 + (1 - left) * timesteps / INVSQRT_STEPS)
+        return functools.partial(_inverse_square_root, float(start), timesteps)
     return value
+
+
+def _inverse_square_root(start: float, timesteps: int, left: float) -> float:
+    cooled = min(max(left / COOLDOWN, LOWEST_SHARE), 1.0)
+    return cooled * start / math.sqrt(1 + (1 - left) * timesteps / INVSQRT_STEPS)

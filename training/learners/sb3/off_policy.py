@@ -37,8 +37,11 @@ class OffPolicyTrainer(PolicyTrainer):
         record = {"observations": rows, "actions": actions}
         return ActionInfo(self.preprocessor.actions.split(actions, len(rows)), record)
 
+    def steps_per_update(self) -> int:
+        return int(self.settings["train_freq"] * self.agents)
+
     def is_due(self, step: int, collected: int) -> bool:
-        return bool(collected >= self.settings["train_freq"] * self.agents)
+        return collected >= self.steps_per_update()
 
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
         model, before = self.model, self.model.num_timesteps
@@ -49,8 +52,7 @@ class OffPolicyTrainer(PolicyTrainer):
             if step // model.target_update_interval > before // model.target_update_interval:
                 polyak_update(model.q_net.parameters(), model.q_net_target.parameters(), model.tau)
         # Agents that have joined since the start bring more steps, and so more updates.
-        usual = self.settings["train_freq"] * self.agents
-        updates = round(model.gradient_steps * (step - before) / usual)
+        updates = round(model.gradient_steps * (step - before) / self.steps_per_update())
         updates = updates if model.gradient_steps >= 0 else step - before
         if step > model.learning_starts and updates:
             model.train(gradient_steps=updates, batch_size=model.batch_size)

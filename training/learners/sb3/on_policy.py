@@ -65,14 +65,21 @@ class OnPolicyTrainer(PolicyTrainer):
             record |= {"memories": memories, "next_memories": updated}
         return ActionInfo(self.preprocessor.actions.split(actions, len(actions)), record)
 
+    def steps_per_update(self) -> int:
+        return int(self.settings["n_steps"] * self.agents)
+
     def is_due(self, step: int, collected: int) -> bool:
         """After each rollout of the run. A policy with few steps in it waits for a minibatch."""
-        rollout = self.settings["n_steps"] * self.agents
+        rollout = self.steps_per_update()
         minibatch = min(self.settings.get("batch_size", 2), rollout)
         return bool(step - self.model.num_timesteps >= rollout and collected >= minibatch)
 
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
-        self.model.rollout_buffer = self.rollout(trajectories)
+        buffer = self.model.rollout_buffer = self.rollout(trajectories)
+        # PPO's ratio is to the log probability that was recorded with each action, so weights may
+        # change during a rollout. The features of a CNN or an LSTM would not fit the later critic.
+        if self._blank is None and not self.preprocessor.layout.pixels:
+            buffer.after_minibatch = self.after_minibatch
         self.set_step(step)
         self.model.train()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +33,8 @@ class PolicyTrainer(ABC):
     agents: int = 1
     #: False for a past self, which neither explores as a beginner nor moves its normaliser.
     learning: bool = True
+    #: A trainer that can act in the middle of an update calls this between its gradient steps.
+    after_minibatch: Callable[[], None] = lambda: None
 
     def __post_init__(self) -> None:
         self.model = build(self.config, self.policy, self.device)
@@ -42,6 +44,9 @@ class PolicyTrainer(ABC):
 
     @abstractmethod
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo: ...
+
+    @abstractmethod
+    def steps_per_update(self) -> int: ...
 
     @abstractmethod
     def is_due(self, step: int, collected: int) -> bool:

@@ -8,7 +8,8 @@ divided into bins. The policy is a running average of the learning network.
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,13 +52,17 @@ class QNetwork(nn.Module):
         # These add the state's value to the chosen advantages, and take each column's mean away.
         shares = [1.0, *(-1 / size for size in sizes for _ in range(size))]
         self.shares = nn.Buffer(torch.tensor(shares), persistent=False)
-        self.starts = nn.Buffer(torch.tensor([1, *sizes[:-1]]).cumsum(0), persistent=False)
+        bounds = list(itertools.accumulate(sizes, initial=1))
+        self.starts = nn.Buffer(torch.tensor(bounds[:-1]), persistent=False)
+        self._spans = list(itertools.pairwise(bounds))
 
     def forward(self, rows: Tensor) -> Any:
         return self.output(self.hidden(self.extractor(rows)))
 
-    def best(self, outputs: Tensor) -> Tensor:
-        return torch.stack([one.argmax(1) for one in outputs[:, 1:].split(self.sizes, 1)], 1)
+    def best(self, outputs: Tensor) -> np.ndarray:
+        """The choice with the highest advantage in each column."""
+        values = outputs.numpy(force=True)
+        return np.array([values[:, start:end].argmax(1) for start, end in self._spans]).T
 
     def value_of(self, outputs: Tensor, choices: Tensor) -> Tensor:
         return outputs.gather(1, choices + self.starts).sum(1) + outputs @ self.shares
@@ -89,7 +94,7 @@ class QLambdaPolicy(BasePolicy):
             {"params": [one for one in weights if one.ndim > 1]},
             {"params": [one for one in weights if one.ndim == 1], "weight_decay": 0.0},
         ]
-        self.optimizer = torch.optim.AdamW(groups, lr_schedule(1), **self.optimizer_kwargs)
+        self.optimizer = self.optimizer_class(groups, lr=lr_schedule(1), **self.optimizer_kwargs)
 
     def flat_actions(self, choices: np.ndarray) -> np.ndarray:
         """From the network's choices, in its order of columns."""
@@ -99,7 +104,7 @@ class QLambdaPolicy(BasePolicy):
 
     def _predict(self, observation: Any, deterministic: bool = False) -> Tensor:
         best = self.averaged.best(self.averaged(observation))
-        return torch.from_numpy(self.flat_actions(best.numpy(force=True)))
+        return torch.from_numpy(self.flat_actions(best))
 
 
 class QLambda(OffPolicyAlgorithm):
@@ -108,12 +113,14 @@ class QLambda(OffPolicyAlgorithm):
 
     def __init__(self, *given: Any, lambda_: float, weight_decay: float, **settings: Any) -> None:
         optimizer = settings["policy_kwargs"]["optimizer_kwargs"]
-        optimizer |= {"weight_decay": weight_decay, "betas": (0.9, 0.99)}
+        optimizer |= {"weight_decay": weight_decay, "decoupled_weight_decay": True}
+        optimizer["betas"] = 0.9, 0.99
         settings["sde_support"] = False
         super().__init__(*given, **settings)
         self.lambda_ = lambda_
         #: Rewards are multiplied by this.
         self.reward_scale = 1.0
+        self.after_minibatch: Callable[[], None] = lambda: None
         self._setup_model()
 
     def train(self, gradient_steps: int, batch_size: int) -> None:
@@ -129,6 +136,7 @@ class QLambda(OffPolicyAlgorithm):
                 loss.backward()
                 policy.optimizer.step()
                 losses.append(loss.detach())
+                self.after_minibatch()
             self._n_updates += count
             # The first weights are arbitrary, so the average forgets them at once.
             share = max(1 - (1 - self.tau) ** count, min(1, 4 * count / self._n_updates))
@@ -146,7 +154,8 @@ class QLambda(OffPolicyAlgorithm):
             for name in ("observations", "actions", "next_observations")
         )
         outputs = torch.cat([network(part) for part in after.split(batch_size)])
-        next_values = network.value_of(outputs, network.best(outputs)).numpy(force=True)
+        best = torch.from_numpy(network.best(outputs)).to(self.device)
+        next_values = network.value_of(outputs, best).numpy(force=True)
         next_values[steps["terminated"]] = 0
         rewards, next_values, goes_on, explored = (
             column.reshape(SLICE_STEPS, slices)

@@ -34,7 +34,7 @@ class QLambdaTrainer(OffPolicyTrainer):
         policy, rows = self.model.policy, self.preprocessor.layout.flatten(decisions.obs)
         inputs = self.preprocessor.normalize(rows, update=self.learning)
         outputs = policy.averaged.forward(torch.from_numpy(inputs).to(self.model.device))
-        best = policy.averaged.best(outputs).numpy(force=True)
+        best = policy.averaged.best(outputs)
         choices = best.copy()
         if self.learning:
             self._hold_random_choices(choices, episodes)
@@ -46,6 +46,7 @@ class QLambdaTrainer(OffPolicyTrainer):
         if self.config.normalize:
             self._rewards.update(trajectories)
             self.model.reward_scale = 1 / self._rewards.typical_return()
+        self.model.after_minibatch = self.after_minibatch
         super().learn(trajectories, step)
         self.model.logger.record("rollout/exploration_rate", self._exploration_rate())
 
