@@ -118,6 +118,7 @@ class Fleet:
             demonstrate=options.demonstrate,
             fixed_agents=options.fixed_agents,
             heartbeat_msec=math.ceil(min(options.timeout / 4, 5) * 1000),
+            reaction_delays=options.reaction_delays if any(options.reaction_delays) else (),
         )
         if not launched:
             scene = options.scene and scenes.resource_path(options.scene, None)
@@ -142,6 +143,7 @@ class Fleet:
             try:
                 if game.try_connect(POLL_SECONDS):
                     self._check_addon(bool(self._options.scene or self._options.args))
+                    self._check_reaction_delays()
                     return
             except GameExitedError:
                 game.disconnect()
@@ -168,6 +170,7 @@ class Fleet:
             self._use_display(game.render_mode)
         self._start_with_what_it_needs()
         self._check_addon(self._game.scene_for_addon is not None)
+        self._check_reaction_delays()
         if self._options.renders and not self.instances[0].protocol.renders:
             raise LaunchError(
                 "This game cannot render.\nFor a Godot game, run `gdrl addon install PROJECT`. "
@@ -209,6 +212,14 @@ class Fleet:
             raise LaunchError(
                 "This game's addon is too old for gdrl to choose how it starts.\n"
                 "Run `gdrl addon install PROJECT`, and export it again if it is a build."
+            )
+
+    def _check_reaction_delays(self) -> None:
+        protocol = self.instances[0].protocol
+        if any(self._options.reaction_delays) and not protocol.takes_reaction_delays:
+            raise LaunchError(
+                "This game cannot delay its actions, so leave out the reaction delay.\n"
+                "A Godot game can, after `gdrl addon install PROJECT` and a new export."
             )
 
     def _use_display(self, render_mode: RenderMode) -> None:

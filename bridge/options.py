@@ -21,6 +21,7 @@ LOOPBACK = "127.0.0.1"
 EDITOR_PORT = 11008
 MAX_RESTARTS = 5
 MAX_INSTANCES = 256
+MAX_DELAY = 10_000
 MAX_SEED = 2**63 - 1
 
 
@@ -57,6 +58,8 @@ class PoolOptions:
     fixed_agents: bool = False
     #: The caller will ask for pictures of the game, so it needs a display.
     renders: bool = False
+    #: Ticks from a decision to its action, by team. The last holds for all later teams.
+    reaction_delays: Sequence[int] = ()
 
     def __post_init__(self) -> None:
         check_whole("instances", self.instances, 1, MAX_INSTANCES)

@@ -13,7 +13,17 @@ import typer
 
 from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.process.godot import cache_folder
-from gdrl.cli import old_flags, policies, projects, recording, running, streams, terminal, verdicts
+from gdrl.cli import (
+    evaluating,
+    exporting,
+    old_flags,
+    projects,
+    recording,
+    running,
+    streams,
+    terminal,
+    verdicts,
+)
 from gdrl.training.interrupts import Interrupts
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -21,8 +31,8 @@ addon = typer.Typer(no_args_is_help=True, help="The Godot addon.")
 godot = typer.Typer(no_args_is_help=True, help="The Godot that gdrl uses.")
 
 app.command()(running.train)
-app.command("eval")(policies.evaluate)
-app.command()(policies.export)
+app.command("eval")(evaluating.evaluate)
+app.command()(exporting.export)
 app.command()(verdicts.check)
 app.command()(running.bench)
 app.command()(recording.record)

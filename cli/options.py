@@ -61,6 +61,7 @@ _KEYS = {
     "instances": "env.instances",
     "port": "env.port",
     "ray_address": "ray_address",
+    "reaction_delay": "env.reaction_delay",
     "scene": "env.scene",
     "seed": "seed",
     "timesteps": "timesteps",

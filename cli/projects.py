@@ -47,8 +47,8 @@ def _show_corrections(offers: dict[str, str]) -> None:
         section, key = name.split("/")
         terminal.say(f"This project keeps its earlier behaviour. With {key}: {change}", "yellow")
         terminal.say(
-            "  That changes what a trained policy sees, so train again afterwards. To opt in, put\n"
-            f"  {key}=true under [{section}] in project.godot. With false, this note goes away."
+            f"  To opt in, put {key}=true under [{section}] in project.godot.\n"
+            "  With false, this note goes away."
         )
 
 

@@ -26,6 +26,9 @@ def train(
     instances: options.Instances = None,
     arenas: options.Arenas = None,
     seed: options.Seed = None,
+    reaction_delay: Annotated[
+        str | None, Option(metavar="TICKS", help="Learns to play with each action this late.")
+    ] = None,
     param: options.Params = None,
     sets: options.Sets = None,
     host: options.Host = None,
@@ -56,6 +59,7 @@ def train(
         seed=seed,
         ray_address=ray_address,
         demos=demos,
+        reaction_delay=reaction_delay,
         **game,
         **counts,
         **address,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -68,6 +69,8 @@ def evaluate(
     sample: bool = False,
     random: Iterable[str] = (),
     random_team: int | None = None,
+    opponent: StrPath | None = None,
+    randomness: float = 0.0,
     levels: str | Iterable[int] | None = None,
     max_steps: int = 20_000,
     watch: bool = False,
@@ -86,21 +89,30 @@ def evaluate(
         sample: Draws actions as in training, instead of taking the best.
         random: The names of policies to play at random.
         random_team: A team to play at random. The others are scored.
+        opponent: A run, a checkpoint or an .onnx file that plays all teams but 0.
+        randomness: The share of the policy's decisions that are random, from 0 to 1.
         levels: Scores each level of "train", "test", a range such as "0-19", or a list.
         max_steps: Gives up on a longer episode.
         watch: Shows the game, in real time.
         video: Also films `video_seconds` of the game, to an .mp4 or a .gif.
-        settings: As for `train`, such as `seed`, `params` or `example`.
+        settings: As for `train`, such as `seed`, `params`, `reaction_delay` or `example`.
     """
     from gdrl.bridge.options import check_whole
     from gdrl.training.evaluation.evaluate import Evaluation
     from gdrl.training.evaluation.players import PlayOptions
+    from gdrl.training.export.runs import policies_of
 
     check_whole("episodes", episodes, 1, 10**7)
     check_whole("max_steps", max_steps, 1, 2**63)
+    if not isinstance(randomness, numbers.Real) or not 0 <= randomness <= 1:
+        raise ConfigError(f"randomness must be a number from 0 to 1, not {randomness!r}.")
+    if opponent and random_team is not None:
+        raise ConfigError("--opponent and --random-team each choose the other side.\nKeep one.")
     at_random = frozenset([random] if isinstance(random, str) else random)
     flags = [*_flags, *_keywords("evaluate()", env_path, settings)]
-    evaluation = Evaluation(_path(source), flags, PlayOptions(sample, at_random, random_team))
+    opponents = policies_of(_path(opponent)) if opponent else ()
+    options = PlayOptions(sample, at_random, random_team, randomness, opponents)
+    evaluation = Evaluation(_path(source), flags, options)
     named = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else levels
     chosen = None if named is None else evaluation.levels_in(named, episodes)
     if video:

@@ -35,6 +35,7 @@ from gdrl.training.run.checkpoints import Checkpoint, policy_ids
 from gdrl.training.run.files import DiskError
 from gdrl.training.run.folder import RunFolder
 from gdrl.training.run.metrics import EpisodeAverages, Metrics
+from gdrl.training.run.milestones import Milestones
 
 #: Algorithms that update every few steps get one line of metrics for this many.
 STEPS_PER_LINE = 2048
@@ -112,6 +113,7 @@ class TrainingLoop:
         lesson = past.lesson if past else 0
         self._curriculum = Curriculum(self._config, self._pool, self._episodes, lesson)
         self._best, self._score = BestCheckpoint(self._run), past.score if past else None
+        self._milestones = Milestones(self._run)
         #: The learner as it has played since the last line of metrics.
         self._playing = copy.deepcopy(self._learner.state())
         if self._config.levels and self._config.env.waits_for_play:
@@ -212,7 +214,9 @@ class TrainingLoop:
     def _judge(self, line: dict[str, float]) -> None:
         """The line's score was earned by the weights from before the last update."""
         lesson, self._score = self._curriculum.lesson, line.get("elo", line.get("episode_return"))
-        self._best.offer(self._checkpoint(self._playing))
+        scored = self._checkpoint(self._playing)
+        self._best.offer(scored)
+        self._milestones.offer(scored)
         self._playing = copy.deepcopy(self._learner.state())
         self._curriculum.follow(line)
         if self._curriculum.lesson != lesson:
@@ -263,6 +267,7 @@ class TrainingLoop:
                 self._saved_step = learner.step
         finally:
             self._best.save()  # Also when the newest weights have diverged.
+        self._milestones.save()
         if size := self._replay_size(self._config):
             steps = replay.steps_in_a_part(self._layouts[0])
             replay.append(self._run, learner.unsaved_replay(steps), size)

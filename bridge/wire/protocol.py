@@ -43,6 +43,8 @@ class Welcome:
     #: For a game that gdrl did not launch: how it should have been started.
     scene: str | None = None
     args: Sequence[str] = ()
+    #: Ticks from a decision to its action, by team. The last holds for all later teams.
+    reaction_delays: Sequence[int] = ()
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,7 @@ class Protocol:
         self.new_params: Mapping[str, Any] | None = None
         #: Whether the game said that it can start in another scene.
         self.takes_scene = False
+        self.takes_reaction_delays = False
         #: Whether it said that it can send a picture of itself.
         self.renders = False
         #: Counts the game's signs of life during long steps.
@@ -313,6 +316,7 @@ class Protocol:
         if not all(map(self.roster.of_policy, range(len(policies)))):
             raise ValueError("each policy needs an agent")
         self.takes_scene = message.get("takes_scene") is True
+        self.takes_reaction_delays = message.get("takes_reaction_delays") is True
         self.renders = message.get("renders") is True
         identity = self.hello.game, self.hello.engine, self.hello.capabilities
         return GameSpec(*identity, tick_rate, repeat, self._autoreset, policies)

@@ -20,6 +20,7 @@ _PLUGIN = "editor_plugins/enabled", "res://addons/gdrl/plugin.cfg"
 RESET_THEMSELVES = "gdrl/controllers_reset_themselves"
 TREE_ORDER = "gdrl/decide_in_tree_order"
 _CORRECTED_RAYS = "gdrl/corrected_rays"
+_ENDLESS_PLAY = "gdrl/time_limit_only_in_training"
 
 log = logging.getLogger("gdrl")
 
@@ -39,10 +40,11 @@ def install(path: Path) -> Path:
     project = project_folder(path)
     text = original = _settings_of(project)
     target = project / "addons" / "gdrl"
-    # Any other project may have policies that learned on the earlier readings.
+    # Any other project may rely on the earlier behaviour.
     is_new = not (target.exists() or project_settings.lists(text, *_PLUGIN) or _is_migrated(text))
-    if is_new and not project_settings.has(text, _CORRECTED_RAYS):
-        text = project_settings.with_setting(text, _CORRECTED_RAYS, "true")
+    for name in (_CORRECTED_RAYS, _ENDLESS_PLAY) if is_new else ():
+        if not project_settings.has(text, name):
+            text = project_settings.with_setting(text, name, "true")
     if not project_settings.lists(text, *_PLUGIN):
         text = project_settings.with_listed(text, *_PLUGIN)
     if text != original:
@@ -60,6 +62,9 @@ def corrections_on_offer(project: Path) -> dict[str, str]:
         offers = {TREE_ORDER: "Agents decide at Sync's place in the tree, as in Godot RL Agents."}
     else:
         offers = {_CORRECTED_RAYS: "Rays pass through their own body, and follow their scale."}
+    again = "That changes what a trained policy sees, so train again afterwards."
+    offers = {name: f"{what} {again}" for name, what in offers.items()}
+    offers[_ENDLESS_PLAY] = "reset_after does not end the play of a person or a shipped policy."
     return {name: what for name, what in offers.items() if not project_settings.has(text, name)}
 
 

@@ -124,6 +124,7 @@ def _preset(existing: str) -> str:
 name="{_PRESET}"
 platform="{target}"
 runnable=false
+custom_features="gdrl_training"
 export_filter="all_resources"
 include_filter="{",".join(filters)}"
 exclude_filter=""

@@ -12,6 +12,7 @@ from pydantic import BeforeValidator, Field, JsonValue, ValidationInfo, field_va
 from gdrl.bridge.options import (
     EDITOR_PORT,
     LOOPBACK,
+    MAX_DELAY,
     MAX_INSTANCES,
     MAX_RESTARTS,
     MAX_SEED,
@@ -39,6 +40,7 @@ class EnvConfig(Section):
     args: Annotated[list[str], _LIST] = Field(default_factory=list)
     instances: Annotated[Count, Field(le=MAX_INSTANCES)] | None = None
     action_repeat: Annotated[Count, Field(lt=2**31)] | None = None
+    reaction_delay: Annotated[Whole, Field(ge=0, le=MAX_DELAY)] | None = None
     params: Annotated[dict[str, JsonValue], _MAP] = Field(default_factory=dict)
     timeout: Positive = 60.0
     max_restarts: Annotated[Whole, Field(ge=0, lt=2**31)] = MAX_RESTARTS
@@ -130,7 +132,8 @@ class Config(Section):
         return functools.reduce(operator.or_, [levels, *taught, self.env.params], {})
 
     def pool_options(self, **more: Any) -> PoolOptions:
-        own = self.env.model_dump(exclude={"path", "example"})
+        own = self.env.model_dump(exclude={"path", "example", "reaction_delay"})
+        own["reaction_delays"] = [self.env.reaction_delay or 0]
         own |= {"instances": self.env.instances or 1, "params": self.params(), "seed": self.seed}
         if self.env.example and not self.env.scene:
             own["scene"] = catalog.example(self.env.example).scene

@@ -17,6 +17,7 @@ from gdrl.training.config.schema import Config
 from gdrl.training.config.sources import combine, from_flag
 from gdrl.training.evaluation import levels, video
 from gdrl.training.evaluation.episodes import QuotaScorer, stats_in
+from gdrl.training.evaluation.matches import MatchQuotaScorer
 from gdrl.training.evaluation.players import File, Lineup, PlayOptions
 from gdrl.training.export.runs import policies_of
 from gdrl.training.rollout.collector import endless
@@ -46,6 +47,7 @@ def setup(source: Path, flags: Sequence[Source]) -> tuple[Sequence[File], Config
     files, run = policies_of(source), RunFolder.around(source)
     # One instance, so that a score does not depend on the machine.
     own = {"env.instances": 1, "env.action_repeat": files[0].action_repeat, "seed": DEFAULT_SEED}
+    own["env.reaction_delay"] = files[0].reaction_delay
     sources = [stored_config.read(run)] if run else []
     sources += [from_flag("", key, value) for key, value in own.items()]
     return files, combine([*sources, *flags])
@@ -55,6 +57,16 @@ class Evaluation:
     def __init__(self, source: Path, flags: Sequence[Source], options: PlayOptions) -> None:
         self._policies, self._config = setup(source, flags)
         self._options = options
+        #: What an opponent changes in the pool's options.
+        self._sides: dict[str, Any] = {}
+        for opponent in options.opponents[:1]:
+            if opponent.action_repeat not in (None, repeat := self._config.env.action_repeat):
+                raise ConfigError(
+                    f"The opponent learned with an action repeat of {opponent.action_repeat}, and "
+                    f"this game is played with {repeat}.\nBoth sides need the same."
+                )
+            delays = [self._config.env.reaction_delay or 0, opponent.reaction_delay]
+            self._sides = {"reaction_delays": delays}
 
     def levels_in(self, named: Any, most: int) -> Sequence[int]:
         """The first `most` of the run's train or test levels, or all those that are listed."""
@@ -74,7 +86,8 @@ class Evaluation:
         def on_step() -> None:
             on_progress(len(scores), len(chosen), next(steps))
 
-        with Pool(config.env.target(), config.single_arena_options(watch=watch)) as pool:
+        options = config.single_arena_options(watch=watch, **self._sides)
+        with Pool(config.env.target(), options) as pool:
             try:
                 scores.extend(
                     levels.play(self._lineup(pool), chosen, config.seed, max_steps, on_step)
@@ -87,9 +100,11 @@ class Evaluation:
         self, episodes: int, max_steps: int, watch: bool, on_progress: OnProgress
     ) -> dict[str, Any]:
         """Scores that many episodes of each policy. Several have their results under "policies"."""
-        with Pool(self._config.env.target(), self._config.pool_options(watch=watch)) as pool:
+        options = self._config.pool_options(watch=watch, **self._sides)
+        kind = MatchQuotaScorer if self._options.opponents else QuotaScorer
+        with Pool(self._config.env.target(), options) as pool:
             lineup, names = self._lineup(pool), [policy.name for policy in pool.spec.policies]
-            scorers = [QuotaScorer(lineup.scored(index), episodes) for index in range(len(names))]
+            scorers = [kind(lineup.scored(index), episodes) for index in range(len(names))]
             try:
                 _play(lineup, scorers, episodes, max_steps, on_progress)
             except KeyboardInterrupt:
@@ -100,7 +115,7 @@ class Evaluation:
         video.check_name(output)
         log.info("Filming %g seconds of play", seconds)
         env = self._config.env
-        options = self._config.pool_options(instances=1, grace=60, max_restarts=0)
+        options = self._config.pool_options(instances=1, grace=60, max_restarts=0, **self._sides)
         with video.filming(env.target(), output) as game, Pool(game, options) as pool:
             steps = math.ceil(
                 seconds * pool.spec.tick_rate / (pool.spec.action_repeat or USUAL_REPEAT)
@@ -120,8 +135,9 @@ def _play(
     on_progress: OnProgress,
 ) -> None:
     known = waited = 0
+    counted = [scorer for at, scorer in enumerate(scorers) if lineup.scored(at)]
     for step, _ in enumerate(lineup.collector(scorers).play()):
-        done = [scorer.count for scorer in scorers]
+        done = [scorer.count for scorer in counted]
         on_progress(min(done), episodes, step)
         if min(done) >= episodes:
             return

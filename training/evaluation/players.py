@@ -18,6 +18,7 @@ from gdrl.training.rollout.players import (
     ActionInfo,
     Episode,
     Player,
+    random_actions,
     random_player,
     recall,
     remember,
@@ -33,6 +34,10 @@ class PlayOptions:
     sample: bool = False
     random_policies: frozenset[str] = frozenset()
     random_team: int | None = None
+    #: The share of decisions that are random.
+    randomness: float = 0.0
+    #: If there are any, they play all teams but 0.
+    opponents: Sequence[File] = ()
 
 
 @dataclass(eq=False)
@@ -48,8 +53,25 @@ class OnnxPlayer:
         return ActionInfo(actions)
 
 
+@dataclass(eq=False)
+class EpsilonGreedyPlayer:
+    """Replaces a share of another player's decisions with random ones, as the addon does."""
+
+    player: Player
+    policy: PolicySpec
+    randomness: float
+    rng: np.random.Generator
+
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
+        actions = self.player.act(decisions, episodes).actions
+        is_random = self.rng.random(len(decisions)) < self.randomness
+        for key, drawn in random_actions(self.policy, decisions, self.rng).items():
+            actions[key][is_random] = drawn[is_random]
+        return ActionInfo(actions)
+
+
 class Lineup:
-    """The players of a pool's policies. A team that plays at random is not scored."""
+    """The players of a pool's policies. Opponents and a random team are not scored."""
 
     def __init__(self, pool: Pool, files: Sequence[File], options: PlayOptions, seed: int) -> None:
         self._pool, self._options = pool, options
@@ -57,33 +79,62 @@ class Lineup:
         names = [policy.name for policy in policies]
         for name in options.random_policies.difference(names):
             raise ConfigError(f'The game has no policy "{name}".\nChoose from: {", ".join(names)}.')
-        teams = {pool.member(agent).team for agent in pool.all_agents()}
-        each_is_scored = all(map(self.scored, range(len(policies))))
-        if options.random_team not in {None, *teams} or not each_is_scored:
-            raise ConfigError(
-                "--random-team must name a team of the game, and leave each policy some agents."
-                f"\nIts teams are: {', '.join(map(str, sorted(teams)))}."
-            )
-        self._random = [random_player(policy, rng) for policy in policies]
-        self.players = [
-            at_random
-            if policy.name in options.random_policies
-            else OnnxPlayer(self._file_for(policy, files), rng if options.sample else None)
-            for policy, at_random in zip(policies, self._random, strict=True)
-        ]
+        self._rng, self._random = rng, [random_player(policy, rng) for policy in policies]
+        self._check_teams()
+        self._substitutes: dict[int, Player] = {}
+        self.players = [self._player(at, files) for at in range(len(policies))]
 
     def collector(self, scorers: Sequence[Scorer] = ()) -> Collector:
-        substitute = None if self._options.random_team is None else self._substitute
+        has_rivals = self._options.opponents or self._options.random_team is not None
+        substitute = self._substitute if has_rivals else None
         return Collector(self._pool, self.players, scorers, substitute)
 
     def scored(self, policy: int) -> list[int]:
-        return [agent for agent in self._pool.agents(policy) if not self._is_random(agent)]
+        return [agent for agent in self._pool.agents(policy) if not self._is_rival(agent)]
 
-    def _is_random(self, agent: int) -> bool:
-        return self._pool.member(agent).team == self._options.random_team
+    def _check_teams(self) -> None:
+        pool, options = self._pool, self._options
+        teams = {pool.member(agent).team for agent in pool.all_agents()}
+        listed = f"Its teams are: {', '.join(map(str, sorted(teams)))}."
+        each_is_scored = all(map(self.scored, range(len(pool.spec.policies))))
+        if options.opponents:
+            if not teams > {0}:
+                raise ConfigError(
+                    f"--opponent needs a game with team 0 and another team. {listed}\n"
+                    "Set `team` on its controllers, or score each policy by itself."
+                )
+        elif options.random_team not in {None, *teams} or not each_is_scored:
+            raise ConfigError(
+                "--random-team must name a team of the game, and leave each policy some agents."
+                f"\n{listed}"
+            )
+
+    def _player(self, at: int, files: Sequence[File]) -> Player:
+        policy, options = self._pool.spec.policies[at], self._options
+        if policy.name in options.random_policies or not self.scored(at):
+            return self._random[at]
+        player = self._onnx_player(policy, files)
+        if options.randomness:
+            return EpsilonGreedyPlayer(player, policy, options.randomness, self._rng)
+        return player
+
+    def _onnx_player(self, policy: PolicySpec, files: Sequence[File]) -> Player:
+        rng = self._rng if self._options.sample else None
+        return OnnxPlayer(self._file_for(policy, files), rng)
+
+    def _is_rival(self, agent: int) -> bool:
+        team = self._pool.member(agent).team
+        return team != 0 if self._options.opponents else team == self._options.random_team
 
     def _substitute(self, policy: int, agent: int) -> Player | None:
-        return self._random[policy] if self._is_random(agent) else None
+        if not self._is_rival(agent):
+            return None
+        if policy not in self._substitutes:
+            spec, opponents = self._pool.spec.policies[policy], self._options.opponents
+            self._substitutes[policy] = (
+                self._onnx_player(spec, opponents) if opponents else self._random[policy]
+            )
+        return self._substitutes[policy]
 
     def _file_for(self, policy: PolicySpec, files: Sequence[File]) -> Playable:
         if len(files) == len(self._pool.spec.policies) == 1:

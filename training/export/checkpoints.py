@@ -58,7 +58,8 @@ def _trained(
 
     by_key = normalizers_by_key(normalizer, layout.number_keys) if normalizer else {}
     facts = config.env.action_repeat, config.algorithm, checkpoint.step
-    return TrainedPolicy(spec, network, write_features, predict, by_key, *facts)
+    delay = config.env.reaction_delay or 0
+    return TrainedPolicy(spec, network, write_features, predict, by_key, *facts, delay)
 
 
 def _picture(graph: GraphBuilder, value: str, encoder: Any) -> str:

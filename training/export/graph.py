@@ -41,6 +41,7 @@ class TrainedPolicy:
     action_repeat: int | None
     algorithm: str
     step: int
+    reaction_delay: int = 0
 
 
 def to_onnx(trained: TrainedPolicy) -> bytes:
@@ -64,6 +65,7 @@ def to_onnx(trained: TrainedPolicy) -> bytes:
         "action_repeat": trained.action_repeat or 0,
         "algorithm": trained.algorithm,
         "step": trained.step,
+        **({"reaction_delay": trained.reaction_delay} if trained.reaction_delay else {}),
     }
     as_json = {name: json.dumps(value, allow_nan=False) for name, value in metadata.items()}
     return graph.finish({name: str(value) for name, value in facts.items()} | as_json)

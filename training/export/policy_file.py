@@ -108,6 +108,7 @@ class PolicyFile:
             int(metadata["action_repeat"]) or None,
             int(metadata["step"]),
         )
+        self.reaction_delay = int(metadata.get("reaction_delay", 0))
         self._observations = json.loads(metadata["observations"])
         self._actions = json.loads(metadata["actions"])
         self._memory = json.loads(metadata.get("memory", "{}"))

@@ -44,6 +44,7 @@ class Collector:
         self.pool, self._players, self._substitute = pool, players, substitute
         self._scorers: Sequence[Scorer | None] = scorers or [None] * len(players)
         self._groups = pool.groups(groups)
+        self._serving: Iterator[list[Batch]]
         self._restart()
 
     def play(
@@ -92,7 +93,7 @@ class Collector:
 
     def _restart(self) -> None:
         self.builders = list(map(TrajectoryBuilder, self._scorers))
-        self._serving: Iterator[list[Batch]] = iter(())
+        self._serving = iter(())
         #: What was sent last, for each policy.
         self.actions: list[Arrays] = []
 

@@ -82,5 +82,9 @@ class MatchScorer(Scorer):
         super().ended(episode, reason, last_reward)
         opponent = self._opponent_of.pop(episode.agent)
         if reason != Reason.LOST:
-            result = 0.5 if last_reward == 0 else float(last_reward > 0)
-            self.scores[f"{_RESULTS}{opponent}"].append(result)
+            self.scores[f"{_RESULTS}{opponent}"].append(points_for(last_reward))
+
+
+def points_for(last_reward: float) -> float:
+    """1 for a win, a half for a draw and 0 for a loss."""
+    return 0.5 if last_reward == 0 else float(last_reward > 0)

@@ -67,8 +67,13 @@ class RunFolder:
         return self.checkpoints / f"step-{step:012d}.pt"
 
     def checkpoint_steps(self) -> list[int]:
-        names = (path.stem.removeprefix("step-") for path in self.checkpoints.glob("step-*.pt"))
-        return sorted(int(name) for name in names if name.isdecimal() and len(name) == 12)
+        return self._steps_of("step-")
+
+    def milestone_at(self, step: int) -> Path:
+        return self.checkpoints / f"milestone-{step:012d}.pt"
+
+    def milestone_steps(self) -> list[int]:
+        return self._steps_of("milestone-")
 
     def steps_done(self) -> int:
         return max(self.checkpoint_steps(), default=0)
@@ -144,6 +149,10 @@ class RunFolder:
             append(self.path / ".gdignore", b"")
         with atomic_write(self.config) as file:
             yaml.dump({**values, "versions": versions}, file)
+
+    def _steps_of(self, prefix: str) -> list[int]:
+        names = (path.stem.removeprefix(prefix) for path in self.checkpoints.glob(f"{prefix}*.pt"))
+        return sorted(int(name) for name in names if name.isdecimal() and len(name) == 12)
 
     def _require_unused(self) -> None:
         if self.config.exists():

@@ -3,6 +3,7 @@ extends Node
 
 const OnnxFile := preload("res://addons/gdrl/inference/onnx_file.gd")
 const Policy := preload("res://addons/gdrl/inference/policy.gd")
+const PolicyCache := preload("res://addons/gdrl/inference/policy_cache.gd")
 const Spaces := preload("res://addons/gdrl/core/spaces.gd")
 const TURNS := 50
 
@@ -13,10 +14,9 @@ var _scale: PackedFloat32Array
 
 
 func _ready() -> void:
-	var bytes := Policy.read("res://policy.onnx")
-	_take_weights(OnnxFile.new(bytes))
+	_take_weights(OnnxFile.new(PolicyCache.read("res://policy.onnx")))
 	var agent: Node = load("res://agent.gd").new()
-	var policy := Policy.new(bytes, Spaces.new(agent), false)
+	var policy := Policy.new(PolicyCache.load_file("res://policy.onnx"), Spaces.new(agent), false)
 	var observation: Array[PackedFloat32Array] = [PackedFloat32Array(agent.get_obs().obs)]
 	var memory := policy.empty_memory()
 	var ways := {

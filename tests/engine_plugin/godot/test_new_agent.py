@@ -71,8 +71,8 @@ def test_with_no_player_in_sight_it_offers_the_input_map_or_says_that_there_is_n
 def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tmp_path):
     project = tmp_path / "my_game"
     addon.copy_files(ORCHARD, project)
-    for name in ("train.tscn", "train_agent.gd", "ppo.yaml"):
-        (project / name).unlink()
+    for file in (*project.glob("train*"), *project.glob("bot*"), project / "ppo.yaml"):
+        file.unlink()
     settings = project / "project.godot"
     settings.write_text(settings.read_text() + "[physics]\ncommon/physics_ticks_per_second=120\n")
     before = {file: file.read_bytes() for file in project.iterdir()}

@@ -4,6 +4,7 @@ extends SceneTree
 const Graph := preload("res://addons/gdrl/inference/graph.gd")
 const OnnxFile := preload("res://addons/gdrl/inference/onnx_file.gd")
 const Policy := preload("res://addons/gdrl/inference/policy.gd")
+const PolicyFile := preload("res://addons/gdrl/inference/policy_file.gd")
 const Spaces := preload("res://addons/gdrl/core/spaces.gd")
 const Observations := preload("res://addons/gdrl/core/observations.gd")
 
@@ -32,7 +33,7 @@ func _run(job):
 func _load(job):
 	var agent = load("res://cases/diary.gd").new()
 	var spaces := Spaces.new(agent)
-	var policy := Policy.new(job.model.hex_decode(), spaces, false)
+	var policy := Policy.new(PolicyFile.new(job.model.hex_decode(), spaces), spaces, false)
 	if policy.error.is_empty():
 		var observed := Observations.new(spaces)
 		observed.add(agent.get_obs())

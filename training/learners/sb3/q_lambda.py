@@ -22,6 +22,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.utils import polyak_update
 from torch import Tensor, nn
 
+from gdrl.training.learners.sb3.optimizer import Adam
 from gdrl.training.rollout.returns import lambda_returns
 
 #: A continuous action takes this many values, evenly from -1 to 1.
@@ -94,7 +95,7 @@ class QLambdaPolicy(BasePolicy):
             {"params": [one for one in weights if one.ndim > 1]},
             {"params": [one for one in weights if one.ndim == 1], "weight_decay": 0.0},
         ]
-        self.optimizer = self.optimizer_class(groups, lr=lr_schedule(1), **self.optimizer_kwargs)
+        self.optimizer = Adam(groups, lr_schedule(1), **self.optimizer_kwargs)
 
     def flat_actions(self, choices: np.ndarray) -> np.ndarray:
         """From the network's choices, in its order of columns."""

@@ -23,11 +23,23 @@ const _Session := preload("core/session.gd")
 ## [code]{"mouse": 600}[/code] moves the mouse by up to that many pixels a second. Set it before the
 ## game starts.
 @export var input_actions := []
-## Who plays this agent.
-@export var control_mode := ControlModes.INHERIT_FROM_SYNC
+## Who plays this agent. It may be changed while playing, and the episode goes on.
+@export var control_mode := ControlModes.INHERIT_FROM_SYNC:
+	set(mode):
+		control_mode = mode
+		_gdrl.own_mode = mode
+		_gdrl.control_changed.emit(_gdrl)
 ## The trained policy for this agent, in place of [member Sync.onnx_model_path].
-@export_file("*.onnx") var onnx_model_path := ""
-## Physics ticks after which an episode is truncated. 0 means no limit.
+@export_file("*.onnx") var onnx_model_path := "":
+	set(path):
+		onnx_model_path = path
+		_Session.preload_policy(path)
+		_gdrl.control_changed.emit(_gdrl)
+## Physics ticks from a policy's decision to its action. -1 is the delay that it was trained with.
+@export_range(-1, 60, 1, "or_greater", "suffix:ticks") var policy_reaction_delay := -1
+## The share of a policy's decisions that are random. 0 is its best play.
+@export_range(0.0, 1.0, 0.01) var policy_randomness := 0.0
+## Physics ticks after which an episode of training is truncated. 0 means no limit.
 @export_range(0, 10000, 1, "or_greater", "suffix:ticks") var reset_after := 1000:
 	set(ticks):
 		reset_after = ticks
@@ -46,7 +58,7 @@ var reward := 0.0
 ## The random number generator for this agent. It is seeded for each episode from the run's seed,
 ## the agent and the episode's number.
 var rng := RandomNumberGenerator.new()
-## The trainer's parameters, overlaid with the options of its last reset.
+## [member Sync.default_params], overlaid with the trainer's and with the options of its last reset.
 var params := {}
 ## [code]"human"[/code] while a person plays this agent, [code]"model"[/code] while a policy does.
 var heuristic := "human"
@@ -108,7 +120,7 @@ func _ready() -> void:
 func _physics_process(_delta: float) -> void:
 	if _gdrl_counts:
 		n_steps += 1
-		if n_steps > reset_after and reset_after > 0:
+		if n_steps > reset_after and reset_after > 0 and _Agent.has_time_limit:
 			needs_reset = true
 
 

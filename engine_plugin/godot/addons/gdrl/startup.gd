@@ -4,6 +4,7 @@ extends ResourceFormatLoader
 ##
 ## Godot creates each named resource loader at that moment, so no project setting is needed.
 
+const _TickPacer := preload("core/tick_pacer.gd")
 const _TrainerConnector := preload("link/trainer_connector.gd")
 
 const SCENE_VARIABLE := "GDRL_SCENE"
@@ -22,6 +23,11 @@ func _init() -> void:
 			_tree.root.child_order_changed.connect(_replace_main_scene)
 	elif _TrainerConnector.has_address():
 		_tree.physics_frame.connect(_look_for_trainer, CONNECT_ONE_SHOT)
+	elif not _TrainerConnector.may_connect() and OS.has_environment("GDRL_SEED"):
+		printerr("gdrl: ", _TrainerConnector.NO_TRAINER)
+		# gdrl starts a game with this, and would wait for it in vain.
+		if _TickPacer.FIXED_FPS_ARGUMENT in OS.get_cmdline_args():
+			_tree.quit(1)
 
 
 ## Without a display the window is 64 by 64, whatever the project says.

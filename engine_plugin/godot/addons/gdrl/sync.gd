@@ -16,11 +16,11 @@ enum ControlModes {
 const _SceneChecks := preload("editor/scene_checks.gd")
 const _Session := preload("core/session.gd")
 
-## Who plays. A game that gdrl has launched trains whatever this says.
+## Who plays, also when changed in play. A game that gdrl has launched trains whatever this says.
 @export var control_mode := ControlModes.TRAINING:
 	set(mode):
 		control_mode = mode
-		update_configuration_warnings()
+		_on_changed()
 ## Physics ticks from one decision to the next. A trainer may override it, and a trained policy
 ## keeps the value that it learned with.
 @export_range(1, 16, 1, "or_greater") var action_repeat := 8
@@ -31,9 +31,23 @@ const _Session := preload("core/session.gd")
 @export_file("*.onnx") var onnx_model_path := "":
 	set(path):
 		onnx_model_path = path
-		update_configuration_warnings()
+		_Session.preload_policy(path)
+		_on_changed()
 ## Whether a policy takes its best action. If not, it draws one, as it did in training.
-@export var deterministic_inference := true
+@export var deterministic_inference := true:
+	set(value):
+		deterministic_inference = value
+		_on_changed()
+## Policies decide for some agents in each tick of a step, and not for all in its first.
+@export var spread_decisions := false:
+	set(value):
+		spread_decisions = value
+		_on_changed()
+## What [member params] holds where no trainer says otherwise.
+@export var default_params := {}:
+	set(value):
+		default_params = value
+		_on_changed()
 ## The machine where Play looks for the trainer. The variable GDRL_HOST overrides it.
 @export var host := "127.0.0.1"
 ## The same number as in [code]gdrl train --port[/code]. GDRL_PORT overrides it.
@@ -44,11 +58,11 @@ const _Session := preload("core/session.gd")
 ## Shows the connection's state, or why a policy cannot play, in a corner of the window.
 @export var show_status := true
 
-## The trainer's parameters, in place before the scene's first [code]_ready()[/code].
+## The trainer's parameters over [member default_params], from the first [code]_ready()[/code] on.
 var params: Dictionary:
 	get:
 		if Engine.is_editor_hint() or not is_inside_tree():
-			return {}
+			return default_params
 		return _Session.of(self).episodes.scene_params()
 ## For Godot RL Agents scripts. It has no effect: training always runs at full speed.
 var speed_up := 1.0
@@ -70,6 +84,12 @@ func _notification(what: int) -> void:
 ## Whether a trainer is connected. It is known before the scene's first [code]_ready()[/code].
 func is_training() -> bool:
 	return not Engine.is_editor_hint() and is_inside_tree() and _Session.of(self).is_training()
+
+
+func _on_changed() -> void:
+	update_configuration_warnings()
+	if is_inside_tree() and not Engine.is_editor_hint():
+		_Session.of(self).follow(self)
 
 
 func _get_configuration_warnings() -> PackedStringArray:

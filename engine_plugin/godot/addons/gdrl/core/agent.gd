@@ -4,6 +4,8 @@ extends RefCounted
 ## The episode ended just now, so this is the moment of its final observation.
 signal ended(agent: RefCounted)
 signal limit_changed(agent: RefCounted)
+## Its control_mode or its onnx_model_path was set.
+signal control_changed(agent: RefCounted)
 
 enum State {
 	NEW,  ## No episode has begun.
@@ -24,6 +26,8 @@ static var tick := 0
 static var may_be_paused := false
 ## The value of Sync.reload_on_reset.
 static var reloads_on_reset := false
+## Whether reset_after is in force.
+static var has_time_limit := true
 
 static var _overridden := {}
 
@@ -70,6 +74,12 @@ var frame_history := []
 var episode := -1
 ## Whether its rng and params are already those of the coming episode.
 var is_prepared := false
+## The control_mode that the game gave it. That of a legacy controller shows the one in force.
+var own_mode := 0
+## Ticks from a decision to its action.
+var reaction_delay := 0
+## Actions that have yet to take effect, oldest first. Each is its age and the action.
+var delayed_actions := []
 ## What it presses, if its controller has input_actions.
 var inputs: _InputActions
 ## The reward collected for the current step.
@@ -154,6 +164,8 @@ func ticks() -> int:
 func move_to(replacement: Node) -> void:
 	for property: String in ["rng", "params", "heuristic", "control_mode", "_gdrl_counts"]:
 		replacement.set(property, node.get(property))
+	for property: String in ["onnx_model_path", "policy_reaction_delay", "policy_randomness"]:
+		replacement.set(property, node.get(property))
 	replacement._gdrl = self
 	replacement.done = false
 	node = replacement
@@ -227,6 +239,7 @@ func rest() -> void:
 
 
 func release_inputs() -> void:
+	delayed_actions.clear()
 	if inputs != null:
 		inputs.release()
 

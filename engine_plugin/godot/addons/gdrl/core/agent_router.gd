@@ -3,10 +3,13 @@ extends RefCounted
 
 ## Emitted when a policy cannot run. A person then controls its agents.
 signal policy_failed(message: String)
+## Emitted when a person gets an agent that is set to train.
+signal trainer_wanted
 
 ## The numbers of the controllers' ControlModes. Those of Sync are one less.
 enum RouterMode { INHERIT, HUMAN, TRAINING, INFERENCE, DEMONSTRATING }
 
+const _Actions := preload("actions.gd")
 const _Agent := preload("agent.gd")
 const _PolicyRunner := preload("../inference/policy_runner.gd")
 const _Episodes := preload("episodes.gd")
@@ -24,12 +27,18 @@ var training: _Training
 var mode: int = RouterMode.HUMAN
 var model_path := ""
 var sample := false
+var spreads := false
 var action_repeat := 8
 
 var _episodes: _Episodes
 var _human_agents: Array[_Agent] = []
 var _mouse_movers: Array[_Agent] = []
+## By a policy's path and the settings that it is played with.
 var _runners := {}
+## For each agent that does not learn: its runner, or null while a person plays it.
+var _runner_of := {}
+## The agents whose control_mode or policy may have changed.
+var _stale := {}
 var _has_learners := false
 
 
@@ -38,14 +47,18 @@ func _init(episodes: _Episodes) -> void:
 
 
 func read_settings(sync: Node) -> void:
+	var before := [mode, model_path, sample, spreads]
 	mode = sync.control_mode + 1
 	model_path = sync.onnx_model_path
 	sample = not sync.deterministic_inference
+	spreads = sync.spread_decisions
 	action_repeat = sync.action_repeat
+	if before != [mode, model_path, sample, spreads]:
+		_stale.merge(_runner_of)
 
 
 func take_settings_of(other: RefCounted) -> void:
-	for setting: String in ["mode", "model_path", "sample", "action_repeat"]:
+	for setting: String in ["mode", "model_path", "sample", "spreads", "action_repeat"]:
 		set(setting, other.get(setting))
 
 
@@ -56,62 +69,105 @@ func add(agents: Array[_Agent]) -> void:
 	for agent in agents:
 		_read_input_actions(agent)
 	for agent in agents:
-		agent.node.set_heuristic("model")
-		if agent.legacy.enabled:
-			agent.node.control_mode = _mode_of(agent)
-		var will_learn: bool = training != null and (all_learn or learns.call(agent))
-		var has_policy := _mode_of(agent) == RouterMode.INFERENCE
-		var problem := _input_problem(agent) if will_learn or has_policy else ""
-		if problem:
-			_assign_to_human(agent)
-			policy_failed.emit("Agent %s %s" % [agent.path, problem])
-		elif will_learn:
+		if training != null and (all_learn or learns.call(agent)) and _can_press(agent):
+			_tell(agent, "model")
 			_has_learners = true
 			training.scene_action_repeat = action_repeat
 			training.learners.add(agent)
-		elif has_policy:
-			var path: String = (
-				agent.node.onnx_model_path if agent.node.onnx_model_path else model_path
-			)
-			if not _runners.has(path):
-				_runners[path] = _PolicyRunner.new(path, sample, action_repeat, _episodes)
-			_runners[path].add(agent)
 		else:
-			_assign_to_human(agent)
+			agent.control_changed.connect(_on_control_changed)
+			_route(agent)
 
 
 func remove_leavers() -> void:
-	_human_agents = _human_agents.filter(_Agent.stays)
+	for agent: _Agent in _runner_of.keys():
+		if agent.is_leaving:
+			agent.control_changed.disconnect(_on_control_changed)
+			_stale.erase(agent)
+			_unassign(agent)
 	_mouse_movers = _mouse_movers.filter(_Agent.stays)
-	for runner: _PolicyRunner in _runners.values():
-		runner.remove_leavers()
 	if training != null:
 		training.learners.remove_leavers()
 
 
 ## Runs one tick. All episodes begin before any agent observes, since agents may share an arena.
 func advance() -> void:
+	if _stale:
+		for agent: _Agent in _stale.keys():
+			if agent.present:
+				_stale.erase(agent)
+				_route(agent)
 	if _human_agents:
 		_episodes.begin(_human_agents.filter(_awaits_episode))
-	for path: String in _runners:
-		_runners[path].prepare()
+	for key: Array in _runners:
+		_runners[key].prepare()
 	if training != null:
 		training.advance()
-	for path: String in _runners:
-		_act(_runners[path])
+	for key: Array in _runners:
+		_act(_runners[key])
+	if _Actions.has_delays:
+		_Actions.apply_delayed(_episodes.agents, _episodes.clock.tick_length)
 	for agent in _mouse_movers:
 		if not agent.is_paused():
 			agent.inputs.move_mouse()
 
 
 func _act(runner: _PolicyRunner) -> void:
-	var known := runner.error
+	if runner.error:
+		return
 	runner.act()
 	if runner.error:
-		for agent in runner.release_agents():
-			_assign_to_human(agent)
-		if known.is_empty():
-			policy_failed.emit(runner.error)
+		for agent: _Agent in runner.agents.duplicate():
+			_assign(agent, null)
+		policy_failed.emit(runner.error)
+
+
+## Gives an agent that does not learn to its policy, or else to a person.
+func _route(agent: _Agent) -> void:
+	var runner: _PolicyRunner
+	if _mode_of(agent) == RouterMode.TRAINING and training == null:
+		trainer_wanted.emit()
+	elif _mode_of(agent) == RouterMode.INFERENCE and _can_press(agent):
+		var path: String = agent.node.onnx_model_path if agent.node.onnx_model_path else model_path
+		var key := [path, sample, spreads]
+		if not _runners.has(key):
+			_runners[key] = _PolicyRunner.new(path, sample, action_repeat, _episodes)
+		runner = null if _runners[key].error else _runners[key]
+	if not _runner_of.has(agent) or _runner_of[agent] != runner:
+		_assign(agent, runner)
+
+
+func _assign(agent: _Agent, runner: _PolicyRunner) -> void:
+	if _runner_of.has(agent):
+		_unassign(agent)
+	_runner_of[agent] = runner
+	agent.frame_history.clear()
+	if runner != null:
+		# Under a trainer, an episode must not depend on who came and went before it.
+		runner.add(agent, _runners.values() if spreads and training == null else [])
+	else:
+		_human_agents.append(agent)
+		agent.delayed_actions.clear()
+		if agent.inputs != null:
+			agent.inputs.hand_over()
+	if agent.present:
+		_tell(agent, "human" if runner == null else "model")
+
+
+func _unassign(agent: _Agent) -> void:
+	if _runner_of[agent] == null:
+		_human_agents.erase(agent)
+	else:
+		_runner_of[agent].remove(agent)
+	_runner_of.erase(agent)
+
+
+func _tell(agent: _Agent, heuristic: String) -> void:
+	agent.node.set_heuristic(heuristic)
+	if agent.legacy.enabled:
+		var own := agent.own_mode
+		agent.node.control_mode = _mode_of(agent)
+		agent.own_mode = own
 
 
 func _read_input_actions(agent: _Agent) -> void:
@@ -120,6 +176,13 @@ func _read_input_actions(agent: _Agent) -> void:
 		agent.inputs = _InputActions.new(agent.node.input_actions)
 		if agent.inputs.mouse_key:
 			_mouse_movers.append(agent)
+
+
+func _can_press(agent: _Agent) -> bool:
+	var problem := _input_problem(agent)
+	if problem:
+		policy_failed.emit("Agent %s %s" % [agent.path, problem])
+	return problem.is_empty()
 
 
 ## Returns why the agent cannot press its input actions, as the end of a sentence about it.
@@ -135,16 +198,14 @@ func _input_problem(agent: _Agent) -> String:
 
 
 func _mode_of(agent: _Agent) -> int:
-	if agent.node.control_mode != RouterMode.INHERIT:
-		return agent.node.control_mode
+	if agent.own_mode != RouterMode.INHERIT:
+		return agent.own_mode
 	return mode if training == null else RouterMode.TRAINING
-
-
-func _assign_to_human(agent: _Agent) -> void:
-	if agent.present:
-		agent.node.set_heuristic("human")
-	_human_agents.append(agent)
 
 
 func _awaits_episode(agent: _Agent) -> bool:
 	return agent.state != _Agent.State.RUNNING
+
+
+func _on_control_changed(agent: _Agent) -> void:
+	_stale[agent] = true

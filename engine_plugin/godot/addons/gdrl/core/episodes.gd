@@ -2,21 +2,24 @@ extends RefCounted
 ## Begins episodes, and truncates those that run out of time.
 
 const _Agent := preload("agent.gd")
+const _Clock := preload("clock.gd")
 const _RandomParams := preload("random_params.gd")
 const _Teleports := preload("teleports.gd")
 
 const NEVER := 1 << 62
 
 var run_seed := randi()
+## The trainer's params, which are laid over the scene's defaults.
 var params := {}:
 	set(value):
 		params = value
 		_drawn_keys = _RandomParams.keys_in(value)
 var agents: Array[_Agent] = []
-## The tick at which all episodes last began together.
-var epoch := 0
+## Counts from when all episodes last began together.
+var clock := _Clock.new()
 var teleports: _Teleports
 
+var _default_params := {}
 var _drawn_keys := []
 var _next_place := 0
 ## What the draws of Sync.params depend on, once the scene has been loaded anew.
@@ -86,14 +89,23 @@ func begin(beginning: Array[_Agent]) -> void:
 func prepare(agent: _Agent, episodes_ahead: int = 0) -> void:
 	var seed_key := "%d/%d/%d" % [run_seed, agent.place, agent.episode + episodes_ahead]
 	agent.node.rng.seed = _RandomParams.seed_for(seed_key)
-	agent.node.params = (
-		_RandomParams.resolve(params, _drawn_keys, seed_key) if _drawn_keys else params
-	)
+	agent.node.params = _params_for(seed_key)
 
 
 func scene_params() -> Dictionary:
-	var seed_key := _scene_key if _scene_key else str(run_seed)
-	return _RandomParams.resolve(params, _drawn_keys, seed_key) if _drawn_keys else params
+	return _params_for(_scene_key if _scene_key else str(run_seed))
+
+
+func with_defaults(given: Dictionary) -> Dictionary:
+	return _default_params.merged(given, true) if _default_params else given
+
+
+## Also gives them to the agents that entered the tree before Sync.
+func set_default_params(defaults: Dictionary) -> void:
+	_default_params = defaults
+	for agent in agents if defaults else ([] as Array[_Agent]):
+		if agent.present and agent.state == _Agent.State.NEW:
+			agent.node.params = with_defaults(agent.node.params if params else {})
 
 
 ## Call this before a scene is loaded anew. Its params are those that its first agent will draw.
@@ -108,7 +120,7 @@ func finish_loading() -> void:
 		# Many games call randomize() as they start.
 		seed(_RandomParams.seed_for(_scene_key + "/play"))
 	_is_loading = false
-	epoch = _Agent.tick + 1
+	clock.restart(_Agent.tick + 1)
 
 
 ## Sets the run's seed, and starts counting episodes again.
@@ -161,12 +173,18 @@ func end_due_episodes() -> void:
 			_next_limit = mini(_next_limit, limit)
 
 
+func _params_for(seed_key: String) -> Dictionary:
+	return with_defaults(
+		_RandomParams.resolve(params, _drawn_keys, seed_key) if _drawn_keys else params
+	)
+
+
 func _note_limit_of(agent: _Agent) -> void:
 	_next_limit = mini(_next_limit, _limit_of(agent))
 
 
 func _limit_of(agent: _Agent) -> int:
-	if agent.legacy.enabled:
+	if agent.legacy.enabled or not _Agent.has_time_limit:
 		return NEVER
 	if agent.state != _Agent.State.RUNNING or not agent.present or agent.node.reset_after <= 0:
 		return NEVER

@@ -20,6 +20,17 @@ static func of(agent: _Agent) -> Variant:
 	return _Branches.split(mask, agent.branches) if agent.branches else mask
 
 
+## Whether the agent's mask still allows an action that was chosen earlier.
+static func allows(agent: _Agent, action: Dictionary) -> bool:
+	var mask: Variant = of(agent)
+	for key: Variant in mask if mask is Dictionary else {}:
+		var choice: Variant = action.get(key)
+		if choice is int and typeof(mask[key]) >= TYPE_ARRAY and choice < len(mask[key]):
+			if not mask[key][choice]:
+				return false
+	return true
+
+
 func _init(actions: Array[_Space]) -> void:
 	_spaces.assign(actions.filter(func(space: _Space) -> bool: return space.choices > 0))
 	columns.resize(_spaces.size())

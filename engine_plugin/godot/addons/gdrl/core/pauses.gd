@@ -27,7 +27,7 @@ func discount_tick() -> void:
 	for agent in _paused:
 		agent.began_at += 1
 	if _paused and _paused.size() >= _episodes.agents.size():
-		_episodes.epoch += 1
+		_episodes.clock.discount_tick()
 
 
 ## Call this as a tick begins, while [code]may_be_paused[/code] is set for the agents.

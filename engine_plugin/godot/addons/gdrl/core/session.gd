@@ -12,6 +12,7 @@ const _Episodes := preload("episodes.gd")
 const _LateTick := preload("late_tick.gd")
 const _Parity := preload("../parity/parity.gd")
 const _Pauses := preload("pauses.gd")
+const _PolicyCache := preload("../inference/policy_cache.gd")
 const _Roster := preload("roster.gd")
 const _Scenes := preload("scenes.gd")
 const _TickPacer := preload("tick_pacer.gd")
@@ -21,6 +22,18 @@ const _VirtualDevice := preload("../input/virtual_device.gd")
 
 const LAUNCHED_CONNECT_MSEC := 30_000
 const FIRST_CONNECT_MSEC := 200
+## The project setting with which reset_after holds only while a trainer is connected.
+const ENDLESS_PLAY := "gdrl/time_limit_only_in_training"
+## How long agents wait for a Sync node that a script may add.
+const SYNC_TICKS := 5
+const NO_SYNC := (
+	"Nobody plays the agent %s, because the scene has no Sync node.\n"
+	+ "Add one, or set the agent's Control Mode to Human."
+)
+const NOT_TRAINING := (
+	"An agent is set to Training, but %s. So a person plays it.\n"
+	+ "For a policy to play, set Control Mode to Onnx Inference."
+)
 
 static var _current: RefCounted
 
@@ -47,6 +60,8 @@ var _connector: _TrainerConnector
 var _refusal := ""
 var _status: _StatusLine
 var _was_closed_by_person := false
+var _ticks_without_sync := 0
+var _reported := {}
 
 
 static func _static_init() -> void:
@@ -61,8 +76,15 @@ static func of(node: Node) -> RefCounted:
 	return _current
 
 
+## Loads a policy as soon as it is named, so that no tick has to. Training may not need it.
+static func preload_policy(path: String) -> void:
+	if path and not Engine.is_editor_hint() and not _TrainerConnector.is_launched():
+		_PolicyCache.load_file(path)
+
+
 func _init(tree: SceneTree) -> void:
 	_tree = tree
+	_Agent.has_time_limit = not ProjectSettings.get_setting(ENDLESS_PLAY, false)
 	episodes = _Episodes.new(tree)
 	roster = _Roster.new(episodes)
 	roster.removed.connect(_on_removed)
@@ -91,15 +113,28 @@ func attach(sync: Node) -> void:
 	var is_first := _scenes.stage == _Scenes.Stage.NO_SYNC
 	if is_first:
 		_scenes.stage = _Scenes.Stage.LOADED
-	var wants_trainer: bool = sync.control_mode + 1 == _AgentRouter.RouterMode.TRAINING
-	if is_training() or not (wants_trainer or _TrainerConnector.is_launched()):
+	follow(sync, is_first)
+
+
+## Acts on Sync's settings, as it enters the tree and whenever one is changed.
+func follow(sync: Node, is_first: bool = false) -> void:
+	if sync != _sync:
 		return
-	if _connector == null and _TrainerConnector.may_connect():
+	read_settings()
+	episodes.set_default_params(sync.default_params)
+	var wants_trainer: bool = sync.control_mode + 1 == _AgentRouter.RouterMode.TRAINING
+	if is_training() or not _TrainerConnector.may_connect():
+		return
+	if _connector == null and (wants_trainer or _TrainerConnector.is_launched()):
 		_connector = _TrainerConnector.new(sync)
 		if is_first:
 			_connect_at_once()
 		else:
 			_report_waiting()
+	elif _connector != null and not wants_trainer and not _TrainerConnector.has_address():
+		_connector = null
+		if _status != null:
+			_status.hide()
 
 
 ## For a game that has no Sync node yet: a trainer may name a scene that has one.
@@ -157,12 +192,15 @@ func _create_router(earlier: _AgentRouter = null) -> void:
 	if earlier != null:
 		_router.take_settings_of(earlier)
 	_router.policy_failed.connect(_on_policy_failed)
+	_router.trainer_wanted.connect(_on_trainer_wanted)
 
 
 func _begin_training() -> void:
 	var welcome := _connector.welcome
 	_router.training = _Training.new(_connector.connection, welcome, episodes, _scenes, _pacer)
 	_connector = null
+	_Agent.has_time_limit = true
+	episodes.clock.tick_length = episodes.clock.PARTS
 	episodes.run_seed = welcome.seed
 	episodes.params = welcome.params
 	for agent in episodes.agents:
@@ -257,6 +295,8 @@ func _on_late_tick() -> void:
 
 func _on_tick() -> void:
 	if _scenes.stage != _Scenes.Stage.PLAYING:
+		if _scenes.stage == _Scenes.Stage.NO_SYNC:
+			_report_missing_sync()
 		if _scenes.stage != _Scenes.Stage.WARMING_UP:
 			return
 		_scenes.finish_warm_up()
@@ -265,6 +305,8 @@ func _on_tick() -> void:
 	if _connector != null and _poll_connector():
 		return
 	_Agent.tick += 1
+	if _router.training == null:
+		episodes.clock.follow_time_scale()
 	var is_round_over := not roster.absent.is_empty() and _remove_absent()
 	if roster.arrivals:
 		_assign()
@@ -312,7 +354,7 @@ func _assign() -> void:
 	var arrivals := roster.arrivals
 	roster.arrivals = []
 	if arrivals.size() == episodes.agents.size():
-		episodes.epoch = _Agent.tick
+		episodes.clock.restart(_Agent.tick)
 	_router.add(arrivals)
 	for agent in arrivals:
 		if agent.inputs != null and agent.inputs.mouse_key:
@@ -352,9 +394,29 @@ func _report_waiting() -> void:
 func _on_policy_failed(message: String) -> void:
 	if _router.training != null:
 		_router.training.sender.fail(message)
-	else:
+	elif not _reported.has(message):
+		_reported[message] = true
 		push_error("gdrl: " + message)
 		_draw_status(message)
+
+
+func _on_trainer_wanted() -> void:
+	if _connector == null and not _reported.has(NOT_TRAINING):
+		_reported[NOT_TRAINING] = true
+		var cause := "Sync is not" if _TrainerConnector.may_connect() else "this is a release build"
+		push_warning("gdrl: " + NOT_TRAINING % cause)
+
+
+func _report_missing_sync() -> void:
+	if _reported.has(NO_SYNC):
+		return
+	for agent in episodes.agents:
+		if agent.present and agent.own_mode != _AgentRouter.RouterMode.HUMAN:
+			_ticks_without_sync += 1
+			if _ticks_without_sync == SYNC_TICKS:
+				_reported[NO_SYNC] = true
+				push_warning("gdrl: " + NO_SYNC % agent.path)
+			return
 
 
 func _show(text: String) -> void:

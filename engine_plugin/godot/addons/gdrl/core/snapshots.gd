@@ -29,7 +29,7 @@ static func save(episodes: _Episodes, extra: Variant) -> Variant:
 		"global_seed": global_seed,
 		"run_seed": episodes.run_seed,
 		"params": episodes.params,
-		"since_epoch": _Agent.tick - episodes.epoch,
+		"since_epoch": episodes.clock.ticks(),
 		"extra": extra,
 	}
 	return var_to_bytes(snapshot)
@@ -43,7 +43,7 @@ static func restore(episodes: _Episodes, bytes: PackedByteArray) -> Variant:
 		return null
 	episodes.run_seed = snapshot.run_seed
 	episodes.params = snapshot.params
-	episodes.epoch = _Agent.tick - snapshot.since_epoch
+	episodes.clock.restart(_Agent.tick - snapshot.since_epoch)
 	episodes.teleports.before_reset()
 	for index in episodes.agents.size():
 		_load_agent(episodes.agents[index], snapshot.agents[index])
@@ -61,6 +61,7 @@ static func _save_agent(agent: _Agent) -> Dictionary:
 		"rng": [node.rng.seed, node.rng.state],
 		"reward": node.reward,
 		"params": node.params,
+		"delayed_actions": agent.delayed_actions,
 		"own": node.save_state(),
 	}
 
@@ -70,6 +71,7 @@ static func _load_agent(agent: _Agent, saved: Dictionary) -> void:
 	for index in SAVED_PROPERTIES.size():
 		agent.set(SAVED_PROPERTIES[index], saved.core[index])
 	agent.began_at = _Agent.tick - saved.ticks
+	agent.delayed_actions = saved.get("delayed_actions", [])
 	node.params = saved.params
 	node.load_state(saved.own)
 	node.rng.seed = saved.rng[0]

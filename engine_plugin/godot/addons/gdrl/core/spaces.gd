@@ -20,7 +20,47 @@ var declared := false
 var error := ""
 
 
-func _init(controller: Node) -> void:
+func _init(controller: Node = null) -> void:
+	if controller != null:
+		_read_controller(controller)
+
+
+## Takes the spaces from a policy's metadata. False unless its observations stack that many frames.
+func read_descriptions(observed: Dictionary, acted: Dictionary, stacked: int) -> bool:
+	frames = stacked
+	declared = true
+	actions.assign(acted.values().map(_Space.from_description))
+	observations.assign(observed.values().map(_Space.from_description))
+	unstacked.assign(observed.values().map(_Space.from_description))
+	for space in unstacked:
+		if space.choices == 0 and frames != 1:
+			if space.shape.size() < 2 or space.shape[0] != frames:
+				return false
+			space.set_shape(space.shape.slice(1))
+		if space.is_picture and space.shape.size() != 3:
+			return false
+	return true
+
+
+## Whether agents with these spaces and [param other] can share a policy.
+func matches(other: RefCounted) -> bool:
+	return _by_key() == other._by_key()
+
+
+func describe() -> Dictionary:
+	var describe_one := func(space: _Space) -> Dictionary: return space.describe()
+	return {"observations": observations.map(describe_one), "actions": actions.map(describe_one)}
+
+
+func summary() -> String:
+	var summarise := func(space: _Space) -> String: return space.summary()
+	return (
+		"observations %s and actions %s"
+		% [", ".join(observations.map(summarise)), ", ".join(actions.map(summarise))]
+	)
+
+
+func _read_controller(controller: Node) -> void:
 	var declaration: Variant = controller.get_obs_space()
 	declared = declaration is Dictionary and not declaration.is_empty()
 	var reward: float = controller.reward
@@ -55,24 +95,6 @@ func _init(controller: Node) -> void:
 				+ '{"move": {"size": 2, "action_type": "continuous"}}.'
 			)
 		)
-
-
-## Whether agents with these spaces and [param other] can share a policy.
-func matches(other: RefCounted) -> bool:
-	return _by_key() == other._by_key()
-
-
-func describe() -> Dictionary:
-	var describe_one := func(space: _Space) -> Dictionary: return space.describe()
-	return {"observations": observations.map(describe_one), "actions": actions.map(describe_one)}
-
-
-func summary() -> String:
-	var summarise := func(space: _Space) -> String: return space.summary()
-	return (
-		"observations %s and actions %s"
-		% [", ".join(observations.map(summarise)), ", ".join(actions.map(summarise))]
-	)
 
 
 func _by_key() -> Array[Dictionary]:

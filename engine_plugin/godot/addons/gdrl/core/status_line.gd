@@ -19,4 +19,5 @@ func _init() -> void:
 
 
 func show_text(text: String) -> void:
+	show()
 	_label.text = "gdrl: " + text

@@ -5,6 +5,7 @@ extends RefCounted
 ## into 4x4 blocks. That is many times faster than a loop over its numbers.
 
 const _Tensor := preload("tensor.gd")
+const _UnrolledDense := preload("unrolled_dense.gd")
 
 var groups: int
 
@@ -12,6 +13,7 @@ var groups: int
 var _columns: Array[Array] = []
 var _bias: PackedVector4Array
 var _outputs: int
+var _unrolled: RefCounted
 
 
 ## [param weights] has a row for each output.
@@ -32,6 +34,8 @@ func _init(weights: PackedFloat32Array, bias: PackedFloat32Array) -> void:
 			)
 			column.append(_from_rows(four[0], four[1], four[2], four[3]))
 		_columns.append(column)
+	if groups <= _UnrolledDense.MAX_GROUPS and groups * _bias.size() <= _UnrolledDense.MAX_BLOCKS:
+		_unrolled = _UnrolledDense.create(_columns, _bias)
 
 
 func apply(values: PackedFloat32Array) -> PackedFloat32Array:
@@ -40,6 +44,8 @@ func apply(values: PackedFloat32Array) -> PackedFloat32Array:
 
 ## Applies the layer to [member groups] groups of four inputs.
 func apply_to_quads(inputs: PackedVector4Array) -> PackedVector4Array:
+	if _unrolled != null:
+		return _unrolled.apply(inputs)
 	var sums := _bias.duplicate()
 	var count := sums.size()
 	# Four columns at a time, which spreads the cost of the loop itself.

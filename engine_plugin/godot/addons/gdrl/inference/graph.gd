@@ -22,7 +22,9 @@ var error := ""
 ## The tensors by name. Set the inputs' data, call [method run], and read the outputs' data.
 var tensors := {}
 
-var _steps: Array[_Operator] = []
+var _nodes: Array[Dictionary]
+## By the name of its output: each operator that is not constant, in order.
+var _steps := {}
 
 
 ## Only what [param wanted] depends on is computed.
@@ -33,7 +35,8 @@ func _init(file: _OnnxFile, wanted: PackedStringArray) -> void:
 		tensors[name] = _Tensor.new(file.inputs[name])
 		if tensors[name].size() < 1:
 			error = _OnnxFile.DAMAGED
-	for node in _needed(file.nodes, wanted):
+	_nodes = _fuse_silu(_needed(file.nodes, wanted), wanted)
+	for node in _nodes:
 		if error.is_empty():
 			error = _add(node)
 	if error.is_empty() and not tensors.has_all(wanted):
@@ -52,8 +55,17 @@ static func unsupported(file: _OnnxFile) -> String:
 
 
 func run() -> void:
-	for step in _steps:
+	for step: _Operator in _steps.values():
 		step.run()
+
+
+## Returns what to run, in order, for only some of the outputs.
+func steps_for(wanted: PackedStringArray) -> Array[_Operator]:
+	var steps: Array[_Operator] = []
+	for node in _needed(_nodes, wanted):
+		if _steps.has(node.outputs[0]):
+			steps.append(_steps[node.outputs[0]])
+	return steps
 
 
 static func _kind_of(op: String) -> GDScript:
@@ -73,8 +85,22 @@ func _needed(nodes: Array[Dictionary], wanted: PackedStringArray) -> Array[Dicti
 	return needed
 
 
+## ONNX writes SiLU as x times Sigmoid(x), which is quicker as one operator.
+func _fuse_silu(nodes: Array[Dictionary], wanted: PackedStringArray) -> Array[Dictionary]:
+	var sigmoid_inputs := {}
+	var fused: Array[Dictionary] = []
+	for node in nodes:
+		if node.op == "Sigmoid" and node.inputs:
+			sigmoid_inputs[node.outputs[0]] = node.inputs[0]
+		var is_product: bool = node.op == "Mul" and node.inputs.size() == 2
+		if is_product and sigmoid_inputs.get(node.inputs[1]) == node.inputs[0]:
+			node = node.merged({"op": "Swish", "inputs": node.inputs.slice(0, 1)}, true)
+		fused.append(node)
+	return _needed(fused, wanted)
+
+
 func _add(node: Dictionary) -> String:
-	var step: _Operator = _kind_of(node.op).new()
+	var step: _Operator = _kind_of("Sigmoid" if node.op == "Swish" else node.op).new()
 	step.op = node.op
 	step.attributes = node.attributes
 	for name: String in node.inputs:
@@ -91,5 +117,5 @@ func _add(node: Dictionary) -> String:
 		step.run()
 		step.output.constant = true
 	else:
-		_steps.append(step)
+		_steps[node.outputs[0]] = step
 	return ""

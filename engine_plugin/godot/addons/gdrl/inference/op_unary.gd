@@ -27,7 +27,7 @@ func prepare() -> String:
 
 
 func run() -> void:
-	if op == "Tanh" or op == "Relu" or op == "Clip":
+	if op == "Swish" or op == "Tanh" or op == "Relu" or op == "Clip":
 		_run_on_quads()
 		return
 	var values := _source.data.duplicate()
@@ -50,7 +50,12 @@ func run() -> void:
 
 func _run_on_quads() -> void:
 	var quads := _source.get_quads(_groups)
-	if op == "Tanh":
+	if op == "Swish":
+		for index in _groups:
+			var minus := -quads[index]
+			var powers := Vector4(exp(minus.x), exp(minus.y), exp(minus.z), exp(minus.w))
+			quads[index] = minus / (-Vector4.ONE - powers)
+	elif op == "Tanh":
 		for index in _groups:
 			var four := quads[index]
 			quads[index] = Vector4(tanh(four.x), tanh(four.y), tanh(four.z), tanh(four.w))

@@ -7,10 +7,12 @@ const _Episodes := preload("../core/episodes.gd")
 const _Masks := preload("../core/masks.gd")
 const _Observations := preload("../core/observations.gd")
 const _Policy := preload("policy.gd")
+const _PolicyCache := preload("policy_cache.gd")
 const _Spaces := preload("../core/spaces.gd")
 
 ## Why the policy cannot run; empty if it can.
 var error := ""
+var agents: Array[_Agent] = []
 
 var _path: String
 var _sample: bool
@@ -19,95 +21,114 @@ var _episodes: _Episodes
 var _policy: _Policy
 var _spaces: _Spaces
 var _observed: _Observations
-var _agents: Array[_Agent] = []
-var _newcomers: Array[_Agent] = []
+## By the tick of a step at which they decide: the agents, who are all at 0 unless they are spread.
+var _schedule := {}
+var _offsets := {}
+var _due: Array[_Agent] = []
+## By agent, once its spaces have been checked.
 var _memories := {}
+var _is_starting := false
 
 
 func _init(path: String, sample: bool, action_repeat: int, episodes: _Episodes) -> void:
-	_path = ResourceUID.ensure_path(path).replace("\\", "/")
-	if _path and _path.is_relative_path():
-		_path = "res://".path_join(_path).simplify_path()
-	_action_repeat = maxi(1, action_repeat)
+	_path = _PolicyCache.resolve(path)
+	var file := _PolicyCache.load_file(path) if path else null
+	_action_repeat = file.action_repeat if file and file.action_repeat else maxi(1, action_repeat)
 	_sample = sample
 	_episodes = episodes
 
 
-func add(agent: _Agent) -> void:
-	_agents.append(agent)
-	_newcomers.append(agent)
+## [param spread_among] are all runners, if the agent is to decide in the least busy tick.
+func add(agent: _Agent, spread_among: Array) -> void:
+	var offset := 0
+	var fewest := INF
+	for candidate in _action_repeat if spread_among else 0:
+		var count := 0
+		for runner: RefCounted in spread_among:
+			count += runner.agents_at(candidate)
+		if count < fewest:
+			offset = candidate
+			fewest = count
+	agents.append(agent)
+	_offsets[agent] = offset
+	_schedule.get_or_add(offset, []).append(agent)
+	_is_starting = _is_starting or (_policy == null and agent.state == _Agent.State.NEW)
 
 
-func remove_leavers() -> void:
-	for agent in _agents:
-		if agent.is_leaving:
-			_memories.erase(agent)
-	_agents = _agents.filter(_Agent.stays)
-	_newcomers = _newcomers.filter(_Agent.stays)
+func agents_at(offset: int) -> int:
+	return _schedule.get(offset % _action_repeat, []).size()
 
 
-## Hands back its agents, once it has an [member error].
-func release_agents() -> Array[_Agent]:
-	var agents := _agents
-	for agent in agents:
-		agent.release_inputs()
-	_agents = []
-	_newcomers = []
-	return agents
+func remove(agent: _Agent) -> void:
+	agents.erase(agent)
+	_schedule[_offsets[agent]].erase(agent)
+	_offsets.erase(agent)
+	_memories.erase(agent)
 
 
 ## Collects rewards and begins episodes at the same moments as in training.
 func prepare() -> void:
-	var due := _is_due()
+	var is_step := _is_starting or _episodes.clock.is_due(_action_repeat, 0)
+	_is_starting = false
+	_due.clear()
+	for offset: int in _schedule:
+		if _episodes.clock.is_due(_action_repeat, offset) if offset else is_step:
+			_due.append_array(_schedule[offset])
 	var beginning: Array[_Agent] = []
-	for agent in _agents:
-		if agent.in_play and (due or agent.is_done()):
+	for agent in agents:
+		if agent.state == _Agent.State.RUNNING:
+			continue
+		if agent.in_play:
 			agent.discard_reward()
-			if agent.is_done():
-				agent.state = _Agent.State.OVER
-		if due and agent.state != _Agent.State.RUNNING:
+			agent.state = _Agent.State.OVER
+		if is_step:
 			beginning.append(agent)
+	for agent in _due:
+		if agent.in_play:
+			agent.discard_reward()
 	_episodes.begin(beginning)
 
 
 func act() -> void:
-	if error or not _is_due():
+	if _due.is_empty():
 		return
-	while _newcomers and error.is_empty():
-		_check(_newcomers.pop_front())
 	var actions := {}
-	var ended := _decide_for(_agents, actions)
+	var ended := _decide_for(_due, actions)
 	if ended and not _Agent.reloads_on_reset:
 		_episodes.begin(ended)
 		_decide_for(ended, actions)
 	# All observe before any acts, as in training.
 	for agent: _Agent in actions:
 		if error.is_empty():
+			var delay: int = agent.node.policy_reaction_delay if agent.present else 0
+			agent.reaction_delay = delay if delay >= 0 else _policy.file.reaction_delay
 			_Actions.apply_to(agent, actions[agent])
 
 
-func _is_due() -> bool:
-	return _policy == null or (_Agent.tick - _episodes.epoch) % _action_repeat == 0
-
-
 ## Adds their decisions to [param actions]. Returns those who ended an episode as they observed.
-func _decide_for(agents: Array[_Agent], actions: Dictionary) -> Array[_Agent]:
+func _decide_for(deciding: Array[_Agent], actions: Dictionary) -> Array[_Agent]:
 	var under_way: Array[_Agent] = []
-	for agent in agents:
+	for agent in deciding:
+		if agent.in_play and error.is_empty() and not _memories.has(agent):
+			_check(agent)
+	for agent in deciding:
 		if _Agent.may_be_paused and agent.is_paused():
 			continue
 		if agent.in_play and error.is_empty() and agent.take_turn():
 			if not agent.before_first_decision:
 				under_way.append(agent)
 			actions[agent] = _decide(agent)
-	var ended := under_way.filter(func(agent: _Agent) -> bool: return agent.is_done())
-	for agent: _Agent in ended:
-		actions.erase(agent)
+	var ended: Array[_Agent] = []
+	for agent in under_way:
+		if agent.is_done():
+			ended.append(agent)
+			actions.erase(agent)
 	return ended
 
 
 func _decide(agent: _Agent) -> Dictionary:
 	_observed.clear()
+	var randomness: float = agent.node.policy_randomness
 	var is_valid := _observed.add(agent.node.get_obs(), agent.frame_history)
 	var mask: Variant = _Masks.of(agent)
 	var masks := _Masks.new(_spaces.actions) if mask else null
@@ -115,12 +136,13 @@ func _decide(agent: _Agent) -> Dictionary:
 		var problem := _observed.error if _observed.error else masks.error
 		error = "Agent %s %s" % [agent.path, problem.format({"step": _step_of(agent)})]
 		return {}
-	if agent.before_first_decision or not _memories.has(agent):
+	if agent.before_first_decision:
 		_memories[agent] = _policy.empty_memory()
 	agent.before_first_decision = false
-	if _sample:
+	if _sample or randomness > 0.0:
 		_policy.rng.seed = hash([_episodes.run_seed, agent.place, agent.episode, agent.ticks()])
-	return _policy.decide(_observed.columns, _memories[agent], masks.by_key() if masks else {})
+	var allowed := masks.by_key() if masks else {}
+	return _policy.decide(_observed.columns, _memories[agent], allowed, randomness)
 
 
 func _step_of(agent: _Agent) -> int:
@@ -129,27 +151,24 @@ func _step_of(agent: _Agent) -> int:
 
 
 func _check(agent: _Agent) -> void:
-	if not agent.present:
-		return
 	var spaces := _Spaces.new(agent.node)
 	if spaces.error:
 		error = "Agent %s %s" % [agent.path, spaces.error]
 	elif _policy == null or not spaces.matches(_spaces):
 		_load(spaces, agent)
+	if error.is_empty():
+		_memories[agent] = _policy.empty_memory()
 
 
 func _load(spaces: _Spaces, agent: _Agent) -> void:
-	var bytes := _Policy.read(_path) if _path else PackedByteArray()
+	var file := _PolicyCache.load_file(_path, spaces) if _path else null
 	if _path.is_empty():
 		error = "Agent %s has no policy.\nSet onnx_model_path on it, or on Sync." % agent.path
-	elif bytes.is_empty():
-		error = "The policy %s is missing or empty.\n" % _path
-		error += "Put it in the project, with the gdrl plugin enabled so that exports include it."
+	elif file == null:
+		error = _PolicyCache.MISSING % _path
 	else:
-		_policy = _Policy.new(bytes, spaces, _sample)
+		_policy = _Policy.new(file, spaces, _sample)
 		_spaces = spaces
-		if _policy.action_repeat > 0:
-			_action_repeat = _policy.action_repeat
 		_observed = _Observations.new(spaces)
 		if _policy.error:
 			error = "The policy %s cannot play %s: %s." % [_path, agent.path, _policy.error]

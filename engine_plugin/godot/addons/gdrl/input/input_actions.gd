@@ -64,6 +64,13 @@ func release() -> void:
 		_VirtualDevice.set_strength(action, 0.0)
 
 
+## Releases all but what a person is pressing.
+func hand_over() -> void:
+	_mouse_motion = Vector2.ZERO
+	for action in names:
+		_VirtualDevice.hand_over(action)
+
+
 func _tilt(action: StringName, strength: float) -> void:
 	var is_pressed := strength >= InputMap.action_get_deadzone(action)
 	_VirtualDevice.set_strength(action, minf(strength, 1.0) if is_pressed else 0.0)

@@ -39,6 +39,14 @@ static func set_strength(action: StringName, strength: float) -> void:
 	_queue(event)
 
 
+## Lets go of an action. Unlike action_release(), this leaves it pressed if a person holds it too.
+static func hand_over(action: StringName) -> void:
+	if _held.erase(action):
+		var event := InputEventAction.new()
+		event.action = action
+		Input.parse_input_event(event)
+
+
 static func move_mouse(pixels: Vector2) -> void:
 	var event := InputEventMouseMotion.new()
 	# Where a captured mouse always is.

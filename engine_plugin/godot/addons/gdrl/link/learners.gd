@@ -1,6 +1,7 @@
 extends RefCounted
 ## Holds the agents that a trainer plays, in a group for each policy, as they join and leave.
 
+const _Actions := preload("../core/actions.gd")
 const _Agent := preload("../core/agent.gd")
 const _Episodes := preload("../core/episodes.gd")
 const _MessageSender := preload("message_sender.gd")
@@ -22,6 +23,8 @@ var have_fixed_ids: bool
 
 var _episodes: _Episodes
 var _sender: _MessageSender
+## By team. The last holds for all later teams.
+var _reaction_delays: Array
 var _replacements := _Replacements.new()
 var _arena_name := RegEx.create_from_string(r"(?i)^(arena|env|environment)_?\d*$")
 var _are_policies_known := false
@@ -33,12 +36,16 @@ var _is_postponed := false
 func _init(welcome: Dictionary, episodes: _Episodes, sender: _MessageSender) -> void:
 	demonstrate = welcome.get("demonstrate", false)
 	have_fixed_ids = welcome.get("fixed_agents", false)
+	_reaction_delays = [] if demonstrate else welcome.get("reaction_delays", [])
 	_episodes = episodes
 	_sender = sender
 
 
 func add(agent: _Agent) -> void:
 	agent.keeps_stats = true
+	if _reaction_delays:
+		_Actions.has_delays = true
+		agent.reaction_delay = _reaction_delays[mini(agent.node.team, _reaction_delays.size() - 1)]
 	newcomers.append(agent)
 
 

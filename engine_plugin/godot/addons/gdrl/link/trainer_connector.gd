@@ -6,6 +6,12 @@ const _Connection := preload("connection.gd")
 const PROTOCOL := 1
 const RETRY_MSEC := 500
 const ANSWER_MSEC := 10_000
+## The custom feature with which a release export takes a trainer.
+const FEATURE := "gdrl_training"
+const NO_TRAINER := (
+	"this release build takes no trainer.\nTo train it, export it with `gdrl build --release`, "
+	+ "or add gdrl_training to its preset's custom features."
+)
 
 var host: String
 var port: int
@@ -22,16 +28,16 @@ var _attempted_at := -RETRY_MSEC
 
 ## Whether gdrl started this process.
 static func is_launched() -> bool:
-	return OS.has_environment("GDRL_SEED")
+	return may_connect() and OS.has_environment("GDRL_SEED")
 
 
 ## A release build in a player's hands must not open connections.
 static func may_connect() -> bool:
-	return OS.is_debug_build() or is_launched() or has_address()
+	return OS.is_debug_build() or OS.has_feature(FEATURE)
 
 
 static func has_address() -> bool:
-	return ["GDRL_HOST", "GDRL_PORT"].any(OS.has_environment)
+	return may_connect() and ["GDRL_HOST", "GDRL_PORT"].any(OS.has_environment)
 
 
 ## [param sync] is a Sync node, or a Dictionary of the properties that differ from its defaults.

@@ -149,6 +149,7 @@ func _start() -> bool:
 		"policies": learners.describe_policies(),
 		"takes_scene": true,
 		"renders": true,
+		"takes_reaction_delays": true,
 	}
 	sender.send_spec(spec)
 	if OS.has_environment(_Profiler.FILE_VARIABLE):
@@ -245,7 +246,7 @@ func _reset(message: Dictionary) -> void:
 		_scenes.load_anew()
 	for agent: _Agent in self_resetting:
 		agent.state = _Agent.State.NEW
-		agent.node.params = _episodes.params
+		agent.node.params = _episodes.with_defaults(_episodes.params)
 		agent.node.needs_reset = true
 		_next_decision = _Agent.tick + SELF_RESET_TICKS
 
@@ -345,7 +346,7 @@ func _unload() -> bool:
 func _wait_for_release() -> void:
 	if _VirtualDevice.released_at == Engine.get_physics_frames() and _scenes.is_playing():
 		_next_decision = _Agent.tick + 1
-		_episodes.epoch = _next_decision
+		_episodes.clock.restart(_next_decision)
 
 
 ## Returns whether all learners are paused. Such ticks are no part of a step.
@@ -378,7 +379,7 @@ func _finish_reset() -> void:
 			var has_begun := _has_reloaded and not agent.keeps_stats
 			if agent not in learners.newcomers and not has_begun:
 				beginning.append(agent)
-		_episodes.epoch = _Agent.tick
+		_episodes.clock.restart(_Agent.tick)
 	_first_episodes_unused = false
 	learners.step = 0
 	learners.begin_episodes(beginning)

@@ -1,39 +1,20 @@
-"""Commands that take a trained policy."""
+"""`gdrl eval`."""
 
 from __future__ import annotations
 
+import itertools
 import json
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from gdrl import training
+from gdrl.bridge.errors import ConfigError
 from gdrl.cli import options, terminal
 from gdrl.cli.activity import Activity
-
-
-def export(
-    run: Annotated[Path, Argument(help="A run folder, or one of its checkpoints.")],
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="The file to write, if not the run's own.")
-    ] = None,
-    minari: Annotated[
-        str | None, Option(metavar="ID", help="Makes a Minari dataset of a folder of recordings.")
-    ] = None,
-) -> None:
-    """Export a policy to ONNX, to play inside the game. Or export recordings to Minari."""
-    if minari:
-        from gdrl.training.demos.datasets import to_minari
-
-        for name in to_minari(run, minari):
-            terminal.say(f'Wrote the dataset. Open it with minari.load_dataset("{name}")')
-        return
-    for file in training.export_policy(run, output):
-        terminal.say(f"Wrote {file}, which matches the trained policy.")
-    terminal.say(
-        "To use it, set Sync's Onnx Model Path to it, and its Control Mode to Onnx Inference."
-    )
 
 
 def evaluate(
@@ -53,6 +34,15 @@ def evaluate(
     random_team: Annotated[
         int | None, Option(metavar="N", help="Plays this team at random, and scores the others.")
     ] = None,
+    opponent: Annotated[
+        Path | None, Option(metavar="RUN_OR_ONNX", help="Plays all teams but 0, and counts wins.")
+    ] = None,
+    reaction_delay: Annotated[
+        str | None, Option(metavar="TICKS", help="Delays each action. 0,6,12 compares several.")
+    ] = None,
+    randomness: Annotated[
+        str, Option(metavar="SHARE", help="Of random decisions. 0,0.2,0.5 compares several.")
+    ] = "0",
     levels: Annotated[
         str | None, Option(metavar="SET", help="Scores each level of train, test, or as in 0-19.")
     ] = None,
@@ -75,23 +65,41 @@ def evaluate(
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
     counts = {"instances": instances, "arenas": arenas}
     address = {"host": host, "port": port, "token": token}
-    flags = options.sources(param, sets, seed=seed, **game, **counts, **address)
-    try:
+    delays = [None] if reaction_delay is None else list(map(_ticks, reaction_delay.split(",")))
+    flags = {
+        delay: options.sources(
+            param, sets, seed=seed, reaction_delay=delay, **game, **counts, **address
+        )
+        for delay in delays
+    }
+    settings = list(itertools.product(flags, map(_share, randomness.split(","))))
+    if video and settings[1:]:
+        raise ConfigError("--video films one bot.\nGive one reaction delay and one randomness.")
+
+    def score(delay: int | None, share: float) -> dict[str, Any]:
         with Activity("Level" if levels else "Episode") as activity:
-            result = training.evaluate(
+            return training.evaluate(
                 source,
                 episodes=episodes,
                 sample=sample,
                 random=random or (),
                 random_team=random_team,
+                opponent=opponent,
+                randomness=share,
                 levels=levels,
                 max_steps=max_steps,
                 watch=watch,
                 video=video,
                 video_seconds=video_seconds,
-                _flags=flags,
+                _flags=flags[delay],
                 _on_progress=activity.update,
             )
+
+    if settings[1:]:
+        _compare(score, settings, as_json)
+        return
+    try:
+        result = score(*settings[0])
     except Interrupted as stop:
         if stop.result:
             terminal.complain("this is what was scored so far.", "Stopped early", "yellow")
@@ -100,6 +108,52 @@ def evaluate(
             terminal.complain("no episode had ended yet.", "Stopped early", "yellow")
         raise
     _report(result, as_json, video)
+
+
+def _ticks(text: str) -> int:
+    if not text.strip().isdecimal():
+        raise ConfigError(f'--reaction-delay takes whole ticks, as in 0,6,12, not "{text}".')
+    return int(text)
+
+
+def _share(text: str) -> float:
+    try:
+        share = float(text)
+    except ValueError:
+        share = math.nan
+    if not 0 <= share <= 1:
+        raise ConfigError(f'--randomness takes numbers from 0 to 1, as in 0,0.25, not "{text}".')
+    return share
+
+
+def _compare(
+    score: Callable[[int | None, float], dict[str, Any]],
+    settings: list[tuple[int | None, float]],
+    as_json: bool,
+) -> None:
+    """Prints each row as soon as it is known, so that Ctrl+C loses only one."""
+    rows = []
+    try:
+        for delay, share in settings:
+            result = score(delay, share)
+            rows.append({"reaction_delay": delay, "randomness": share, **result})
+            for name, own in () if as_json else result.get("policies", {"": result}).items():
+                labels = ["" if delay is None else f"delay {delay:<3}", f"randomness {share:<4g}"]
+                terminal.say("  ".join(filter(None, [*labels, name, _in_one_line(own)])))
+    finally:
+        if as_json and rows:
+            print(json.dumps({"difficulties": rows}))
+
+
+def _in_one_line(result: dict[str, Any]) -> str:
+    interval = result.get("return_interval")
+    line = f"return {result['mean_return']:.4g}"
+    line += " ({:.4g} to {:.4g})".format(*interval) if interval else ""
+    return f"{line}  {_record(result)}" if "wins" in result else line
+
+
+def _record(result: dict[str, Any]) -> str:
+    return "{wins} won, {draws} drawn, {losses} lost".format(**result)
 
 
 def _report(result: dict[str, Any], as_json: bool, video: Path | None) -> None:
@@ -139,3 +193,16 @@ def _show(opening: str, result: dict[str, Any], video: Path | None) -> None:
             **({"video": video} if video else {}),
         }
     )
+    if "wins" in result:
+        _show_match(result)
+
+
+def _show_match(result: dict[str, Any]) -> None:
+    terminal.say(f"Against the opponent: {_record(result)}", "bold")
+    low, high = result["points_interval"]
+    verdict = "stronger" if low > 0.5 else "weaker" if high < 0.5 else "not clearly different"
+    points = f"{result['points']:.0%}, with a draw as half a win"
+    terminal.facts(
+        {"points": points, "95% interval": f"{low:.0%} to {high:.0%}", "so it is": verdict}
+    )
+    terminal.say("In a game with no chance in it, only --sample makes the games differ.", "dim")
