@@ -109,6 +109,18 @@ def configure(project):
 
 
 @pytest.fixture
+def write_policy(tmp_path):
+    from policies import export, random_checkpoint
+
+    def write(kind, action_repeat=4):
+        path = tmp_path / f"{kind}.onnx"
+        path.write_bytes(export(random_checkpoint(kind, action_repeat)))
+        return path
+
+    return write
+
+
+@pytest.fixture
 def spawn(tmp_path):
     """Starts a process with its output in `.log`, and ends it after the test."""
     with contextlib.ExitStack() as cleanup:

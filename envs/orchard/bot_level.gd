@@ -3,7 +3,7 @@ extends Node
 ## over again when they stop.
 
 ## For Easy, Medium and Hard: the reaction delay in ticks, and the share of random decisions.
-const STRENGTHS := [[8, 0.3], [4, 0.1], [0, 0.0]]
+const STRENGTHS := [[6, 0.15], [2, 0.05], [0, 0.0]]
 const MOVES: Array[StringName] = [&"move_left", &"move_right", &"jump"]
 const IDLE_SECONDS := 3.0
 

@@ -34,10 +34,10 @@ class Normalizer:
             self.mean, self.variance, self.count = self.mean + share * shift, variance, total
 
     def normalize(self, rows: np.ndarray) -> np.ndarray:
-        return self.scale(rows - self.mean.astype(np.float32))
+        return self.scale(rows - self.mean)
 
     def scale(self, rows: np.ndarray) -> np.ndarray:
         """Divides by the spread, and leaves 0 where it is."""
-        scaled = rows / np.sqrt(self.variance + EPSILON).astype(np.float32)
+        scaled = rows / np.sqrt(self.variance + EPSILON)
         clipped: np.ndarray = np.minimum(np.maximum(scaled, -CLIP), CLIP, dtype=np.float32)
         return clipped

@@ -1,61 +1,14 @@
 """Policies and people playing inside an exported game."""
 
 import json
-import os
-import subprocess
 
 import numpy as np
 import pytest
-from policies import export, random_checkpoint
+from playing import HUMAN, INFERENCE, assert_played_by, play
 
 from gdrl.bridge.errors import GameError
 from gdrl.training.export.policy_file import PolicyFile
 from gdrl.wrappers.gym import GameVectorEnv
-
-HUMAN, INFERENCE = {"control_mode": 1}, {"control_mode": 3}
-
-
-@pytest.fixture
-def write_policy(tmp_path):
-    def write(kind, action_repeat=4):
-        path = tmp_path / f"{kind}.onnx"
-        path.write_bytes(export(random_checkpoint(kind, action_repeat)))
-        return path
-
-    return write
-
-
-def play(lab, policy, sync=(), params=(), **agents):
-    """Runs the game alone. Gives its output, and each agent's heuristic and notes."""
-    setup = {
-        "Sync": {"control_mode": 2, "onnx_model_path": str(policy), **dict(sync)},
-        "params": {"case": "diary", "agents": 2, **dict(params)},
-    }
-    output = subprocess.check_output(
-        [lab, "--headless", "--fixed-fps", "60"],
-        env=os.environ | {"LAB": json.dumps(setup | agents)},
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=100,
-    )
-    assert "SCRIPT ERROR" not in output and "leaked" not in output, output
-    return output, json.loads(output.split("ANSWER ")[1].splitlines()[0])
-
-
-def assert_played_by(path, notes):
-    policy, memory = PolicyFile.load(path), None
-    for note in notes:
-        memory = policy.empty_memory(1) if note["n_steps"] == 0 else memory
-        obs = {
-            space.key: np.reshape(note["obs"][space.key], (1, *space.shape)).astype(
-                np.int64 if space.choices else np.float32
-            )
-            for space in policy.spec.observations
-        }
-        expected, memory = policy.decide(obs, memory)
-        assert type(note["action"]["tool"]) is int
-        for key, value in note["action"].items():
-            assert value == pytest.approx(expected[key][0].tolist(), abs=1e-4)
 
 
 def test_keys_match_by_name_at_the_trained_repeat_with_memory_for_each_episode(lab, write_policy):

@@ -3,7 +3,8 @@ extends Node
 
 var drawn_at_init := randf()
 var drawn_at_ready := 0.0
-## For a game with no trainer: properties of Sync and of agents, and params.
+var ticks := 0
+## For a game with no trainer: properties of Sync and of agents, params, and changes by tick.
 var setup = JSON.parse_string(OS.get_environment("LAB") if OS.has_environment("LAB") else "{}")
 
 
@@ -18,6 +19,7 @@ func apply(properties, node):
 
 func _ready():
 	drawn_at_ready = randf()
+	set_physics_process(setup.has("changes"))
 	var params = $Sync.params
 	params.merge(setup.get("params", {}))
 	if params.has("own_worlds"):
@@ -29,6 +31,13 @@ func _ready():
 		agent.reset_after = params.get("reset_after", 0)
 		apply(setup.get(agent.name, {}), agent)
 		add_child(agent)
+
+
+func _physics_process(_delta):
+	ticks += 1
+	var changes = setup.changes.get(str(ticks), {})
+	for target in changes:
+		apply(changes[target], Engine if target == "Engine" else get_node(target))
 
 
 func _add_arenas(params):

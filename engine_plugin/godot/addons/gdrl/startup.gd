@@ -10,6 +10,7 @@ const _TrainerConnector := preload("link/trainer_connector.gd")
 const SCENE_VARIABLE := "GDRL_SCENE"
 
 var _tree := Engine.get_main_loop() as SceneTree
+var _refusal := ""
 
 
 func _init() -> void:
@@ -24,10 +25,16 @@ func _init() -> void:
 	elif _TrainerConnector.has_address():
 		_tree.physics_frame.connect(_look_for_trainer, CONNECT_ONE_SHOT)
 	elif not _TrainerConnector.may_connect() and OS.has_environment("GDRL_SEED"):
-		printerr("gdrl: ", _TrainerConnector.NO_TRAINER)
+		_refusal = _TrainerConnector.NO_TRAINER
 		# gdrl starts a game with this, and would wait for it in vain.
 		if _TickPacer.FIXED_FPS_ARGUMENT in OS.get_cmdline_args():
 			_tree.quit(1)
+
+
+## gdrl shows the end of the log, so the reason comes after all that the game prints.
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_PREDELETE and _refusal:
+		printerr("gdrl: ", _refusal)
 
 
 ## Without a display the window is 64 by 64, whatever the project says.

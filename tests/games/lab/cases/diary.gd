@@ -8,7 +8,7 @@ var ticks := 0
 
 func _physics_process(_delta):
 	ticks += 1
-	if n_steps == 7 + 4 * get_index():
+	if n_steps == 7 + 4 * get_index() and not params.get("endless"):
 		end_episode()
 	if name == "Agent0" and ticks == params.get("ticks", 60):
 		var agents = get_parent().get_children().slice(1)
@@ -45,6 +45,10 @@ func get_action_space():
 
 func set_action(action):
 	notes.append({"tick": ticks, "n_steps": n_steps, "obs": seen, "action": action})
+
+
+func get_action_mask():
+	return {"tool": [ticks < params.last_tool_0, true, true]} if params.has("last_tool_0") else {}
 
 
 func get_info():

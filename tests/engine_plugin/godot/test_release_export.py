@@ -1,0 +1,55 @@
+"""Orchard and its bot, as a player gets them."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+
+import pytest
+from support import GAMES
+
+from gdrl.bridge.errors import LaunchError
+from gdrl.engine_plugin.godot import export
+from gdrl.envs import catalog
+from gdrl.wrappers.gym import GameEnv
+
+
+def test_the_bot_has_strengths_pauses_and_hands_over_and_no_trainer_gets_in(
+    editor, tmp_path, monkeypatch
+):
+    project = catalog.example("orchard").copy_to(tmp_path / "orchard")
+    trainable = export.build(project, tmp_path / "ours.x86_64", release=True)
+    with GameEnv(trainable, scene="res://train.tscn") as env:
+        assert env.reset()[0]["position"][0] == 0.5
+    shutil.copy(GAMES / "visitor.gd", project)
+    with (project / "project.godot").open("a") as settings:
+        settings.write('\n[autoload]\nVisitor="*res://visitor.gd"\n')
+    # As a preset of the developer's own would.
+    ours = export._preset
+    monkeypatch.setattr(export, "_preset", lambda text: ours(text).replace("gdrl_training", ""))
+    shipped = export.build(project, tmp_path / "shipped.x86_64", release=True)
+    with socket.create_server(("127.0.0.1", 0)) as trainer:
+        address = {"GDRL_HOST": "127.0.0.1", "GDRL_PORT": str(trainer.getsockname()[1])}
+        output = subprocess.check_output(
+            [shipped, "--headless", "--fixed-fps", "60"],
+            env=os.environ | address | {"GDRL_SEED": "1", "GDRL_SCENE": "res://train.tscn"},
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=200,
+        )
+        trainer.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            trainer.accept()
+    assert "ERROR: gdrl" not in output and "WARNING: gdrl" not in output, output
+    found = json.loads(output.split("ANSWER ")[1].splitlines()[0])
+    assert found.pop("Easy") < found.pop("Medium") < found.pop("Hard")
+    assert found == {
+        "held": ["human", 60],
+        "idle": ["human", 60],
+        "handed_back": ["model", True],
+        "paused": [True, True],
+        "resumed": [True, True],
+    }
+    with pytest.raises(LaunchError, match="this release build takes no trainer"):
+        GameEnv(shipped)
