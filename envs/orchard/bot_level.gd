@@ -22,7 +22,9 @@ func _ready() -> void:
 
 func _physics_process(delta: float) -> void:
 	var is_person := _sync.control_mode == Sync.ControlModes.HUMAN
-	_idle_seconds = 0.0 if is_person and MOVES.any(Input.is_action_pressed) else _idle_seconds + delta
+	_idle_seconds = (
+		0.0 if is_person and MOVES.any(Input.is_action_pressed) else _idle_seconds + delta
+	)
 	_choose_player()
 
 

@@ -82,9 +82,11 @@ def test_an_algorithm_that_cannot_take_the_actions_says_which_can(
     assert f"These can train this game: {able}" in output and not (tmp_path / "run").exists()
 
 
-def test_the_same_seed_gives_the_same_weights(lab, tmp_path):
+@pytest.mark.parametrize("algorithm", ["ppo", "q_lambda"])
+def test_the_same_seed_gives_the_same_weights(lab, tmp_path, algorithm):
     for name in "ab":
-        gdrl(*guess(lab, tmp_path / name), "--timesteps", 5000, "--seed", 3)
+        job = [*guess(lab, tmp_path / name), f"--set=algorithm={algorithm}"]
+        gdrl(*job, "--timesteps", 5000, "--seed", 3)
     first, second = (weights(tmp_path / name) for name in "ab")
     assert all(torch.equal(first[name], second[name]) for name in first)
 
@@ -108,6 +110,18 @@ def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, spawn, s
     assert first["train/learning_rate"] == pytest.approx(1e-3 * 7168 / (saved.step + 8192))
     seen = [point.normalizers["default_policy"].count for point in (saved, newest(run))]
     assert seen[1] - seen[0] == pytest.approx(8192, abs=128)
+
+
+def test_the_learning_rate_cools_down_as_the_run_ends(lab, tmp_path):
+    gdrl(*guess(lab, tmp_path), "--timesteps", 10_240, "--instances", 1)
+    shares = {
+        line["step"]: line["train/learning_rate"] / 3e-3 * (1 + line["step"] / 30_000) ** 0.5
+        for line in metrics(tmp_path)
+    }
+    assert [share for step, share in shares.items() if step < 7000] == pytest.approx(
+        [1] * 6, abs=0.01
+    )
+    assert shares[max(shares)] == pytest.approx(0.05, abs=0.001)
 
 
 def test_resuming_explains_changed_spaces_and_a_finished_run(lab, tmp_path):
