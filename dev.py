@@ -92,7 +92,7 @@ def test(pytest_arguments: list[str]) -> None:
     emulators = ",retro,coinrun" if sys.platform == "linux" else ""
     with ThreadPoolExecutor() as meanwhile:
         tools = meanwhile.submit(install_test_tools)
-        install(f".[dev,minari,rllib{emulators}]")
+        install(f".[dev,minari,rllib,sweep{emulators}]")
         tools.result()
     get_godot()
     if not pytest_arguments:

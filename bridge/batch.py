@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
@@ -12,6 +12,8 @@ import numpy as np
 Arrays = dict[str, np.ndarray]
 #: What `record_stat` was given, by name.
 Stats = dict[str, list[float]]
+#: The named parts of a reward.
+Terms = dict[str, float]
 
 
 class Reason(IntEnum):
@@ -24,13 +26,14 @@ class Reason(IntEnum):
 
 @dataclass(slots=True)
 class Rows:
-    """Holds one row for each agent. `infos` and `stats` are None when no row has any."""
+    """Holds one row for each agent. `infos`, `stats` and `terms` are None when no row has any."""
 
     ids: np.ndarray
     obs: Arrays
     rewards: np.ndarray
     infos: list[dict[str, Any]] | None
     stats: list[Stats] | None
+    terms: list[Terms] | None = field(default=None, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -62,12 +65,13 @@ class Batch:
 def merge(batches: Sequence[Batch]) -> Batch:
     asked = [batch.decisions for batch in batches]
     began = np.concatenate([part.began for part in asked])
-    decisions = Decisions(*_merge_rows(asked), began, _join([part.masks for part in asked]))
+    masks, terms = _join([part.masks for part in asked]), _join_terms(asked)
+    decisions = Decisions(*_merge_rows(asked), began, masks, terms=terms)
     ended = [batch.endings for batch in batches if batch.endings]
     if not ended:
         return Batch(decisions, None)
     reasons = np.concatenate([part.reasons for part in ended])
-    return Batch(decisions, Endings(*_merge_rows(ended), reasons))
+    return Batch(decisions, Endings(*_merge_rows(ended), reasons, terms=_join_terms(ended)))
 
 
 def _merge_rows(parts: Sequence[Rows]) -> tuple[np.ndarray, Arrays, np.ndarray, Any, Any]:
@@ -78,6 +82,10 @@ def _merge_rows(parts: Sequence[Rows]) -> tuple[np.ndarray, Arrays, np.ndarray, 
         _join_maps(parts, [part.infos for part in parts]),
         _join_maps(parts, [part.stats for part in parts]),
     )
+
+
+def _join_terms(parts: Sequence[Rows]) -> list[Terms] | None:
+    return _join_maps(parts, [part.terms for part in parts])
 
 
 def _join(parts: Sequence[Arrays]) -> Arrays:

@@ -21,6 +21,7 @@ from gdrl.bridge.options import MAX_SEED, PoolOptions, check_params, check_whole
 from gdrl.bridge.process.launcher import Game
 from gdrl.bridge.process.screen import require_screen
 from gdrl.bridge.recovery import Recovery
+from gdrl.bridge.rewards import apply_weights
 from gdrl.bridge.roster import Member
 from gdrl.bridge.snapshots import MAX_REPLAYED_STEPS, Journal, Snapshot, StepActions
 from gdrl.bridge.wire.protocol import State
@@ -40,6 +41,8 @@ class Pool:
                 require_screen()
             target = Game.at(target, visible=options.watch)
         self.options = options
+        #: By the name of a term. They hold for the steps that are received from now on.
+        self.reward_weights: Mapping[str, float] = {}
         self._all = range(options.instances)
         #: By instance: for each policy, the ids of the agents that wait for an action.
         self._deciding: dict[int, list[np.ndarray]] = {}
@@ -144,6 +147,9 @@ class Pool:
                 raise ConfigError("No step is under way: send actions first.")
         self._restored, began = None, time.perf_counter()
         batches = self._join(self._each(Recovery.receive, [()] * len(group), group), group)
+        for batch in batches if self.reward_weights else ():
+            for part in filter(None, (batch.decisions, batch.endings)):
+                apply_weights(part, self.reward_weights)
         self._stepping_seconds += time.perf_counter() - began
         if group.start == 0:
             self._fleet.pinning.note(time.monotonic() - self._instances[0].sent_at)

@@ -187,6 +187,7 @@ def _show(opening: str, result: dict[str, Any], video: Path | None) -> None:
             "95% interval": "{:.4g} to {:.4g}".format(*interval)
             if interval
             else "needs 2 episodes",
+            **terminal.reward_terms(result["rewards"]),
             "mean length": f"{result['mean_length']:.1f} steps",
             "truncated": f"{result['truncated']} of {result['episodes']}",
             **{f"mean {name}": f"{value:.4g}" for name, value in result["stats"].items()},

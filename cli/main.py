@@ -15,6 +15,7 @@ from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.process.godot import cache_folder
 from gdrl.cli import (
     evaluating,
+    experiments,
     exporting,
     old_flags,
     projects,
@@ -33,6 +34,8 @@ godot = typer.Typer(no_args_is_help=True, help="The Godot that gdrl uses.")
 app.command()(running.train)
 app.command("eval")(evaluating.evaluate)
 app.command()(exporting.export)
+app.command()(experiments.compare)
+app.command()(experiments.sweep)
 app.command()(verdicts.check)
 app.command()(running.bench)
 app.command()(recording.record)

@@ -58,6 +58,7 @@ _KEYS = {
     "example": "env.example",
     "game_arg": "env.args",
     "host": "env.host",
+    "init_from": "init_from",
     "instances": "env.instances",
     "port": "env.port",
     "ray_address": "ray_address",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import time
 from collections import deque
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich.console import Group, RenderableType
@@ -17,8 +18,10 @@ from gdrl.bridge.errors import GameExitedError, GdrlError
 from gdrl.cli import terminal
 from gdrl.cli.terminal import command, duration, printable
 from gdrl.training import export_policy
+from gdrl.training.goals import STOPPED
 from gdrl.training.learners.registry import TRAINERS
 from gdrl.training.report import Display, Outcome, Start
+from gdrl.training.rollout.scorer import TERM, under
 from gdrl.training.run.folder import RunFolder
 
 LINE_SECONDS = 5.0
@@ -61,10 +64,14 @@ class Progress(Display):
             terminal.complain(f"{NO_ENDING}. {NO_ENDING_HINT}", "Warning", "yellow")
         if evaluated := _evaluation(line):
             terminal.say(f"step {line['step']:,} | " + " | ".join(map(" ".join, evaluated.items())))
-        last = line["step"] >= self._start.config.timesteps
+        last = line["step"] >= self._start.config.timesteps or STOPPED in line
         if not terminal.out.is_interactive and (last or now - self._printed_at >= LINE_SECONDS):
             self._printed_at = now
             terminal.say(" | ".join([self._count(), *self._results(), *self._pace()]))
+
+    def advised(self, advice: Sequence[str]) -> None:
+        for text in advice:
+            terminal.complain(text, "Advice", "cyan")
 
     def stopped(self) -> None:
         if self._live:
@@ -93,7 +100,8 @@ class Progress(Display):
         line = self._line
         results = [] if line.get("episodes") else [NO_ENDING]
         if "episode_return" in line:
-            results.append(f"return {line['episode_return']:.4g}")
+            terms = "".join(f" ({own})" for own in _terms(line).values())
+            results.append(f"return {line['episode_return']:.4g}{terms}")
         if "episode_length" in line:
             results.append(f"length {line['episode_length']:.0f}")
         return results + [f"{name} {value:.4g}" for name, value in list(_stats(line).items())[:4]]
@@ -122,6 +130,10 @@ class Progress(Display):
         ]
         low, span = min(points), (max(points) - min(points)) or 1
         return "".join("▁▂▃▄▅▆▇█"[round(7 * (point - low) / span)] for point in points)
+
+
+def _terms(line: dict[str, float]) -> dict[str, str]:
+    return terminal.reward_terms(under(TERM, line))
 
 
 def _stats(line: dict[str, float]) -> dict[str, float]:
@@ -164,12 +176,17 @@ def _summarise(outcome: Outcome) -> None:
     if outcome.checkpoint is None:
         return
     verb = "Stopped after" if outcome.cause else "Trained for"
-    terminal.say(f"\n{verb} {outcome.step:,} steps, in {duration(outcome.seconds)}.", "bold")
+    has_met_goals = bool(outcome.lines) and STOPPED in outcome.lines[-1]
+    reason = ", which met stop_when" if has_met_goals else ""
+    terminal.say(
+        f"\n{verb} {outcome.step:,} steps, in {duration(outcome.seconds)}{reason}.", "bold"
+    )
     scored = [line for line in outcome.lines if "episode_return" in line]
     results: dict[str, object] = {"return": f"{NO_ENDING}. {NO_ENDING_HINT}"}
     if scored:
         first, last = scored[0], scored[-1]
         results["return"] = f"{last['episode_return']:.4g} (at first {first['episode_return']:.4g})"
+        results |= _terms(last)
         results |= {name: f"{value:.4g}" for name, value in _stats(last).items()}
         results |= _evaluation(last)
     if lost := outcome.lines and outcome.lines[-1].get("episodes_lost"):
@@ -186,12 +203,16 @@ def _summarise(outcome: Outcome) -> None:
     terminal.facts(results | files)
     more = [] if outcome.cause else ["--timesteps", str(2 * config.timesteps)]
     shipping = command("gdrl", "export", run.path, "-o", "YOUR_GAME/policy.onnx")
+    if outcome.advice:
+        terminal.say("Advice:", "bold")
+        terminal.say("\n".join(f"  {text}" for text in outcome.advice))
+    training_on = command("gdrl", "train", "--run-dir", run.path, "--resume", *more)
     terminal.say("Next:", "bold")
     terminal.facts(
         {
             "watch it": command("gdrl", "eval", run.path, "--watch"),
             **({"ship it": shipping} if outcome.is_godot else {}),
             "see the metrics": command("tensorboard", "--logdir", run.tensorboard),
-            "train on": command("gdrl", "train", "--run-dir", run.path, "--resume", *more),
+            **({} if has_met_goals else {"train on": training_on}),
         }
     )

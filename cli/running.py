@@ -9,7 +9,8 @@ from typing import Annotated, Any
 from typer import Option
 
 from gdrl import training
-from gdrl.cli import options, terminal
+from gdrl.bridge.errors import ConfigError
+from gdrl.cli import experiments, options, terminal
 from gdrl.cli.activity import Activity
 
 
@@ -26,6 +27,12 @@ def train(
     instances: options.Instances = None,
     arenas: options.Arenas = None,
     seed: options.Seed = None,
+    seeds: Annotated[
+        int | None, Option(min=1, max=100, help="Trains that many times, and compares the runs.")
+    ] = None,
+    init_from: Annotated[
+        Path | None, Option(metavar="RUN", help="Starts from a run, checkpoint or .onnx file.")
+    ] = None,
     reaction_delay: Annotated[
         str | None, Option(metavar="TICKS", help="Learns to play with each action this late.")
     ] = None,
@@ -59,11 +66,21 @@ def train(
         seed=seed,
         ray_address=ray_address,
         demos=demos,
+        init_from=init_from,
         reaction_delay=reaction_delay,
         **game,
         **counts,
         **address,
     )
+    if seeds:
+        from gdrl.training.experiments.seeds import train_seeds
+
+        if watch:
+            raise ConfigError("--seeds and --watch do not go together.\nKeep one.")
+        folder = train_seeds(seeds, config, flags, run_dir, resume, Progress)
+        terminal.say()
+        experiments.compare([folder], folder / "compare.png")
+        return
     training.train(
         config=config,
         run_dir=run_dir,

@@ -72,6 +72,14 @@ class LogHandler(logging.Handler):
             err.print(Text(printable(record.getMessage())))
 
 
+def reward_terms(terms: dict[str, float]) -> dict[str, str]:
+    """A row for `facts`, unless the game names no term."""
+    if not terms.keys() - {"other"}:
+        return {}
+    largest_first = sorted(terms.items(), key=lambda term: -abs(term[1]))
+    return {"reward terms": ", ".join(f"{name} {value:.3g}" for name, value in largest_first)}
+
+
 def timing(shares: dict[str, float], advice: str) -> dict[str, object]:
     parts = ", ".join(f"{part} {share:.0%}" for part, share in shares.items())
     return {"time spent": parts, "to go faster": advice}

@@ -28,7 +28,7 @@ GDRL = [sys.executable, "-m", "gdrl.cli"]
 #: For an environment of the `ordinary` fixture.
 LEVEL = {"scene": "res://level.tscn"}
 #: The commands that spend most of a short test on loading libraries.
-FORKED = ("train", "export", "eval", "record", "replay", "check")
+FORKED = ("train", "export", "eval", "record", "replay", "check", "compare", "sweep")
 
 
 def slow(*values):

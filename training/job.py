@@ -15,7 +15,7 @@ import psutil
 from gdrl.bridge.errors import GameError, GdrlError
 from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
-from gdrl.training import compatibility
+from gdrl.training import compatibility, goals
 from gdrl.training.config import automatic
 from gdrl.training.config.schema import Config
 from gdrl.training.export.runs import current_exports, export_run
@@ -35,7 +35,7 @@ def run_job(plan: Plan, display: Display) -> Outcome | None:
     """Trains until the config's last step. Returns None if the run was complete already."""
     interrupts = Interrupts()
     with interrupts.installed(), plan.run.claimed(plan.config, plan.resume):
-        if plan.run.steps_done() >= plan.config.timesteps:
+        if plan.run.steps_done() >= plan.config.timesteps or _has_met_its_goals(plan):
             _finish_complete_run(plan)
             return None
         _begin_loading_torch()
@@ -138,12 +138,24 @@ def _has_few_agents(pool: Pool) -> bool:
     return len(pool.all_agents()) <= FEW_AGENTS * pool.options.instances
 
 
+def _has_met_its_goals(plan: Plan) -> bool:
+    if not (plan.config.stop_when and (done := plan.run.steps_done())):
+        return False
+    from gdrl.training.run import metrics
+
+    last = next((line for line in metrics.read(plan.run.metrics) if line["step"] == done), {})
+    return goals.STOPPED in last and goals.are_met(plan.config.stop_when, last)
+
+
 def _finish_complete_run(plan: Plan) -> None:
     """Renews a missing export, since a trainer may be killed just after its last checkpoint."""
     _renew_export(plan.run)
     done = plan.run.steps_done()
     log.info("%s is complete, with %s steps.", plan.run.path, f"{done:,}")
-    log.info("To train on, add --timesteps %d", 2 * done)
+    if done < plan.config.timesteps:
+        log.info("To train on, raise its stop_when.")
+    else:
+        log.info("To train on, add --timesteps %d", 2 * done)
 
 
 def _default_instances(config: Config, watch: bool) -> int:

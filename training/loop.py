@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 
 from gdrl.bridge.pool import Pool
-from gdrl.training import compatibility
+from gdrl.training import compatibility, goals, warm_start
 from gdrl.training.config import automatic, memory
 from gdrl.training.config.algorithms import overlaid
 from gdrl.training.config.schema import Config
 from gdrl.training.curriculum import Curriculum
 from gdrl.training.demos import cloning, datasets
+from gdrl.training.diagnostics.advice import Advisor
 from gdrl.training.diagnostics.timing import Stopwatch, Timing
 from gdrl.training.evaluation import levels
 from gdrl.training.export.policy_file import PolicyFile
@@ -71,6 +72,8 @@ class TrainingLoop:
         self._league = League(config.self_play, rng) if config.self_play else None
         self._learner = self._trainer.load()(setup)
         try:
+            if config.init_from and not past:
+                warm_start.apply(self._learner, setup)
             if demos and examples:
                 cloning.clone(self._learner, setup, examples, demos.epochs)
             self._restore(past)
@@ -133,6 +136,7 @@ class TrainingLoop:
         run.write_config(config, self._pool.spec.engine, self._trainer.package, "torch")
         self._metrics = Metrics(run, learner.step)
         self._drawn_lines = len(self._metrics.lines)
+        self._advisor = Advisor(config, self._pool.spec.policies, self._metrics.lines)
         self._display.started(
             Start(run, config, self._pool.spec, self._agents, learner.step, learner.device)
         )
@@ -150,7 +154,7 @@ class TrainingLoop:
         hooks, cause = Hooks(self._display.stepped, before_update, before_steps), None
         try:
             self._choose_opponent()
-            while learner.step < config.timesteps:
+            while learner.step < config.timesteps and not self._curriculum.is_complete:
                 before_steps()
                 learner.iterate(hooks)
                 watch.switch_to("saving")
@@ -167,7 +171,8 @@ class TrainingLoop:
             self._save()
         lines = self._metrics.lines
         ending = lines, self._saved, cause, self._pool.spec.is_godot, timing
-        return Outcome(run, config, learner.step, self._seconds(), *ending)
+        advice = self._advisor.at_the_end()
+        return Outcome(run, config, learner.step, self._seconds(), *ending, advice)
 
     def _after_update(self) -> None:
         every_update = self._config.algorithm in ("ppo", "recurrent_ppo")
@@ -192,6 +197,7 @@ class TrainingLoop:
             return
         new_steps, self._line_step = step - self._line_step, step
         scores = self._learner.take_scores()
+        self._advisor.take_from(scores)
         if self._league:
             self._league.rate(scores)
         line = {
@@ -205,11 +211,14 @@ class TrainingLoop:
         }
         try:
             self._judge(line)
+            line |= {goals.STOPPED: 1} if self._curriculum.is_complete else {}
             if not is_cut_short and self._are_levels_due():
                 line |= self._evaluate_levels()
         finally:
             self._line_at, finite = time.perf_counter(), self._metrics.add(line)
         self._display.updated(finite)
+        if advice := self._advisor.while_running():
+            self._display.advised(advice)
 
     def _judge(self, line: dict[str, float]) -> None:
         """The line's score was earned by the weights from before the last update."""
@@ -226,8 +235,8 @@ class TrainingLoop:
         config, step = self._config, self._learner.step
         if config.levels is None or config.env.waits_for_play:
             return False
-        every = config.levels.evaluate_steps
-        return step // every > self._evaluated_step // every or step >= config.timesteps
+        every, is_last = config.levels.evaluate_steps, self._curriculum.is_complete
+        return step // every > self._evaluated_step // every or step >= config.timesteps or is_last
 
     def _evaluate_levels(self) -> dict[str, float]:
         from gdrl.training.export.checkpoints import graphs_of
@@ -239,7 +248,7 @@ class TrainingLoop:
         files = [PolicyFile(content, name) for name, content in graphs.items()]
         try:
             self._interrupts.release()
-            return levels.metrics(self._config, files, self._pool.params)
+            return levels.metrics(self._config, files, self._curriculum.lesson)
         finally:
             self._interrupts.hold()
 

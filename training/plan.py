@@ -50,7 +50,10 @@ def make(
         resume = False
         if env.example and not given:
             sources.insert(0, config_sources.from_file(catalog.example(env.example).config))
-    config = config_sources.combine(sources)
+    if not resume and isinstance(config_sources.overlaid_values(sources).get("init_from"), str):
+        config = _starting_from(sources, under=len(flags) + bool(given))
+    else:
+        config = config_sources.combine(sources)
     if resume and run:
         stored_config.warn_of_edits(run, sources[0])
     _check_levels_and_demos(config)
@@ -62,6 +65,16 @@ def make(
     if config.ray_address and config.env.waits_for_play:
         raise ConfigError("A cluster cannot use the editor.\nName a game with --env-path.")
     return Plan(config, sources, run or RunFolder.new(config.env.name), resume, watch)
+
+
+def _starting_from(sources: list[Source], under: int) -> Config:
+    """Adds the earlier run's network to the sources, under that many of the user's own."""
+    from gdrl.training import warm_start
+
+    earlier = warm_start.settings_of(config_sources.overlaid_values(sources)["init_from"])
+    sources.insert(len(sources) - under, earlier)
+    warm_start.check(config_sources.overlaid_values(sources), earlier, sources)
+    return config_sources.combine(sources)
 
 
 def _run_at(path: Path, resume: bool) -> RunFolder:

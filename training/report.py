@@ -36,6 +36,7 @@ class Outcome:
     is_godot: bool
     #: None on a cluster, whose runners work side by side.
     timing: Timing | None
+    advice: Sequence[str] = ()
     policies: Sequence[Path] = ()
 
 
@@ -47,6 +48,9 @@ class Display:
     def stepped(self, step: int) -> None: ...
 
     def updated(self, line: dict[str, float]) -> None: ...
+
+    def advised(self, advice: Sequence[str]) -> None:
+        """The run has been flat for long, and its numbers suggest why."""
 
     def stopped(self) -> None: ...
 

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from gdrl.bridge.batch import Arrays, Batch, Decisions, Endings, Reason, Stats
+from gdrl.bridge.batch import Arrays, Batch, Decisions, Endings, Reason, Stats, Terms
 from gdrl.bridge.errors import GameError
+from gdrl.bridge.rewards import OTHER
 from gdrl.bridge.roster import Roster
 from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.bridge.wire import limits
@@ -27,6 +28,7 @@ class BatchDecoder:
         self.step = 0
         self._roster = roster
         self._stat_names: set[str] = set()
+        self._term_names: set[str] = set()
         #: The last ids of each policy, raw and decoded, which are checked again only on a change.
         self._last_ids: dict[int, tuple[bytes, np.ndarray]] = {}
 
@@ -43,7 +45,7 @@ class BatchDecoder:
             reasons = np.frombuffer(ended["reasons"], "u1").reshape(len(rows[0])).copy()
             if (reasons > Reason.TRUNCATED).any():
                 raise ValueError("unknown reason for an ending")
-            endings = Endings(*rows, reasons)
+            endings = Endings(*rows, reasons, terms=self._terms(ended, rows[0]))
         last = self._last_ids.get(index)
         if last is None or last[0] != entry["ids"]:
             last = self._last_ids[index] = entry["ids"], self._ids(index, entry["ids"])
@@ -56,7 +58,7 @@ class BatchDecoder:
             if not (possible := mask.any(axis=1)).all():
                 what = f'a mask for action "{key}" that allows nothing,'
                 raise self._error(rows[0][np.argmin(possible)], what, "End the episode instead.")
-        return Batch(Decisions(*rows, began, masks), endings)
+        return Batch(Decisions(*rows, began, masks, terms=self._terms(entry, rows[0])), endings)
 
     def _rows(
         self, policy: PolicySpec, entry: dict[str, Any], ids: np.ndarray
@@ -120,6 +122,23 @@ class BatchDecoder:
                 if len(self._stat_names) > limits.MAX_STAT_NAMES:
                     remedy = f"A game may use {limits.MAX_STAT_NAMES} names: keep numbers out."
                     raise self._error(agent, f'one stat too many, "{name}",', remedy)
+
+    def _terms(self, entry: dict[str, Any], ids: np.ndarray) -> list[Terms] | None:
+        if not any(given := entry.get("terms") or ()):
+            return None
+        terms = [dict(own or {}) for own in given]
+        for agent, own in zip(ids, terms, strict=True):
+            own.pop(OTHER, None)
+            if not sum(map(abs, own.values())) < _LARGEST_REWARD:
+                raise self._error(agent, f"the reward terms {own}", "Rewards must be finite.")
+            for name in own.keys() - self._term_names:
+                if not isinstance(name, str):
+                    raise ValueError("a reward term needs a name")
+                self._term_names.add(name)
+                if len(self._term_names) > limits.MAX_TERM_NAMES:
+                    remedy = f"A game may use {limits.MAX_TERM_NAMES} names: keep numbers out."
+                    raise self._error(agent, f'one reward term too many, "{name}",', remedy)
+        return terms
 
     def _error(self, agent: int, what: str, remedy: str) -> GameError:
         name = self._roster.members[int(agent)].name

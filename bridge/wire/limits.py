@@ -16,6 +16,7 @@ MAX_ITEMS = 1 << 20
 MAX_AGENTS = 1 << 16
 MAX_WIDTH = 1 << 24
 MAX_STAT_NAMES = 256
+MAX_TERM_NAMES = 64
 
 
 def unpack(body: bytes | bytearray) -> Any:

@@ -57,14 +57,14 @@ class ProfiledGame:
     def step(self, action: Action) -> tuple[Arrays, float, bool, bool, Mapping[str, Any]]:
         profile, before = self._profile, self._values
         self._run(self._controls.frames(action))
-        reward = sum(_reward_for(rule, self._values, before) for rule in profile.rewards)
+        paid = [(rule, _reward_for(rule, self._values, before)) for rule in profile.rewards]
         ended, past = self._holds(profile.end, before), self._obs
         if profile.rounds and not ended and self._holds(profile.rounds.over, before):
             # Health is refilled between rounds, which must not count. A win may be noted then.
             over, past = self._values, {}
             ended = self._wait(profile.rounds.next, ("rounds", "next"), profile.end)
             event_rules = (rule for rule in profile.rewards if rule.when)
-            reward += sum(_reward_for(rule, self._values, over) for rule in event_rules)
+            paid += [(rule, _reward_for(rule, self._values, over)) for rule in event_rules]
         self._steps += 1
         truncated = self._steps == profile.max_steps or self._holds(profile.truncate, before)
         truncated = truncated or bool(self._movie and self._frame >= len(self._movie.frames))
@@ -72,7 +72,8 @@ class ProfiledGame:
         last = self._controls.encode(action) if shows_action else self._no_action
         self._obs = self._observations.observe(self._values, last, past or None)
         stats = {"stats": self._stats(before)} if ended or truncated else {}
-        return self._obs, reward, ended, truncated, {**self._values, **stats}
+        info = {**self._values, **stats, **_terms(paid)}
+        return self._obs, sum(value for _, value in paid), ended, truncated, info
 
     def get_action(self) -> Action:
         if self._movie:
@@ -142,6 +143,14 @@ class ProfiledGame:
             name: self._values[stat] if isinstance(stat, str) else self._holds(stat, before)
             for name, stat in self._profile.stats.items()
         }
+
+
+def _terms(paid: list[tuple[Reward, float]]) -> dict[str, Values]:
+    terms: dict[str, float] = {}
+    for rule, value in paid:
+        if rule.name:
+            terms[rule.name] = terms.get(rule.name, 0.0) + value
+    return {"reward_terms": terms} if terms else {}
 
 
 def _reward_for(rule: Reward, now: Values, before: Values) -> float:

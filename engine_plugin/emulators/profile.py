@@ -141,10 +141,11 @@ class Reward(Section):
     fall: str | None = None
     when: When | None = None
     times: Real = 1.0
+    name: Text | None = None
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        if len(self.model_fields_set - {"times"}) != 1:
+        if len(self.model_fields_set - {"times", "name"}) != 1:
             raise ValueError("each rule needs one of value, change, rise, fall and when")
         return self
 

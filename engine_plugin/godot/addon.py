@@ -10,7 +10,8 @@ from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.engine_plugin.godot import project_settings
-from gdrl.engine_plugin.godot.migration.edits import BACKUP, back_up
+from gdrl.engine_plugin.godot.migration import clashes
+from gdrl.engine_plugin.godot.migration.edits import BACKUP, ProjectEdits, back_up
 
 _HERE = Path(__file__).parent
 SOURCE = _HERE / "addons" / "gdrl"
@@ -49,6 +50,8 @@ def install(path: Path) -> Path:
         text = project_settings.with_listed(text, *_PLUGIN)
     if text != original:
         (project / "project.godot").write_bytes(text.encode("latin-1"))
+    if target.exists():
+        _rename_clashing_members(project)
     copy_files(SOURCE, target)
     _remove_stale_scripts(project, target)
     _add_script_templates(project)
@@ -95,6 +98,19 @@ def new_project(path: Path, source: Path) -> Path:
     settings.write_bytes(settings.read_bytes().replace(b'"starter"', name.encode()))
     install(project)
     return project
+
+
+def _rename_clashing_members(project: Path) -> None:
+    """GDScript would refuse a controller that has an add_reward() of its own, for one."""
+    scripts = {
+        f"addons/gdrl/{file.relative_to(SOURCE).as_posix()}": file.read_text(encoding="utf-8")
+        for file in SOURCE.rglob("*.gd")
+    }
+    clashes.rename_for_update(edits := ProjectEdits(project), scripts)
+    back_up(project, [project / name for name in edits.changed()])
+    edits.write()
+    for note in sorted(edits.notes):
+        log.warning("%s. The earlier file is in %s.", note, BACKUP)
 
 
 def _remove_stale_scripts(project: Path, target: Path) -> None:

@@ -75,6 +75,7 @@ class Agent:
             raise GameError("A Python game cannot take a step without an action.")
         action, earned = self._actions.unpack(fields), 0.0
         stats: dict[str, list[float]] = {}
+        terms: dict[str, float] = {}
         for _ in range(self._calls):
             obs, reward, terminated, truncated, info = _checked(
                 self._env.step(action), "step", "obs, reward, terminated, truncated, info"
@@ -82,11 +83,15 @@ class Agent:
             earned += float(reward)
             for name, value in info.get("stats", {}).items():
                 stats.setdefault(name, []).append(float(value))
+            for name, value in info.get("reward_terms", {}).items():
+                terms[str(name)] = terms.get(str(name), 0.0) + float(value)
+            named = {"terms": [terms]} if terms else {}
             self._on_frame()
             if terminated or truncated:
-                ending = self._row(obs, earned, info, stats) | {"reasons": bytes([not terminated])}
+                ending = self._row(obs, earned, info, stats) | named
+                ending["reasons"] = bytes([not terminated])
                 return (self.begin() if self._same_step else self.rest()) | {"endings": ending}
-        return self._decision(obs, earned, info, stats)
+        return self._decision(obs, earned, info, stats) | named
 
     def save(self) -> bytes | None:
         if not (save := self._hook("save_state")):

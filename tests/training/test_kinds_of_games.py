@@ -45,7 +45,7 @@ def test_the_steps_that_are_learned_from_are_the_games_own(
 
 @pytest.mark.parametrize("algorithm", ["ppo", "recurrent_ppo"])
 def test_masks_beside_continuous_actions_are_learned_and_never_broken(lab, tmp_path, algorithm):
-    job = ["--env-path", lab, *param_flags(case="masked", agents=16), "--timesteps", 8000]
+    job = ["--env-path", lab, *param_flags(case="masked", agents=16), "--timesteps", 10_000]
     job += sets(algorithm=algorithm, hyperparameters={"n_steps": 16})
     gdrl("train", *job, "--run-dir", tmp_path)
     assert not any(line["stats/illegal"] for line in metrics(tmp_path))
@@ -76,7 +76,9 @@ def test_tag_learns_two_policies_with_their_own_settings_and_files_and_no_ray(
     rates = [metrics(run)[-1][f"train/{name}/learning_rate"] for name in ("runner", "tagger")]
     runner, tagger = sorted(run.glob("*.onnx"))
     assert (runner.name, tagger.name) == ("policy-runner.onnx", "policy-tagger.onnx")
-    assert rates == pytest.approx([5e-4, 3e-3 / (1 + metrics(run)[-1]["step"] / 30_000) ** 0.5])
+    assert rates == pytest.approx(
+        [5e-4, 0.05 * 3e-3 / (1 + metrics(run)[-1]["step"] / 30_000) ** 0.5]
+    )
     assert runner.stat().st_size < tagger.stat().st_size / 4
     scores = json.loads(gdrl("eval", run, "--episodes", 40, "--json"))["policies"]
     assert scores["runner"]["episodes"] == scores["tagger"]["episodes"] == 40

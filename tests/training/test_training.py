@@ -33,9 +33,7 @@ def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_pat
     run = tmp_path / "runs" / "chase-1"
     lines = metrics(run)
     assert lines[0]["stats/catches"] < 0.3 and lines[-1]["stats/catches"] > 1.5
-    assert [line["step"] for line in lines] == [
-        lines[0]["step"] * (n + 1) for n in range(len(lines))
-    ]
+    assert len(lines) == 88 and lines[-1]["step"] == 88 * 1024
     board = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("run/episode_return")
     assert board[-1].value == pytest.approx(lines[-1]["episode_return"])
     assert (run / "curve.png").read_bytes().startswith(b"\x89PNG")

@@ -7,7 +7,14 @@ import operator
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, JsonValue, ValidationInfo, field_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    JsonValue,
+    PlainValidator,
+    ValidationInfo,
+    field_validator,
+)
 
 from gdrl.bridge.options import (
     EDITOR_PORT,
@@ -31,6 +38,17 @@ FORMAT = 1
 _MAP = BeforeValidator(lambda given: {} if given is None else given)
 _LIST = BeforeValidator(lambda given: [] if given is None else given)
 _SWITCH = BeforeValidator(lambda given: {} if given is True else None if given is False else given)
+
+
+_Numbers = Annotated[dict[str, Real], _MAP]
+
+
+def _count_or_all(given: Any) -> Any:
+    if str(given).strip().lower() == "all":
+        return "all"
+    if isinstance(given, bool) or not str(given).isdecimal() or int(given) < 1:
+        raise ValueError("should be a whole number above 0, or all")
+    return int(given)
 
 
 class EnvConfig(Section):
@@ -80,7 +98,8 @@ class SelfPlay(Section):
 class Lesson(Section):
     params: Annotated[dict[str, JsonValue], _MAP] = Field(default_factory=dict)
     #: What episode_return, or a stat, must average for the next lesson to begin.
-    until: Annotated[dict[str, Real], _MAP] = Field(default_factory=dict)
+    until: _Numbers = Field(default_factory=dict)
+    reward_weights: _Numbers = Field(default_factory=dict)
 
 
 class Demos(Section):
@@ -97,6 +116,12 @@ class Config(Section):
     device: Annotated[str, AnyCase, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     normalize: bool = True
     checkpoint_seconds: Positive = 60.0
+    keep_checkpoints: Annotated[int | str, PlainValidator(_count_or_all)] = 5
+    #: What episode_return, or a stat, must average for the run to be complete.
+    stop_when: _Numbers = Field(default_factory=dict)
+    reward_weights: _Numbers = Field(default_factory=dict)
+    #: A run, a checkpoint or an exported policy, whose weights a new run starts from.
+    init_from: str | None = None
     env: EnvConfig = EnvConfig()
     #: Checked against the algorithm's own list when the config is loaded.
     hyperparameters: Annotated[dict[str, Any], _MAP] = Field(default_factory=dict)
@@ -127,9 +152,16 @@ class Config(Section):
     def params(self, lesson: int = -1) -> dict[str, Any]:
         """What the game reads. Outside training, the last lesson is the task."""
         levels = {"level": as_draw(self.levels.sets["train"])} if self.levels else {}
-        lessons = self.curriculum or []
-        taught = (one.params for one in (lessons if lesson < 0 else lessons[: lesson + 1]))
+        taught = (one.params for one in self._lessons_up_to(lesson))
         return functools.reduce(operator.or_, [levels, *taught, self.env.params], {})
+
+    def weights(self, lesson: int = -1) -> dict[str, float]:
+        """Of the reward's terms. A lesson's hold until a later one changes them."""
+        taught = (one.reward_weights for one in self._lessons_up_to(lesson))
+        return functools.reduce(operator.or_, taught, self.reward_weights)
+
+    def _lessons_up_to(self, lesson: int) -> list[Lesson]:
+        return (self.curriculum or [])[: None if lesson < 0 else lesson + 1]
 
     def pool_options(self, **more: Any) -> PoolOptions:
         own = self.env.model_dump(exclude={"path", "example", "reaction_delay"})

@@ -85,12 +85,12 @@ def from_assignment(flag: str, assignment: str, prefix: str = "") -> Source:
 
 def env_of(sources: Sequence[Source]) -> EnvConfig:
     """The game that they name, which decides what other sources there are."""
-    return validated(EnvConfig, _overlaid(sources).get("env"), ("env",), sources)
+    return validated(EnvConfig, overlaid_values(sources).get("env"), ("env",), sources)
 
 
 def combine(sources: Sequence[Source]) -> Config:
     """Merges the sources, of which later ones win, and checks the result."""
-    config = validated(Config, _overlaid(sources), (), sources, _HOMES)
+    config = validated(Config, overlaid_values(sources), (), sources, _HOMES)
     if config.env.example is not None:
         catalog.example(config.env.example)
         if config.env.path is not None:
@@ -126,7 +126,10 @@ def _hyperparameters(
 def _with_paths(
     values: dict[str, Any], base: Path, place_of: Callable[[Keys], str]
 ) -> dict[str, Any]:
-    """Makes the paths of the game and of the demos absolute."""
+    """Makes the paths of the game, of the demos and of init_from absolute."""
+    if isinstance(start := values.get("init_from"), str):
+        path = yaml_file.absolute(start, base, functools.partial(place_of, ("init_from",)))
+        values = {**values, "init_from": path}
     if isinstance(values.get("demos"), str):
         values = {**values, "demos": {"path": values["demos"]}}
     for key in ("env", "demos"):
@@ -137,7 +140,7 @@ def _with_paths(
     return values
 
 
-def _overlaid(sources: Sequence[Source]) -> dict[str, Any]:
+def overlaid_values(sources: Sequence[Source]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for source in sources:
         own, known = source.values.get("env"), values.get("env")

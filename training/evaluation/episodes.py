@@ -9,9 +9,9 @@ from typing import Any
 
 from gdrl.bridge.batch import Reason, Stats
 from gdrl.training.rollout.players import Episode
-from gdrl.training.rollout.scorer import Scorer, means
+from gdrl.training.rollout.scorer import TERM, Scorer, means, under
 
-#: Student's t at 97.5%, where the series in `_t_value` is not yet accurate.
+#: Student's t at 97.5%, where the series in `t_value` is not yet accurate.
 _T_VALUES = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571}
 
 
@@ -77,25 +77,32 @@ class QuotaScorer(FinishedScorer):
         returns, averages = self.scores["episode_return"], means(self.scores)
         count, mean = len(returns), averages["episode_return"]
         spread = statistics.stdev(returns) if count > 1 else None
-        margin = None if spread is None else _t_value(count - 1) * spread / math.sqrt(count)
         return {
             "episodes": count,
             "mean_return": mean,
-            "return_interval": None if margin is None else [mean - margin, mean + margin],
+            "return_interval": interval_of(returns),
             "return_std": spread,
             "mean_length": averages["episode_length"],
             "truncated": self._truncated,
-            "stats": stats_in(averages),
+            **details(averages),
             "returns": returns,
         }
 
 
-def stats_in(averages: dict[str, float]) -> dict[str, float]:
-    """The game's own stats, by the names that it gave them."""
-    return {name[6:]: value for name, value in averages.items() if name.startswith("stats/")}
+def details(averages: dict[str, float]) -> dict[str, dict[str, float]]:
+    return {"stats": under("stats/", averages), "rewards": under(TERM, averages)}
 
 
-def _t_value(freedom: int) -> float:
+def interval_of(values: Sequence[float]) -> list[float] | None:
+    """Of their mean, by Student's t at 95%. None for a lone value."""
+    if (count := len(values)) < 2:
+        return None
+    mean = statistics.fmean(values)
+    margin = t_value(count - 1) * statistics.stdev(values) / math.sqrt(count)
+    return [mean - margin, mean + margin]
+
+
+def t_value(freedom: int) -> float:
     z = statistics.NormalDist().inv_cdf(0.975)
     terms = (
         (z**3 + z) / 4,

@@ -16,7 +16,7 @@ from gdrl.training.config.levels import parse
 from gdrl.training.config.schema import Config
 from gdrl.training.config.sources import combine, from_flag
 from gdrl.training.evaluation import levels, video
-from gdrl.training.evaluation.episodes import QuotaScorer, stats_in
+from gdrl.training.evaluation.episodes import QuotaScorer, details
 from gdrl.training.evaluation.matches import MatchQuotaScorer
 from gdrl.training.evaluation.players import File, Lineup, PlayOptions
 from gdrl.training.export.runs import policies_of
@@ -124,6 +124,7 @@ class Evaluation:
                 pass
 
     def _lineup(self, pool: Pool) -> Lineup:
+        pool.reward_weights = self._config.weights()
         return Lineup(pool, self._policies, self._options, self._config.seed)
 
 
@@ -158,4 +159,4 @@ def _of_levels(chosen: Sequence[int], scores: Sequence[levels.Averages]) -> dict
 
 def _as_summary(own: levels.Averages) -> dict[str, Any]:
     means = {"mean_return": own.get("episode_return"), "mean_length": own.get("episode_length")}
-    return {**means, "stats": stats_in(own)}
+    return means | details(own)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from gdrl.bridge.errors import GameError, LaunchError
 from gdrl.bridge.options import instance_seed
@@ -42,12 +41,14 @@ def overall(levels: Iterable[Averages]) -> Averages:
     return means(joined({name: [value] for name, value in own.items()} for own in levels))
 
 
-def metrics(config: Config, files: Sequence[File], params: Mapping[str, Any]) -> Averages:
+def metrics(config: Config, files: Sequence[File], lesson: int) -> Averages:
     """Evaluates a run on its train and test levels, in a game apart from the learner's."""
     assert config.levels
     line: Averages = {}
     try:
-        with Pool(config.env.target(), config.single_arena_options(params=params)) as pool:
+        options = config.single_arena_options(params=config.params(lesson))
+        with Pool(config.env.target(), options) as pool:
+            pool.reward_weights = config.weights(lesson)
             lineup = Lineup(pool, files, PlayOptions(sample=config.levels.sample), config.seed)
             for name, levels in config.levels.sets.items():
                 chosen = levels[: config.levels.evaluate_levels]

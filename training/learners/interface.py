@@ -119,6 +119,10 @@ class Learner(ABC):
     @abstractmethod
     def restore(self, state: dict[str, Any]) -> None: ...
 
+    def start_from(self, policy: int, spec: PolicySpec, state: dict[str, Any]) -> None:
+        """Takes one policy's weights from a checkpoint, in which it had the spaces of `spec`."""
+        raise NotImplementedError
+
     @abstractmethod
     def unsaved_replay(self, steps: int) -> Iterator[Part]:
         """What is new in an off-policy learner's buffer, in parts of about that many steps."""

@@ -28,6 +28,8 @@ class Trainer:
     #: The extra that installs it, unless it comes with gdrl.
     extra: str = ""
     uses_clusters: bool = False
+    #: Whether its learner has `start_from`, for init_from.
+    warm_starts: bool = False
     #: Runs before the learner is made. On a cluster, it returns the number of instances.
     start: Callable[[Config], int | None] = lambda _: None
 
@@ -45,7 +47,12 @@ class Trainer:
 
 
 TRAINERS = {
-    "sb3": Trainer("SB3", "stable_baselines3", "gdrl.training.learners.sb3.learner:Sb3Learner"),
+    "sb3": Trainer(
+        "SB3",
+        "stable_baselines3",
+        "gdrl.training.learners.sb3.learner:Sb3Learner",
+        warm_starts=True,
+    ),
     "rllib": Trainer(
         "RLlib",
         "ray",

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import fields
 from typing import Any, TypeVar
 
 import numpy as np
@@ -162,7 +162,7 @@ def select(part: _Part, rows: Sequence[int] | np.ndarray) -> _Part:
             return value[index]
         return value and [value[row] for row in rows]
 
-    return type(part)(*(pick(getattr(part, one.name)) for one in dataclasses.fields(part)))
+    return type(part)(**{one.name: pick(getattr(part, one.name)) for one in fields(part)})
 
 
 def _rows_without(part: Rows, agents: set[int]) -> np.ndarray:

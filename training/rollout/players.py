@@ -8,7 +8,7 @@ from typing import Protocol
 
 import numpy as np
 
-from gdrl.bridge.batch import Arrays, Decisions
+from gdrl.bridge.batch import Arrays, Decisions, Terms
 from gdrl.bridge.spec import PolicySpec
 
 
@@ -19,6 +19,8 @@ class Episode:
     agent: int
     total: float = 0.0
     length: int = 0
+    #: The named parts of `total`.
+    terms: Terms = field(default_factory=dict)
     #: What a recurrent player carries from one decision to the next.
     memory: np.ndarray | None = None
 

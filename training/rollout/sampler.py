@@ -12,6 +12,7 @@ from gdrl.training.rollout.players import Player
 from gdrl.training.rollout.scorer import Scorer, Scores, joined
 from gdrl.training.rollout.self_play import MatchScorer, Opponent
 from gdrl.training.rollout.trajectories import Trajectory
+from gdrl.training.rollout.usage import UsageMonitor
 
 #: Half of the instances simulate while Python serves the other half.
 GROUPS = 2
@@ -39,8 +40,11 @@ class Sampler:
         self._collector = Collector(pool, players, self._scorers, substitute, GROUPS)
         self._play = self._collector.play()
         self._idle = 0
-        #: The params of the last step.
-        self._params: Mapping[str, Any] | None = None
+        #: The params and the reward weights of the last step.
+        self._lesson: tuple[Mapping[str, Any], ...] = ()
+        #: How many steps are still to come that were under way when the lesson changed.
+        self._outdated_steps, self._has_sent = 0, False
+        self._usage = UsageMonitor(pool.spec.policies)
 
     def uncut_steps(self) -> list[int]:
         """For each policy, how many steps `cut` would give."""
@@ -49,13 +53,15 @@ class Sampler:
     def step(self) -> int:
         """Plays one step of the game, and returns how many steps of learners that finished."""
         before = sum(self.uncut_steps())
-        has_new_params = self._params is not None and self._params is not self._pool.params
-        self._params = self._pool.params
-        if has_new_params:
+        lesson = self._pool.params, self._pool.reward_weights
+        if self._lesson not in ((), lesson):
             self._outdate_episodes()
-        next(self._play)
-        if has_new_params and self._pool.options.instances > 1:
-            # That group's step was under way already.
+            self._outdated_steps = len(self._pool.groups(GROUPS)) - 1 + self._has_sent
+        self._lesson, self._has_sent = lesson, False
+        batches = next(self._play)
+        self._usage.add(batches, self._collector.actions)
+        if self._outdated_steps:
+            self._outdated_steps -= 1
             self._outdate_episodes()
         finished = sum(self.uncut_steps()) - before
         self._idle = 0 if finished else self._idle + 1
@@ -70,6 +76,7 @@ class Sampler:
     def send(self) -> None:
         """Starts the next step now, where the next call of `step` would."""
         self._collector.send()
+        self._has_sent = True
 
     def cut(self, policy: int) -> list[Trajectory]:
         return self._collector.builders[policy].cut()
@@ -88,7 +95,7 @@ class Sampler:
             for name in ("episode_return", "episode_length")
             if name in scores and len(parts) > 1
         ]
-        return joined(parts + named)
+        return joined([*parts, *named, self._usage.take()])
 
     def _outdate_episodes(self) -> None:
         for scorer in self._scorers:

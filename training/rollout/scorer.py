@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from statistics import fmean
 
-from gdrl.bridge.batch import Reason, Stats
+from gdrl.bridge.batch import Reason, Stats, Terms
+from gdrl.bridge.rewards import OTHER
 from gdrl.training.rollout.players import Episode
 
 #: Single values, by the name that their mean has in the metrics.
 Scores = dict[str, list[float]]
+#: A reward term has a value for each episode_return, except for any zeros at the end.
+TERM = "rewards/"
 
 
 class Scorer:
@@ -34,6 +37,9 @@ class Scorer:
         elif episode.agent in self.outdated:
             self.scores["episodes_outdated"].append(1)
         else:
+            earlier = len(self.scores["episode_return"])
+            for name, value in _with_other(episode).items():
+                _pad(self.scores[TERM + name], earlier).append(value)
             self.scores["episode_return"].append(episode.total)
             self.scores["episode_length"].append(episode.length)
 
@@ -46,10 +52,31 @@ class Scorer:
 def joined(parts: Iterable[Scores]) -> Scores:
     scores: Scores = {}
     for part in parts:
+        earlier = len(scores.get("episode_return", ()))
         for name, values in part.items():
-            scores.setdefault(name, []).extend(values)
+            _pad(scores.setdefault(name, []), earlier * name.startswith(TERM)).extend(values)
+    for name, values in scores.items():
+        _pad(values, len(scores.get("episode_return", ())) * name.startswith(TERM))
     return scores
 
 
 def means(scores: Scores) -> dict[str, float]:
-    return {name: fmean(values) for name, values in scores.items()}
+    return {name: fmean(values) for name, values in joined([scores]).items()}
+
+
+def under(prefix: str, averages: Mapping[str, float]) -> dict[str, float]:
+    """Such as the stats, by the names that the game gave them."""
+    return {
+        key.removeprefix(prefix): own for key, own in averages.items() if key.startswith(prefix)
+    }
+
+
+def _with_other(episode: Episode) -> Terms:
+    rest = episode.total - sum(episode.terms.values())
+    is_rounding = abs(rest) <= 1e-9 * sum(map(abs, episode.terms.values()))
+    return episode.terms if is_rounding else {**episode.terms, OTHER: rest}
+
+
+def _pad(values: list[float], length: int) -> list[float]:
+    values += [0.0] * (length - len(values))
+    return values

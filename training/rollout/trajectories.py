@@ -63,6 +63,7 @@ class TrajectoryBuilder:
         """
         if endings := batch.endings:
             self._score_stats(endings)
+            self._add_terms(endings)
             columns = endings.ids.tolist(), endings.rewards.tolist(), endings.reasons.tolist()
             for row, (agent, reward, reason) in enumerate(zip(*columns, strict=True)):
                 # An episode that ends before its first decision has no steps.
@@ -78,6 +79,7 @@ class TrajectoryBuilder:
             episode.latest = decisions.obs, row
             episodes.append(episode)
         self._score_stats(decisions)
+        self._add_terms(decisions)
         return episodes
 
     def record(self, episodes: Sequence[RunningEpisode], record: Arrays) -> None:
@@ -130,6 +132,12 @@ class TrajectoryBuilder:
             self._ended.append(episode)
         if self._scorer and not episode.substitute:
             self._scorer.ended(episode, reason, reward)
+
+    def _add_terms(self, part: Rows) -> None:
+        for agent, terms in zip(part.ids.tolist(), part.terms, strict=True) if part.terms else ():
+            if episode := self._running.get(agent):
+                for name, value in terms.items():
+                    episode.terms[name] = episode.terms.get(name, 0.0) + value
 
     def _score_stats(self, part: Rows) -> None:
         if self._scorer and part.stats:

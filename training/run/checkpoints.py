@@ -20,7 +20,6 @@ from gdrl.training.run.files import atomic_write, discard
 from gdrl.training.run.folder import RunFolder
 
 FORMAT = 2
-KEPT = 5
 
 
 @dataclass(frozen=True)
@@ -48,7 +47,8 @@ class Checkpoint:
     def save(self, run: RunFolder) -> Path:
         """Writes it to the run, which keeps its newest few checkpoints."""
         self.write(path := run.checkpoint_at(self.step))
-        for step in run.checkpoint_steps()[:-KEPT]:
+        kept = self.config.keep_checkpoints
+        for step in run.checkpoint_steps()[:-kept] if isinstance(kept, int) else ():
             discard(run.checkpoint_at(step))
         return path
 

@@ -11,9 +11,11 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from gdrl.bridge.rewards import OTHER
+from gdrl.training.rollout.scorer import TERM
 from gdrl.training.run.files import atomic_write
 
-MOST_POLICIES, MOST_STATS = 6, 12
+MOST_POLICIES, MOST_STATS, MOST_TERMS = 6, 12, 10
 #: With more panels than this, they stand in two columns.
 ONE_COLUMN = 4
 
@@ -31,6 +33,8 @@ def _figure(lines: Sequence[Mapping[str, float]], title: str) -> Figure:
     stats = [name for name in known if name.startswith("stats/")]
     returns = [n for n in known if n.startswith("policies/") and n.endswith("/episode_return")]
     names = returns[:MOST_POLICIES] or ["episode_return"]
+    terms = [name for name in known if name.startswith(TERM)]
+    names += [TERM] if set(terms) - {TERM + OTHER} else []
     names += [*sorted({"elo", "lesson"} & set(known)), *stats[:MOST_STATS]]
     columns = 1 if len(names) <= ONE_COLUMN else 2
     rows = math.ceil(len(names) / columns)
@@ -42,18 +46,23 @@ def _figure(lines: Sequence[Mapping[str, float]], title: str) -> Figure:
             "training": name,
             **{f"{own} levels": f"eval/{own}/{name}" for own in ("train", "test")},
         }
+        if name == TERM:
+            series = {key.removeprefix(TERM)[:30]: key for key in terms[:MOST_TERMS]}
         for title_of, key in series.items():
             if points := [(line["step"], line[key]) for line in lines if key in line]:
-                marker = "o" if len(points) < 10 or key != name else ""
+                marker = "o" if len(points) < 10 or key.startswith("eval/") else ""
                 if key == name:  # With gaps where it had no value.
                     points = [(line["step"], line.get(key, math.nan)) for line in lines]
                 panel.plot(*zip(*points, strict=True), marker=marker, label=title_of)
-        if len(panel.lines) > 1:
-            panel.legend(frameon=False)
+        if len(panel.lines) > 1 or name == TERM:
+            # Given apart, so that a label may begin with an underscore.
+            labels = [str(one.get_label()) for one in panel.lines]
+            for text in panel.legend(panel.lines, labels, frameon=False).get_texts():
+                text.set_parse_math(False)
         elif not panel.lines:
             panel.text(0.5, 0.5, "No episode has ended yet", ha="center")
         label = name.removeprefix("stats/").removeprefix("policies/").replace("_", " ")
-        panel.set_ylabel(label[:40], parse_math=False)
+        panel.set_ylabel("reward terms" if name == TERM else label[:40], parse_math=False)
         panel.grid(alpha=0.3)
         panel.spines[["top", "right"]].set_visible(False)
     figure.suptitle(title[:80], parse_math=False)

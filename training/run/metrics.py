@@ -14,7 +14,7 @@ from typing import Any
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from gdrl.training.rollout.scorer import Scores, means
+from gdrl.training.rollout.scorer import TERM, Scores, joined, means
 from gdrl.training.run.files import append, atomic_write
 from gdrl.training.run.folder import RunFolder
 
@@ -47,9 +47,10 @@ class EpisodeAverages:
         self.count += len(scores.get("episode_return", ()))
         self.count += len(scores.pop("episodes_outdated", ()))
         self._lost += len(scores.pop("episodes_lost", ()))
-        for name, values in scores.items():
-            self._recent[name] = (self._recent.get(name, []) + values)[-max(WINDOW, len(values)) :]
-            self._seen_at[name] = self.count
+        for name, values in joined([self._recent, scores]).items():
+            new = scores.get("episode_return" if name.startswith(TERM) else name, ())
+            self._recent[name] = values[-max(WINDOW, len(new)) :]
+        self._seen_at |= dict.fromkeys(scores, self.count)
         for name, count in list(self._seen_at.items()):
             if name.startswith("stats/") and self.count - count >= self._stat_lifetime:
                 del self._recent[name], self._seen_at[name]

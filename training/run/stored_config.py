@@ -52,7 +52,7 @@ def _remedy(run: RunFolder) -> str:
 
 
 def _differences(saved: Config, values: Mapping[str, Any]) -> str:
-    before, now = dict(_flat(saved.model_dump())), dict(_flat(values))
+    before, now = dict(flat(saved.model_dump())), dict(flat(values))
     phrases = [
         f"{key} was {before.get(key, 'not set')}, and is {now.get(key, 'not set')}"
         for key in before | now
@@ -62,9 +62,9 @@ def _differences(saved: Config, values: Mapping[str, Any]) -> str:
     return "; ".join(phrases[:MOST_DIFFERENCES] + [f"and {more} more"] * (more > 0))
 
 
-def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
         if isinstance(value, Mapping):
-            yield from _flat(value, f"{prefix}{key}.")
+            yield from flat(value, f"{prefix}{key}.")
         elif value not in (None, []):
             yield f"{prefix}{key}", value

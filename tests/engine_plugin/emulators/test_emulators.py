@@ -157,3 +157,13 @@ def test_a_missing_emulator_prints_its_install_command(tmp_path, monkeypatch, te
     (profile := tmp_path / "game.yaml").write_text(text)
     with pytest.raises(GameError, match=words):
         GameEnv(profile)
+
+
+def test_a_profiles_named_rewards_are_terms(tmp_path):
+    profile = emulator_example("coinrun").read_text()
+    rules = "rewards: [{when: level >= 0, times: 2, name: alive}, {when: level >= 0}]"
+    (file := tmp_path / "game.yaml").write_text(f"{profile}\n{rules}\n")
+    with GameEnv(file) as env:
+        env.reset()
+        _, reward, *_, info = env.step(0)
+    assert (reward, info["reward_terms"]) == (3, {"alive": 2})

@@ -62,3 +62,18 @@ def test_a_project_that_has_the_addon_keeps_its_behaviour_and_is_told_how_to_opt
     assert file.read_text() == text
     file.write_text(f"{text}[gdrl]\n{setting}=false\n")
     assert setting not in gdrl("addon", "install", tmp_path)
+
+
+def test_an_update_renames_a_controllers_own_member_that_the_addon_has_gained(project):
+    earlier = project / "addons/gdrl/ai_controller_2d.gd"
+    earlier.write_text(earlier.read_text().replace("func add_reward", "func something_else"))
+    mine = "extends AIController2D\nfunc add_reward(amount):\n\treward += 2 * amount\n"
+    (project / "mine.gd").write_text(mine)
+    (project / "user.gd").write_text(
+        'extends SceneTree\nfunc _init():\n\tvar agent = load("res://mine.gd").new()\n'
+        '\tagent.add_reward(3)\n\tprint("ANSWER ", agent.reward)\n\tagent.free()\n\tquit()\n'
+    )
+    assert "mine.gd:2: add_reward is now own_add_reward" in gdrl("addon", "install", project)
+    assert run_script(project, "user.gd") == 6
+    assert (project / "gdrl_backup" / "mine.gd").read_text() == mine
+    assert "is now" not in gdrl("addon", "install", project)

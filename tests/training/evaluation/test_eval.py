@@ -11,7 +11,7 @@ import pytest
 from support import gdrl, need, param_flags
 
 from gdrl.envs import catalog
-from gdrl.training.evaluation.episodes import _t_value
+from gdrl.training.evaluation.episodes import t_value
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +34,7 @@ def test_short_episodes_are_not_over_counted(run):
 
 @pytest.mark.parametrize(("freedom", "value"), [(1, 12.706), (6, 2.447), (30, 2.042), (999, 1.962)])
 def test_the_interval_uses_students_t(freedom, value):
-    assert _t_value(freedom) == pytest.approx(value, abs=2e-3)
+    assert t_value(freedom) == pytest.approx(value, abs=2e-3)
 
 
 def test_any_checkpoint_exports_with_no_game_and_scores_anywhere(run, lab, tmp_path):

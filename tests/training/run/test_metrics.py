@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from support import gdrl, guess, metrics, newest, sets, weights
+from support import gdrl, guess, metrics, newest, sets
 
 from gdrl.training import train
 from gdrl.training.run.checkpoints import Checkpoint
@@ -46,6 +46,10 @@ def test_best_has_the_weights_that_earned_the_peak_between_two_saves(lab, tmp_pa
     peak = max(reversed(metrics(long)), key=lambda line: line["episode_return"])
     assert (best.step, best.score) == (peak["step"], peak["episode_return"])
     assert 256 < best.step < newest(long).step
-    gdrl(*guess(lab, short := tmp_path / "short"), *job, best.step - 256)
-    kept = best.learner["default_policy"]["parameters"]["policy"]
-    torch.testing.assert_close(kept, weights(short))
+    saving = sets(checkpoint_seconds=1e-9, keep_checkpoints="all")
+    gdrl(*guess(lab, twin := tmp_path / "twin"), *saving, *job, 5000)
+    before = max(step for step in RunFolder(twin).checkpoint_steps() if step < best.step)
+    earlier = Checkpoint.load(RunFolder(twin).checkpoint_at(before))
+    torch.testing.assert_close(
+        *(own.learner["default_policy"]["parameters"]["policy"] for own in (best, earlier))
+    )

@@ -49,7 +49,8 @@ def test_an_edit_of_the_config_is_named(run):
 
 
 def test_a_named_checkpoint_is_resumed_only_if_it_is_the_newest(run):
-    assert "resumes from its newest checkpoint" in resume(run.checkpoint_at(128), code=1)
+    older = run.checkpoint_at(run.checkpoint_steps()[0])
+    assert "resumes from its newest checkpoint" in resume(older, code=1)
     assert "differs" not in resume(run.checkpoint_at(256))
     assert newest(run.path).step == 384
 

@@ -89,8 +89,8 @@ class RllibLearner(Learner):
 
     def iterate(self, hooks: Hooks) -> None:
         self._local.hooks, before, began = hooks, self.step, time.monotonic()
-        params = self._setup.pool.params
-        state = TrainerState(self.step, self._setup.normalizers, self._opponent, params)
+        lesson = self._setup.pool.params, self._setup.pool.reward_weights
+        state = TrainerState(self.step, self._setup.normalizers, self._opponent, *lesson)
         self._on_runners(lambda runner: runner.follow(state))
         if self._config.ray_address:
             hooks.before_update()

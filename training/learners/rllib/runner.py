@@ -55,6 +55,7 @@ class TrainerState:
     normalizers: Sequence[Normalizer | None]
     opponent: Opponent | None
     params: Mapping[str, Any]
+    reward_weights: Mapping[str, float]
 
 
 @dataclass
@@ -191,6 +192,7 @@ class GameRunner(EnvRunner):
             past_self = self._past_self if self._setup.config.self_play else None
             self._sampler = Sampler(pool, list(self._players.values()), past_self)
         pool.set_params(trainer.params)
+        pool.reward_weights = trainer.reward_weights
         if trainer.opponent:
             self._sampler.set_opponent(trainer.opponent)
         steps = self._sampler.step()

@@ -28,6 +28,7 @@ from gdrl.training.learners.sb3.off_policy import OffPolicyTrainer
 from gdrl.training.learners.sb3.on_policy import OnPolicyTrainer
 from gdrl.training.learners.sb3.policy_trainer import PolicyTrainer
 from gdrl.training.learners.sb3.q_lambda_trainer import QLambdaTrainer
+from gdrl.training.learners.sb3.transfer import transferred
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.training.rollout.sampler import Sampler
@@ -82,7 +83,9 @@ class Sb3Learner(Learner):
         hooks.before_update()
         rollouts, step = [(self._trainers[at], sampler.cut(at)) for at in due], self.step
         for trainer, trajectories in rollouts:
-            last = min(step + OVERLAP * trainer.steps_per_update(), self._setup.config.timesteps)
+            # A run ends on an update, so its last rollout does not begin early.
+            has_room = step + trainer.steps_per_update() < self._setup.config.timesteps
+            last = step + has_room * OVERLAP * trainer.steps_per_update()
             trainer.after_minibatch = functools.partial(self._overlap, hooks, last)
             trainer.learn(trajectories, step)
 
@@ -139,6 +142,12 @@ class Sb3Learner(Learner):
     def restore(self, state: dict[str, Any]) -> None:
         for at, trainer in self._by_id():
             trainer.restore(state[at])
+
+    def start_from(self, policy: int, spec: PolicySpec, state: dict[str, Any]) -> None:
+        trainer = self._trainers[policy]
+        weights = transferred(state["parameters"]["policy"], spec, trainer.policy, trainer.config)
+        with_fresh_optimizers = {**trainer.state()["parameters"], "policy": weights}
+        trainer.restore({**state, "parameters": with_fresh_optimizers})
 
     def unsaved_replay(self, steps: int) -> Iterator[Part]:
         for part in self._trainers[0].model.replay_buffer.unsaved(steps):

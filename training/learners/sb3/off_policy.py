@@ -64,7 +64,7 @@ class OffPolicyTrainer(PolicyTrainer):
 
     def _explore(self, actions: np.ndarray) -> np.ndarray:
         model, rng = self.model, self.rng
-        warming_up = model.num_timesteps < model.learning_starts
+        warming_up = model.num_timesteps < model.learning_starts and not self.config.init_from
         if isinstance(model, DQN):
             # Each agent decides by itself whether to explore.
             explores = rng.random(actions.shape) < (1 if warming_up else model.exploration_rate)

@@ -194,6 +194,13 @@ func load_state(_state: Variant) -> void:
 	pass
 
 
+## Adds to the reward under a name, such as [code]"coin"[/code]. Training shows each such term, and
+## [code]reward_weights[/code] can rescale it. Plain additions to [member reward] are the term
+## [code]"other"[/code].
+func add_reward(value: float, term: String = "other") -> void:
+	_gdrl.add_reward(value, term)
+
+
 ## Ends the episode and takes its final observation now. Reward counts to the end of this tick.
 ## [param truncated] means that it was cut short, not won or lost.
 func end_episode(truncated: bool = false) -> void:
@@ -247,3 +254,5 @@ func set_done_false() -> void:
 ## Clears the reward. It is called once the reward has been collected.
 func zero_reward() -> void:
 	reward = 0.0
+	if _gdrl.pending_terms:
+		_gdrl.pending_terms = {}

@@ -12,11 +12,15 @@ var target := 0.0
 
 
 func get_obs():
-	return {"card": card, "numbers": [1000.0 + target * 50.0, 7.0]}
+	var seen := {"card": card, "numbers": [1000.0 + target * 50.0, 7.0]}
+	return seen.merged({"noise": [rng.randfn(500.0, 30.0)]}) if params.has("noise") else seen
 
 
 func get_obs_space():
-	return {"card": {"size": 3, "space": "discrete"}, "numbers": {"size": [2], "space": "box"}}
+	var space := {"noise": {"size": [1], "space": "box"}} if params.has("noise") else {}
+	space["card"] = {"size": 3, "space": "discrete"}
+	space["numbers"] = {"size": [2], "space": "box"}
+	return space
 
 
 func get_action_space():

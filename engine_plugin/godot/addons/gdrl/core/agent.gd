@@ -84,6 +84,9 @@ var delayed_actions := []
 var inputs: _InputActions
 ## The reward collected for the current step.
 var step_reward := 0.0
+## What add_reward() was given, by name: the part of step_reward, and what is not collected yet.
+var step_terms := {}
+var pending_terms := {}
 ## Whether get_reward() has been asked for the last time before it leaves or ends.
 var is_collected := false
 ## Values from record_stat() that nobody has taken yet, by name.
@@ -100,6 +103,8 @@ var has_own_done := false
 
 var _sensors := {}
 var _was_told_of_end := false
+## Null until it has been looked up.
+var _overrides_reward: Variant
 
 
 ## Orders agents as their nodes are in the scene tree.
@@ -170,6 +175,7 @@ func move_to(replacement: Node) -> void:
 	replacement.done = false
 	node = replacement
 	_sensors = {}
+	_overrides_reward = null
 
 
 func begin() -> void:
@@ -189,11 +195,28 @@ func begin() -> void:
 	if present and has_own_done:
 		node.set_done_false()
 	step_reward = 0.0
+	step_terms = {}
 	limit_changed.emit(self)
+
+
+func add_reward(value: float, term: String) -> void:
+	pending_terms[term] = pending_terms.get(term, 0.0) + value
+	if not _has_own_reward():
+		node.reward += value
+
+
+## Call this whenever get_reward() has been collected.
+func collect_terms() -> void:
+	for term: String in pending_terms:
+		step_terms[term] = step_terms.get(term, 0.0) + pending_terms[term]
+		if _has_own_reward():
+			step_reward += pending_terms[term]
+	pending_terms = {}
 
 
 func discard_reward() -> void:
 	node.get_reward()
+	pending_terms = {}
 	node.zero_reward()
 
 
@@ -228,8 +251,10 @@ func collect_last_reward() -> void:
 		is_collected = true
 		var reward: Variant = node.get_reward()
 		step_reward += reward if reward is float or reward is int else NAN
+		collect_terms()
 		node.reward = 0.0
 		node.zero_reward()
+	collect_terms()
 
 
 ## Abandons the episode, which then has no ending.
@@ -273,6 +298,13 @@ func overrides(method: String) -> bool:
 		var is_it := func(entry: Dictionary) -> bool: return entry.name == method
 		_overridden[key] = node.get_script().get_script_method_list().filter(is_it).size() > 1
 	return _overridden[key]
+
+
+## A get_reward() of the game's might ignore the variable, so terms are then added to its result.
+func _has_own_reward() -> bool:
+	if _overrides_reward == null:
+		_overrides_reward = node.get_script() != null and overrides("get_reward")
+	return _overrides_reward
 
 
 func _tell_of_end(by_truncation: bool) -> void:

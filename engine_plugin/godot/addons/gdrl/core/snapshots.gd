@@ -13,7 +13,9 @@ const SAVED_PROPERTIES: Array[String] = [
 	"frame_history",
 	"episode",
 	"step_reward",
-	"stats"
+	"stats",
+	"step_terms",
+	"pending_terms",
 ]
 
 
@@ -68,7 +70,7 @@ static func _save_agent(agent: _Agent) -> Dictionary:
 
 static func _load_agent(agent: _Agent, saved: Dictionary) -> void:
 	var node: Variant = agent.node
-	for index in SAVED_PROPERTIES.size():
+	for index: int in saved.core.size():
 		agent.set(SAVED_PROPERTIES[index], saved.core[index])
 	agent.began_at = _Agent.tick - saved.ticks
 	agent.delayed_actions = saved.get("delayed_actions", [])

@@ -16,6 +16,12 @@ static func take_stats(agent: _Agent) -> Dictionary:
 	return stats
 
 
+static func take_terms(agent: _Agent) -> Dictionary:
+	var terms := agent.step_terms
+	agent.step_terms = {}
+	return terms
+
+
 func _init(spaces: _Spaces) -> void:
 	observations = _Observations.new(spaces)
 
@@ -40,6 +46,7 @@ func write_to(batch: Dictionary, has_infos: bool) -> void:
 		"rewards": rewards.to_byte_array(),
 		"reasons": reasons,
 		"stats": agents.map(take_stats),
+		"terms": agents.map(take_terms),
 	}
 	if has_infos:
 		endings["infos"] = agents.map(func(agent: _Agent) -> Dictionary: return agent.final_info)

@@ -103,6 +103,8 @@ func report_endings(batch: Dictionary) -> Array[_Agent]:
 		var may_hide_reward := agent.has_own_zeroing and not agent.withdrawn_observation.is_empty()
 		if agent.in_play and (agent.node.reward != 0.0 or may_hide_reward):
 			agent.collect_last_reward()
+		elif agent.in_play:
+			agent.collect_terms()
 	endings.write_to(batch, _has_infos)
 	for agent in endings.agents:
 		if agent.state != _Agent.State.GONE:
@@ -118,6 +120,7 @@ func observe(batch: Dictionary) -> bool:
 	var rewards := PackedFloat64Array()
 	var began := PackedInt32Array()
 	var has_stats := false
+	var terms := []
 	var asked := _unpaused_members() if _Agent.may_be_paused and not asks_paused else members
 	_deciding = []
 	_rows.clear()
@@ -141,6 +144,9 @@ func observe(batch: Dictionary) -> bool:
 		else:
 			rewards.append(agent.step_reward)
 			agent.step_reward = 0.0
+			if agent.step_terms:
+				terms.resize(ids.size())
+				terms.append(_Endings.take_terms(agent))
 		if agent.stats:
 			has_stats = true
 		_deciding.append(agent)
@@ -156,6 +162,9 @@ func observe(batch: Dictionary) -> bool:
 		batch["infos"] = _deciding.map(_info_of)
 	if has_stats:
 		batch["stats"] = _deciding.map(_Endings.take_stats)
+	if terms:
+		terms.resize(ids.size())
+		batch["terms"] = terms
 	return not masked or _add_masks(batch)
 
 
@@ -192,6 +201,8 @@ func withdraw(batch: Dictionary) -> void:
 		agent.requested = not agent.is_done()
 		if batch.has("stats"):
 			agent.stats = batch.stats[row]
+		if batch.has("terms") and batch.terms[row]:
+			agent.step_terms = batch.terms[row]
 	for field: String in batch.keys():
 		if field != "endings":
 			batch.erase(field)
@@ -244,6 +255,8 @@ func _collect_rewards(agents: Array[_Agent]) -> Array[_Agent]:
 				failed.emit(
 					agent, "sent the reward %s at step {step}.\nIt must be a number." % [reward]
 				)
+			if agent.pending_terms:
+				agent.collect_terms()
 			node.reward = 0.0
 			if agent.has_own_zeroing:
 				node.zero_reward()

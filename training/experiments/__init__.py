@@ -1,0 +1,1 @@
+"""Several runs at once: comparing them, repeating one over seeds, and sweeping settings."""

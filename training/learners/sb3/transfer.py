@@ -1,0 +1,133 @@
+"""Carries a policy's weights over to a network for other observations and actions.
+
+New inputs get weights of 0, and new outputs do nothing at first, so it plays as it did.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gdrl.bridge.spec import PolicySpec, Space
+from gdrl.training.config.schema import Config
+from gdrl.training.learners.columns import Column, columns_of, continues, matches
+from gdrl.training.learners.sb3.model import build
+from gdrl.training.learners.sb3.q_lambda import BINS
+from gdrl.training.learners.vision import FEATURES
+from gdrl.training.rollout.observations import ObservationLayout
+
+Weights = dict[str, Tensor]
+#: How far a new choice lies below the one that is preferred to it: as a logit, and as a value.
+LOGIT_MARGIN, VALUE_MARGIN = 3.0, 0.05
+NEW_LOG_STD = -1.0
+_STATE_VALUE = Space("\0value", (1,))
+
+
+def transferred(weights: Weights, old: PolicySpec, new: PolicySpec, config: Config) -> Weights:
+    """An axis that grows with the observations or the actions is matched by key."""
+    fresh, more_inputs, more_outputs = (
+        build(config, spec, "cpu").policy.state_dict()
+        for spec in (new, _with_more_inputs(new), _with_more_outputs(new))
+    )
+    result = {}
+    for name, target in fresh.items():
+        source = weights.get(_old_name(name, old, new))
+        if source is None:
+            result[name] = target.fill_(NEW_LOG_STD) if name == "log_std" else target
+            continue
+        for axis, size in enumerate(target.shape):
+            reads, acts = (own[name].shape[axis] != size for own in (more_inputs, more_outputs))
+            if reads or acts:
+                before = _columns(old, source.shape[axis], reads, acts, config)
+                after = _columns(new, size, reads, acts, config)
+                rows = _rearranged(source.movedim(axis, 0), before, after)
+                if not reads:
+                    _start_new_outputs(rows, before, after, name, config)
+                source = rows.movedim(0, axis)
+        result[name] = source
+    return result
+
+
+def _with_more_inputs(spec: PolicySpec) -> PolicySpec:
+    return dataclasses.replace(spec, observations=(*spec.observations, _STATE_VALUE))
+
+
+def _with_more_outputs(spec: PolicySpec) -> PolicySpec:
+    actions = [
+        dataclasses.replace(key, choices=key.choices + 1)
+        if key.choices
+        else Space(key.key, (key.width + 1,), low=(-1.0,), high=(1.0,))
+        for key in spec.actions
+    ]
+    return dataclasses.replace(spec, actions=tuple(actions))
+
+
+def _old_name(name: str, old: PolicySpec, new: PolicySpec) -> str:
+    """Image encoders are numbered, and a picture may have another number now."""
+    start, is_encoder, rest = name.partition(".eyes.")
+    if not is_encoder:
+        return name
+    number, _, layer = rest.partition(".")
+    picture = ObservationLayout.of(new).picture_keys[int(number)]
+    earlier = enumerate(ObservationLayout.of(old).picture_keys)
+    return next(
+        (f"{start}.eyes.{at}.{layer}" for at, key in earlier if continues(key, picture)), ""
+    )
+
+
+def _columns(
+    spec: PolicySpec, size: int, has_inputs: bool, has_actions: bool, config: Config
+) -> list[Column]:
+    """What an axis of that size stands for."""
+    layout = ObservationLayout.of(spec)
+    values = columns_of([key for key in spec.actions if not key.choices])
+    if has_inputs:
+        pictures = [(key, index) for key in layout.picture_keys for index in range(FEATURES)]
+        # A critic reads actions too, and one may have the key of an observation.
+        read = [(dataclasses.replace(key, key=f"\0{key.key}"), at) for key, at in values]
+        return columns_of(layout.number_keys) + pictures + (read if has_actions else [])
+    choices = columns_of([key for key in spec.actions if key.choices])
+    if config.algorithm == "q_lambda":
+        bins = [(key, BINS * index + at) for key, index in values for at in range(BINS)]
+        return [(_STATE_VALUE, 0), *bins, *choices]
+    return values if size == len(values) else values + choices
+
+
+def _rearranged(rows: Tensor, before: Sequence[Column], after: Sequence[Column]) -> Tensor:
+    result = rows.new_zeros((len(after), *rows.shape[1:]))
+    old, new = matches(before, after)
+    result[new] = rows[old]
+    return result
+
+
+def _start_new_outputs(
+    rows: Tensor, before: Sequence[Column], after: Sequence[Column], name: str, config: Config
+) -> None:
+    """A new key prefers its first choice, or 0. A new choice is worse than its key's average."""
+    kept = set(matches(before, after)[1])
+    margin = LOGIT_MARGIN if config.method.on_policy else VALUE_MARGIN
+    for at, (key, index) in enumerate(after):
+        if at in kept:
+            continue
+        siblings = [own for own in kept if after[own][0] is key] if key.choices else []
+        if "log_std" in name:
+            rows[at] = 0 if name.endswith("weight") else NEW_LOG_STD
+        elif siblings:
+            rows[at] = rows[siblings].mean(0) - margin / 3 * (rows.ndim == 1)
+        elif rows.ndim == 1 and key.choices:
+            rows[at] = margin * (index == 0)
+        elif rows.ndim == 1:
+            rows[at] = _resting_bias(key, index, config.algorithm)
+
+
+def _resting_bias(key: Space, index: int, algorithm: str) -> Tensor:
+    rest = key.to_unit(np.clip(0, *key.bounds())).ravel()
+    if algorithm == "q_lambda":
+        value, at = divmod(index, BINS)
+        return torch.tensor(VALUE_MARGIN * (at == round((rest[value] + 1) / 2 * (BINS - 1))))
+    is_squashed = algorithm in ("sac", "td3")
+    return torch.tensor(np.arctanh(rest[index].clip(-0.99, 0.99)) if is_squashed else rest[index])
