@@ -26,7 +26,8 @@ def measure(python: str, name: str, seed: int, settings: list[str]) -> float:
     """Trains and scores once, prints the result, and returns the seconds that the command took."""
     with tempfile.TemporaryDirectory() as run:
         began = time.perf_counter()
-        gdrl("train", "--example", name, "--seed", seed, "--run-dir", run, *settings, python=python)
+        job = ["--example", name, "--seed", seed, "--run-dir", run, *settings]
+        advice = gdrl("train", *job, python=python).partition("Advice:")[2].partition("Next:")[0]
         seconds, lines = time.perf_counter() - began, metrics(run)
         scored = [line for line in lines if "episode_return" in line]
         first, last = scored[0]["episode_return"], scored[-1]["episode_return"]
@@ -34,6 +35,7 @@ def measure(python: str, name: str, seed: int, settings: list[str]) -> float:
         print(
             f"{name}, seed {seed}, {python}: {seconds:.0f} s, of which {lines[-1]['seconds']:.0f} "
             f"training. Return {first:.2f} to {last:.2f}, half way at {half['seconds']:.1f} s."
+            + advice.rstrip()
         )
         for flags in EVALUATIONS.get(name, [[]]):
             score = json.loads(

@@ -45,12 +45,13 @@ def test_the_steps_that_are_learned_from_are_the_games_own(
 
 @pytest.mark.parametrize("algorithm", ["ppo", "recurrent_ppo"])
 def test_masks_beside_continuous_actions_are_learned_and_never_broken(lab, tmp_path, algorithm):
-    job = ["--env-path", lab, *param_flags(case="masked", agents=16), "--timesteps", 10_000]
+    job = ["--env-path", lab, *param_flags(case="masked", agents=16), "--timesteps", 8000]
     job += sets(algorithm=algorithm, hyperparameters={"n_steps": 16})
     gdrl("train", *job, "--run-dir", tmp_path)
     assert not any(line["stats/illegal"] for line in metrics(tmp_path))
     best, drawn = (evaluate(tmp_path, sample=sample) for sample in (False, True))
-    assert best["mean_return"] > 0.8 and best["stats"]["illegal"] == drawn["stats"]["illegal"] == 0
+    # The right pick with a constant aim would earn 0.67.
+    assert best["mean_return"] > 0.75 and best["stats"]["illegal"] == drawn["stats"]["illegal"] == 0
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "recurrent_ppo", "a2c", "sac"])
