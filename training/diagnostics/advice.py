@@ -30,6 +30,8 @@ DROWNS_IF_DENSE, DROWNS = 20, 200
 #: A choice counts as unused below this share of what an even spread would give it.
 UNUSED = 0.03
 AT_BOUND = 0.9
+#: With its stat `success` at this, an agent is doing what its game wants.
+SUCCEEDS = 0.8
 
 NO_REWARD = (
     "The agent has never had a reward, so it has nothing to learn from. Check that the game pays "
@@ -123,12 +125,18 @@ class Advisor:
             yield from self._drowning()
             yield from self._ending_early()
             yield from self._no_exploration()
-            for at, policy in enumerate(self._policies):
-                for key in policy.actions:
-                    whose = f" of {policy.name}" if self._policies[1:] else ""
-                    found = _unused if key.choices else _saturated
-                    if text := found(at, key, self._shares(), policy.masked):
-                        yield f"{at}/{key.key}", f'The action "{key.key}"{whose} {text}'
+            # A winner may well run at full speed, or have no need of a move.
+            if self._lines[-1].get("stats/success", 0) < SUCCEEDS:
+                yield from self._one_sided_actions()
+
+    def _one_sided_actions(self) -> Iterator[tuple[str, str]]:
+        shares = self._shares()
+        for at, policy in enumerate(self._policies):
+            whose = f" of {policy.name}" if self._policies[1:] else ""
+            for key in policy.actions:
+                found = _unused if key.choices else _saturated
+                if text := found(at, key, shares, policy.masked):
+                    yield f"{at}/{key.key}", f'The action "{key.key}"{whose} {text}'
 
     def _drowning(self) -> Iterator[tuple[str, str]]:
         weights, sizes = self._config.weights(), defaultdict[str, float](float)
