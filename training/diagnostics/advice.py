@@ -157,10 +157,10 @@ class Advisor:
     def _ending_early(self) -> Iterator[tuple[str, str]]:
         if len(self._late) < WINDOW / 2 or self._config.self_play or self._policies[1:]:
             return
-        lengths, returns = np.array([*self._early, *self._late]).T
         earns_nothing = fmean(total <= 0 for _, total in self._late) > 0.9
-        fails = earns_nothing and fmean(self._failures) > 0.8 and lengths.std() and returns.std()
-        if fails and np.corrcoef(lengths, returns)[0, 1] < -0.7:
+        # Once it has learned to quit at once, only the early episodes still vary.
+        samples = [*self._late], [*self._early, *self._late]
+        if earns_nothing and fmean(self._failures) > 0.8 and any(map(_shorter_is_better, samples)):
             yield "ending early", ENDING_EARLY
 
     def _no_exploration(self) -> Iterator[tuple[str, str]]:
@@ -186,6 +186,11 @@ class Advisor:
 
     def _shares(self) -> dict[str, float]:
         return {name: fmean(values) for name, values in self._usage.items()}
+
+
+def _shorter_is_better(episodes: list[tuple[float, float]]) -> bool:
+    lengths, returns = np.array(episodes).T
+    return bool(lengths.std() and returns.std() and np.corrcoef(lengths, returns)[0, 1] < -0.3)
 
 
 def _unused(policy: int, key: Space, shares: dict[str, float], is_masked: bool) -> str:

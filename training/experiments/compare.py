@@ -51,6 +51,8 @@ def _scores(group: Group, goal: float) -> dict[str, Any]:
 
 def _verdict(best: Group, other: Group) -> str:
     """By Welch's t-test at 95%. Where only one side has seeds, their spread stands for both."""
+    if best.runs[0].config.weights() != other.runs[0].config.weights():
+        return "has other rewards"
     pair, gap = (best, other), fmean(best.samples) - fmean(other.samples)
     seeded = [group for group in pair if group.runs[1:]]
     if len(seeded) == 1:

@@ -31,13 +31,13 @@ def test_seeds_form_a_group_that_beats_a_run_that_cannot_learn(lab, tmp_path):
     assert "[b]$\\ad$" in gdrl("compare", bad, good, cwd=tmp_path)
 
 
-def group(*finals, episodes=(-1, 0, 1)):
+def group(*finals, **config):
     def run(final):
         lines = [
             {"step": step, "seconds": step / 10, "episodes": 50, "episode_return": final * step / 4}
             for step in range(1, 5)
         ]
-        return Run(Path(str(final)), Config(), lines, [final + own for own in episodes])
+        return Run(Path(str(final)), Config(**config), lines, [final - 1, final, final + 1])
 
     return Group(list(map(run, finals)))
 
@@ -50,6 +50,7 @@ def group(*finals, episodes=(-1, 0, 1)):
         (group(6, 7, 8), "worse"),
         (group(6), "within the noise"),
         (group(4), "worse"),
+        (group(4, reward_weights={"coin": 0}), "has other rewards"),
     ],
 )
 def test_a_gap_is_held_against_the_spread_of_seeds(other, verdict):
