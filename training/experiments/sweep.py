@@ -20,6 +20,7 @@ from gdrl.bridge.errors import ConfigError, GdrlError
 from gdrl.envs import catalog
 from gdrl.settings.validation import Source, suggestion
 from gdrl.training import api, goals
+from gdrl.training.config.schema import Config
 from gdrl.training.config.sources import combine, env_of, from_file, from_flag, overlaid_values
 from gdrl.training.experiments import search_space
 from gdrl.training.experiments.search_space import Range, SearchSpace
@@ -34,6 +35,7 @@ TIMESTEPS = 100_000
 REPORTS, WARM_UP = 10, 3
 #: So many trials run to their end before any is pruned.
 UNPRUNED = 3
+MOST_DRAWS = 100
 
 log = logging.getLogger("gdrl")
 
@@ -118,7 +120,9 @@ class Search:
         """Goes on until that many trials have ended. `on_step` gets a trial's number and step."""
         with self._opened():
             while len(self.results()) < trials:
-                trial = self._study.ask()
+                if (trial := self._untried()) is None:
+                    log.info("Every config of the search space has been tried.")
+                    return
                 self._try(trial, on_step)
                 if best := self.best():
                     with atomic_write(self.best_config) as file:
@@ -166,14 +170,41 @@ class Search:
                 self._study.tell(trial.number, state=optuna.trial.TrialState.FAIL)
             yield
 
+    def _untried(self) -> Any:
+        """A config that was tried would give the same run again. None if no other is found."""
+        from optuna import samplers
+        from optuna.trial import TrialState
+
+        tried = [own.settings for own in self.results()]
+        space = self._space() if tried else {}
+        for attempt in range(MOST_DRAWS):
+            # Seeded for each draw, so that a resumed sweep does not repeat its first ones.
+            seed = len(self._study.get_trials(deepcopy=False))
+            guided = samplers.TPESampler(n_startup_trials=5, seed=seed)
+            self._study.sampler = guided if attempt < 10 else samplers.RandomSampler(seed)
+            trial = self._study.ask()
+            if (varied := {key: own.draw(trial, key) for key, own in space.items()}) not in tried:
+                trial.set_user_attr("settings", varied)
+                return trial
+            self._study.tell(trial, state=TrialState.FAIL)
+        return None
+
+    def _space(self) -> SearchSpace:
+        own = {key: Range(**value) for key, value in self._sweep.space.items()}
+        return own or search_space.default(self._first_config())
+
+    def _first_config(self) -> Config:
+        return combine([stored_config.read(self.run_of(1))])
+
     def _try(self, trial: Any, on_step: Callable[[int, int], None]) -> None:
-        from optuna import TrialPruned, samplers
+        from optuna import TrialPruned
         from optuna.trial import TrialState
 
         number = len(self.results()) + 1
-        # Seeded for each trial, so that a resumed sweep does not repeat its first draws.
-        self._study.sampler = samplers.TPESampler(n_startup_trials=5, seed=number)
-        flags, run = self._flags(trial, number), self.run_of(number)
+        run, chosen = self.run_of(number), trial.user_attrs["settings"]
+        # The game chose the algorithm, and would choose again on seeing hyperparameters.
+        fixed = {"algorithm": self._first_config().algorithm} if number > 1 else {}
+        flags = [from_flag("The search space", *pair) for pair in (fixed | chosen).items()]
         shutil.rmtree(run.path, ignore_errors=True)  # Of a trial that was cut short.
         watcher = _Watcher(trial, self._sweep.metric, lambda step: on_step(number, step))
         state, score = TrialState.COMPLETE, None
@@ -190,17 +221,6 @@ class Search:
             state = TrialState.FAIL
         trial.set_user_attr("ended", True)
         self._study.tell(trial, score, state)
-
-    def _flags(self, trial: Any, number: int) -> list[Source]:
-        varied, fixed = {}, {}
-        if number > 1:
-            first = combine([stored_config.read(self.run_of(1))])
-            own = {key: Range(**value) for key, value in self._sweep.space.items()}
-            space = own or search_space.default(first)
-            varied = {key: values.draw(trial, key) for key, values in space.items()}
-            fixed = {"algorithm": first.algorithm}
-        trial.set_user_attr("settings", varied)
-        return [from_flag("The search space", *pair) for pair in (fixed | varied).items()]
 
 
 class _Watcher(Display):
