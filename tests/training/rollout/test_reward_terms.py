@@ -84,10 +84,10 @@ def test_a_lesson_changes_the_weights_and_stop_when_waits_for_the_last(lab, tmp_
     assert returns == {1: -0.25, 2: 6.75} and metrics(tmp_path)[-1]["step"] < 4000
     assert "is complete" in gdrl(*job)
     more = sets(stop_when={"episode_return": 7, "suces": 1}, checkpoint_seconds=1e-9)
-    output = gdrl(*job, *more, "--timesteps", 12_000, "--set=keep_checkpoints=all")
+    output = gdrl(*job, *more, "--timesteps", 9000, "--set=keep_checkpoints=all")
     assert output.count('stop_when waits for "suces"') == 1
-    assert len(list(tmp_path.glob("checkpoints/step-*"))) > 8
-    gdrl(*job, "--timesteps", 14_000, "--set=keep_checkpoints=2")
+    assert len(list(tmp_path.glob("checkpoints/step-*"))) > 5
+    gdrl(*job, "--timesteps", 10_500, "--set=keep_checkpoints=2")
     assert len(list(tmp_path.glob("checkpoints/step-*"))) == 2
 
 

@@ -25,7 +25,6 @@ from support import (
     wait_until,
 )
 
-from gdrl.training.run import checkpoints
 from gdrl.training.run.checkpoints import Checkpoint
 from gdrl.training.run.folder import RunFolder
 
@@ -69,7 +68,7 @@ def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(
     gdrl("train", "--run-dir", run.path, "--resume", "--timesteps", reached + 1000)
     steps = [line["step"] for line in metrics(run.path)]
     assert steps == sorted(set(steps)) and steps[-1] >= reached + 1000
-    assert not any(run.path.rglob("*.part")) and len(run.checkpoint_steps()) == checkpoints.KEPT
+    assert not any(run.path.rglob("*.part")) and len(run.checkpoint_steps()) == 5
 
 
 def test_the_best_checkpoint_outlasts_pruning_and_resuming(lab, tmp_path):
@@ -97,7 +96,7 @@ def test_a_full_disk_costs_no_earlier_checkpoint(lab, tmp_path):
     assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
     assert "No space left on device.\nWhat was saved before is whole" in done.stderr
     run = RunFolder(tmp_path / "copy")
-    assert len(run.checkpoint_steps()) == checkpoints.KEPT
+    assert len(run.checkpoint_steps()) == 5
     assert all(Checkpoint.load(file) for file in run.checkpoints.iterdir())
     gdrl("train", "--run-dir", run.path, "--resume", "--timesteps", run.steps_done() + 100)
 
