@@ -29,6 +29,8 @@ def prepare_to_ship(project, arena="arena.tscn"):
     (project / "main.tscn").write_text(
         scene.replace("spacing =", "count_when_watched = 16\nspacing =")
     )
+    # So that its episodes are those that gdrl eval scores.
+    edit(project / "project.godot", "only_in_training=true", "only_in_training=false")
     shutil.copy(GAMES / "scorer.gd", project)
     edit(project / arena, "res://agent.gd", "res://scorer.gd")
 
