@@ -142,16 +142,13 @@ def _stats(line: dict[str, float]) -> dict[str, float]:
     for name, value in line.items():
         if name.startswith("policies/") and name.endswith("/episode_return"):
             shown[f"{name[9:-15]} return"] = value
-    return shown | {name[6:]: value for name, value in line.items() if name.startswith("stats/")}
+    return shown | under("stats/", line)
 
 
 def _evaluation(line: dict[str, float]) -> dict[str, str]:
     rows = {}
     for name in ("train", "test"):
-        prefix = f"eval/{name}/"
-        own = {
-            key.removeprefix(prefix): value for key, value in line.items() if key.startswith(prefix)
-        }
+        own = under(f"eval/{name}/", line)
         if "episode_return" in own:
             shown = {"return": own["episode_return"], **_stats(own)}
             rows[f"{name} levels"] = ", ".join(f"{key} {value:.3g}" for key, value in shown.items())

@@ -105,6 +105,8 @@ class Advisor:
 
     def _check_weights(self, is_final: bool) -> None:
         """A game names a term only as it pays it, so a weight's name cannot be checked sooner."""
+        if not self._unseen:
+            return
         seen = {*under(TERM, self._lines[-1]), *under(usage.PAID, dict.fromkeys(self._usage, 0))}
         self._unseen -= seen
         for name in sorted(self._unseen):

@@ -11,13 +11,13 @@ from pathlib import Path
 from gdrl.bridge.errors import ConfigError
 from gdrl.settings.validation import Source
 from gdrl.training.evaluation.evaluate import Evaluation, OnProgress
+from gdrl.training.evaluation.levels import MAX_STEPS
 from gdrl.training.evaluation.players import PlayOptions
 from gdrl.training.run.checkpoints import Checkpoint
 from gdrl.training.run.folder import RunFolder
 
 #: How far each lies from the lowest score to the highest.
 DIFFICULTIES = {"easy": 1 / 3, "medium": 2 / 3, "hard": 1.0}
-MAX_STEPS = 20_000
 
 
 @dataclass(frozen=True)

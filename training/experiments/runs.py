@@ -19,7 +19,7 @@ from gdrl.training.run.folder import RunFolder
 
 #: These change nothing that is learned.
 _BOOKKEEPING = (
-    *("seed", "format", "versions", "checkpoint_seconds", "keep_checkpoints"),
+    *("seed", "format", "checkpoint_seconds", "keep_checkpoints"),
     *("env.timeout", "env.max_restarts", "env.host", "env.port"),
 )
 

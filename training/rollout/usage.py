@@ -38,9 +38,9 @@ class UsageMonitor:
     def add(self, batches: Sequence[Batch], actions: Sequence[Arrays]) -> None:
         self._steps += 1
         is_sampled = self._steps % EVERY == 0
-        for decisions, endings in ((batch.decisions, batch.endings) for batch in batches):
-            parts = filter(None, (decisions, endings))
-            if not self._was_rewarded and any(part.rewards.any() for part in parts):
+        for batch in batches:
+            decisions, endings = batch.decisions, batch.endings
+            if not self._was_rewarded and any(p.rewards.any() for p in (decisions, endings) if p):
                 self._was_rewarded, self._scores[REWARDED] = True, [1.0]
             if endings:
                 failed = (endings.reasons == Reason.TERMINATED) & (endings.rewards <= 0)

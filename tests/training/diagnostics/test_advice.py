@@ -32,7 +32,8 @@ def test_a_run_that_is_flat_for_long_is_told_before_it_ends(lab, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "example", map(slow, ["chase", "platformer", "maze", "recall", "tag", "tictactoe", "orchard"])
+    "example",
+    [*map(slow, ["chase", "platformer", "maze", "recall", "tag", "tictactoe", "orchard"])],
 )
 @pytest.mark.timeout(900)
 def test_the_examples_get_none(editor, tmp_path, example):

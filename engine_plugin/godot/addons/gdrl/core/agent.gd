@@ -20,6 +20,18 @@ const _Coroutines := preload("coroutines.gd")
 const _InputActions := preload("../input/input_actions.gd")
 const _LegacyReset := preload("legacy_reset.gd")
 
+## The properties that a controller gives to the one that replaces it.
+const HANDED_OVER: Array[String] = [
+	"rng",
+	"params",
+	"heuristic",
+	"control_mode",
+	"_gdrl_counts",
+	"onnx_model_path",
+	"policy_reaction_delay",
+	"policy_randomness",
+]
+
 ## Physics ticks since the game began.
 static var tick := 0
 ## False while no agent is paused, which saves asking each.
@@ -167,9 +179,7 @@ func ticks() -> int:
 
 ## Hands this agent to another controller, before that enters the tree.
 func move_to(replacement: Node) -> void:
-	for property: String in ["rng", "params", "heuristic", "control_mode", "_gdrl_counts"]:
-		replacement.set(property, node.get(property))
-	for property: String in ["onnx_model_path", "policy_reaction_delay", "policy_randomness"]:
+	for property in HANDED_OVER:
 		replacement.set(property, node.get(property))
 	replacement._gdrl = self
 	replacement.done = false
