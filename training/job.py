@@ -16,7 +16,7 @@ from gdrl.bridge.errors import GameError, GdrlError
 from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
 from gdrl.training import compatibility, goals
-from gdrl.training.config import automatic
+from gdrl.training.config import automatic, memory
 from gdrl.training.config.schema import Config
 from gdrl.training.export.runs import current_exports, export_run
 from gdrl.training.interrupts import Interrupts
@@ -27,6 +27,8 @@ from gdrl.training.run.folder import RunFolder
 MOST_DEFAULT_INSTANCES = 8
 #: In each instance. An ordinary game has one player, or two.
 FEW_AGENTS = 2
+#: In bytes. A machine of 8 GB reports a little less.
+AMPLE_MEMORY = 7e9
 
 log = logging.getLogger("gdrl")
 
@@ -123,19 +125,23 @@ def _open_pool(config: Config, run: RunFolder, watch: bool) -> Pool:
         log_dir=run.logs,
     )
     pool = Pool(config.env.target(), options)
-    more = min(2 * options.instances, MOST_DEFAULT_INSTANCES)
-    if config.env.instances or not 1 < options.instances < more or not _has_few_agents(pool):
+    more = min(_instances_per_core(pool) * options.instances, MOST_DEFAULT_INSTANCES)
+    if config.env.instances or not 1 < options.instances < more:
         return pool
     pool.close()
     return Pool(config.env.target(), dataclasses.replace(options, instances=more))
 
 
-def _has_few_agents(pool: Pool) -> bool:
-    """Such a game often waits for Python, so a second one on each core makes training faster."""
+def _instances_per_core(pool: Pool) -> int:
+    """A game with few agents often waits for Python, which serves several for the cost of one."""
     keys = (key for policy in pool.spec.policies for key in policy.observations)
     if not pool.spec.is_godot or any(key.is_picture for key in keys):
-        return False
-    return len(pool.all_agents()) <= FEW_AGENTS * pool.options.instances
+        return 1
+    agents = len(pool.all_agents()) / pool.options.instances
+    is_ordinary = agents == 1 and automatic.presses_input(pool.spec.policies[0])
+    if is_ordinary and memory.total() >= AMPLE_MEMORY:
+        return 4
+    return 2 if agents <= FEW_AGENTS else 1
 
 
 def _has_met_its_goals(plan: Plan) -> bool:

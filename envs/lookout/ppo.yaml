@@ -1,2 +1,2 @@
 algorithm: ppo
-timesteps: 40_000
+timesteps: 20_000

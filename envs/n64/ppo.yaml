@@ -5,3 +5,4 @@ hyperparameters:
   n_steps: 128
   batch_size: 64
   n_epochs: 4
+  gae_lambda: 0.95

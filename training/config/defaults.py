@@ -127,6 +127,12 @@ def _steps_in_memory(pixels: int) -> int:
 
 
 def _ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
+    # An update of a CNN is dear, so each sample is seen twice, soon after it was played.
+    sizes = _rollout(agents, given, min(256, _steps_in_memory(pixels) // 4), 8, 64)
+    return {"learning_rate": 1e-3, "n_epochs": 2, "policy_kwargs": _TANH, **sizes}
+
+
+def _recurrent_ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
     steps = given.get("n_steps", _picture_rollout(agents, pixels))
     batch = math.ceil(steps * agents / math.ceil(steps * agents / 128))
     sizes = {"n_steps": steps, "batch_size": batch, "n_epochs": 3}
@@ -231,7 +237,7 @@ ALGORITHMS = {
         Algorithm("sac", sb3.Sac, _sac, actions=CONTINUOUS, **_REPLAY),
         Algorithm("td3", sb3.Td3, _td3, actions=CONTINUOUS, **_REPLAY),
         Algorithm("dqn", sb3.Dqn, _dqn, actions=ONE_CHOICE, **_REPLAY),
-        Algorithm("recurrent_ppo", sb3.RecurrentPpo, _recurrent_ppo, _ppo_pictures),
+        Algorithm("recurrent_ppo", sb3.RecurrentPpo, _recurrent_ppo, _recurrent_ppo_pictures),
         Algorithm(
             "q_lambda", sb3.QLambda, _q_lambda, _q_lambda_pictures, replay_size="buffer_size"
         ),

@@ -1,3 +1,1 @@
 timesteps: 50_000
-hyperparameters:
-  gamma: 0.9
