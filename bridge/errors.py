@@ -30,5 +30,9 @@ class GameExitedError(GameError):
     """A running game closed its connection."""
 
 
+class WindowClosedError(GameExitedError):
+    """The person who was watching a game closed its window."""
+
+
 class GameFrozenError(GameError):
     """A running game did not answer within the timeout."""

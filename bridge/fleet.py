@@ -16,6 +16,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from gdrl.bridge import versions
 from gdrl.bridge.errors import ConfigError, GameError, GameExitedError, GdrlError, LaunchError
 from gdrl.bridge.instance import POLL_SECONDS, Instance
 from gdrl.bridge.options import LOOPBACK, PoolOptions, instance_seed
@@ -208,6 +209,9 @@ class Fleet:
             self._start_with_what_it_needs()
 
     def _check_addon(self, needs_new_addon: bool) -> None:
+        addon = self.instances[0].protocol.hello.addon
+        if addon and (problem := versions.mismatch(addon)):
+            self._warn(problem)
         if needs_new_addon and not self.instances[0].protocol.takes_scene:
             raise LaunchError(
                 "This game's addon is too old for gdrl to choose how it starts.\n"

@@ -14,7 +14,7 @@ import socket
 import time
 from typing import Any
 
-from gdrl.bridge.errors import GameExitedError, GameFrozenError, LaunchError
+from gdrl.bridge.errors import GameExitedError, GameFrozenError, LaunchError, WindowClosedError
 from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.process.launcher import GameProcess
 from gdrl.bridge.server import Connection, Listener
@@ -174,6 +174,8 @@ class Instance:
 
     def _exit_error(self) -> GameExitedError:
         cause = (self.process and self.process.describe_exit(2)) or "closed its connection"
+        if self.process and not self.can_restart() and not self._quit_hint():
+            return WindowClosedError("The game's window was closed.")
         return GameExitedError(f"{self.label} {cause}.{self._quit_hint()}{self._log_excerpt()}")
 
     def _quit_hint(self) -> str:

@@ -138,6 +138,16 @@ class Pool:
             rows.append(np.array(list(acting), int))
         self._send_step((packed, rows), self._all)
 
+    @property
+    def inspected(self) -> int | None:
+        """The agent that the game's inspector shows. Only the first instance can be on screen."""
+        return self._instances[0].protocol.inspected
+
+    def send_scores(self, kind: str, scores: Mapping[str, np.ndarray]) -> None:
+        """Tells the inspector the "logits" or the "values" of that agent's choices, by key."""
+        game = self._instances[0]
+        game.send(game.protocol.scores({kind: dict(scores)}))
+
     def receive(self, group: range | None = None) -> list[Batch]:
         """Waits for the group's step or reset to finish, and returns what it gave."""
         group = group or self._all

@@ -12,7 +12,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from gdrl.cli import terminal
+from gdrl.cli import events, terminal
 
 LINE_SECONDS = 5.0
 
@@ -29,6 +29,8 @@ class Activity:
 
     def update(self, done: int, total: int, steps: int = 0) -> None:
         self._done, self._total, self._steps = done, total, steps
+        if events.is_progress_due():
+            events.emit("progress", done=done, total=total)
 
     def __enter__(self) -> Self:
         if terminal.err.is_interactive:

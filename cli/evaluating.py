@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from gdrl import training
 from gdrl.bridge.errors import ConfigError
-from gdrl.cli import options, terminal
+from gdrl.cli import events, options, terminal
 from gdrl.cli.activity import Activity
 
 
@@ -141,6 +141,7 @@ def _compare(
                 labels = ["" if delay is None else f"delay {delay:<3}", f"randomness {share:<4g}"]
                 terminal.say("  ".join(filter(None, [*labels, name, _in_one_line(own)])))
     finally:
+        events.emit("result", difficulties=rows)
         if as_json and rows:
             print(json.dumps({"difficulties": rows}))
 
@@ -157,6 +158,7 @@ def _record(result: dict[str, Any]) -> str:
 
 
 def _report(result: dict[str, Any], as_json: bool, video: Path | None) -> None:
+    events.emit("result", **result)
     if as_json:
         print(json.dumps(result))
     elif "levels" in result:

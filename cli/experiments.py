@@ -1,4 +1,4 @@
-"""`gdrl compare` and `gdrl sweep`."""
+"""`gdrl runs`, `gdrl compare` and `gdrl sweep`."""
 
 from __future__ import annotations
 
@@ -11,13 +11,30 @@ from rich.text import Text
 from typer import Argument, Option
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.cli import options, terminal
+from gdrl.cli import events, options, terminal
 from gdrl.cli.activity import Activity
 
 if TYPE_CHECKING:
     from gdrl.training.experiments.sweep import Result
 
 MOST_STATS = 4
+
+
+def list_runs(
+    folder: Annotated[Path, Argument(help="The folder that holds the runs.")] = Path("runs"),
+) -> None:
+    """List the runs in a folder, with the latest first."""
+    from gdrl.training.run.listing import runs_in
+
+    def summary(run: dict[str, Any]) -> str:
+        score = "" if run["episode_return"] is None else f", return {run['episode_return']:.4g}"
+        return f"step {run['step']:,} of {run['timesteps']:,}{score}"
+
+    events.emit("result", runs=(runs := runs_in(folder)))
+    if runs:
+        terminal.facts({Path(run["run"]).name: summary(run) for run in runs})
+    else:
+        terminal.say(f"{folder.absolute()} holds no run.")
 
 
 def compare(
@@ -35,6 +52,7 @@ def compare(
         raise ConfigError(f"{output} should end in .png.")
     result = compare.compare(groups := load(runs))
     plot.draw(groups, result["common_return"], output)
+    events.emit("result", **result)
     if as_json:
         print(json.dumps(result))
         return

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from gdrl import training
 from gdrl.bridge.errors import ConfigError
-from gdrl.cli import options, terminal
+from gdrl.cli import events, options, terminal
 from gdrl.cli.activity import Activity
 
 if TYPE_CHECKING:
@@ -49,8 +49,12 @@ def export(
         flags = options.sources(None, None, env_path=env_path)
         _export_by_score(run, output or run, score, episodes, flags)
     else:
-        for file in training.export_policy(run, output):
+        from gdrl.training.export.policy_file import PolicyFile
+
+        files = training.export_policy(run, output)
+        for file in files:
             terminal.say(f"Wrote {file}, which matches the trained policy.")
+        events.emit("result", policies={PolicyFile.load(f).spec.name: f.absolute() for f in files})
     terminal.say(
         "To use it, set Sync's Onnx Model Path to it, and its Control Mode to Onnx Inference."
     )

@@ -26,12 +26,14 @@ _NEEDLESS = {
 _OTHER_COMMANDS = {"inference": "eval RUN", "eval": "eval RUN", "export": "export RUN"}
 _PLACES = ("experiment_dir", "experiment_name", "restore", "resume_model_path")
 
+_OWN_FLAGS = "--help", "--version", "--parent"
+
 log = logging.getLogger("gdrl")
 
 
 def translate(words: list[str]) -> list[str]:
     """That tool's command has no subcommands, so flags alone mean `train`."""
-    if words and words[0].startswith("--") and words[0] not in ("--help", "--version"):
+    if words and words[0].startswith("--") and words[0].partition("=")[0] not in _OWN_FLAGS:
         words = ["train", *words]
     if words[:1] != ["train"]:
         return words

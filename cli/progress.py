@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from gdrl.bridge.errors import GameExitedError, GdrlError
-from gdrl.cli import terminal
+from gdrl.cli import events, terminal
 from gdrl.cli.terminal import command, duration, printable
 from gdrl.training import export_policy
 from gdrl.training.goals import STOPPED
@@ -41,6 +41,9 @@ class Progress(Display):
 
     def started(self, start: Start) -> None:
         _introduce(start)
+        counts = {"step": start.step, "timesteps": start.config.timesteps, "agents": start.agents}
+        run, algorithm = start.run.path.absolute(), start.config.algorithm
+        events.emit("started", run=run, algorithm=algorithm, **counts)
         self._start, self._step = start, start.step
         self._marks = deque([(time.monotonic(), start.step)], maxlen=20)
         self._printed_at = -LINE_SECONDS
@@ -50,10 +53,15 @@ class Progress(Display):
 
     def stepped(self, step: int) -> None:
         self._step = step
+        if events.is_progress_due():
+            total, speed = self._start.config.timesteps, self._speed()
+            left = round(max(0, total - step) / speed) if speed > 0 else None
+            events.emit("progress", done=step, total=total, seconds_left=left)
 
     def updated(self, line: dict[str, float]) -> None:
         now = time.monotonic()
         self._line = line
+        events.emit("metrics", metrics=line)
         self._marks.append((now, int(line["step"])))
         if "episode_return" in line:
             self._returns.append(line["episode_return"])
@@ -92,6 +100,15 @@ class Progress(Display):
             files = export_policy(outcome.run.path, self._also_export_to.with_suffix(".onnx"))
             outcome = dataclasses.replace(outcome, policies=files)
         _summarise(outcome)
+        for text in outcome.advice:
+            events.message("advice", text)
+        events.emit(
+            "finished",
+            run=outcome.run.path.absolute(),
+            step=outcome.step,
+            complete=outcome.cause is None,
+            policies=[file.absolute() for file in outcome.policies],
+        )
 
     def _count(self) -> str:
         return f"step {self._step:,} of {self._start.config.timesteps:,}"
@@ -106,10 +123,12 @@ class Progress(Display):
             results.append(f"length {line['episode_length']:.0f}")
         return results + [f"{name} {value:.4g}" for name, value in list(_stats(line).items())[:4]]
 
-    def _pace(self) -> list[str]:
+    def _speed(self) -> float:
         since, step_then = self._marks[0]
-        speed = (self._step - step_then) / max(time.monotonic() - since, 1e-3)
-        left = max(0, self._start.config.timesteps - self._step)
+        return (self._step - step_then) / max(time.monotonic() - since, 1e-3)
+
+    def _pace(self) -> list[str]:
+        speed, left = self._speed(), max(0, self._start.config.timesteps - self._step)
         return [f"{speed:,.0f} steps/s", f"{duration(left / speed)} left"] if speed > 0 else []
 
     def _panel(self) -> RenderableType:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from gdrl.bridge import versions
 from gdrl.bridge.errors import ConfigError
-from gdrl.cli import options, terminal
+from gdrl.cli import events, options, terminal
 from gdrl.cli.activity import Activity
 from gdrl.cli.terminal import command
 
@@ -38,8 +39,25 @@ def install_addon(
         terminal.say("To add a bot to the game: " + command("gdrl", "new", "--agent", project))
         next_step = "With a Sync node and an AIController2D or AIController3D in the scene, run:"
     if not dry_run:
+        addon.remember_python(folder)
         terminal.say("If the project is open, choose Project > Reload Current Project.")
         terminal.say(f"{next_step}\n  " + command("gdrl", "train", "--env-path", project))
+
+
+def zip_addon(
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The file to write, if not gdrl-VERSION.zip.")
+    ] = None,
+) -> None:
+    """Write the addon as a zip for Godot's Asset Library."""
+    from gdrl.engine_plugin.godot import asset_zip
+
+    name = f"gdrl-{versions.installed()}.zip"
+    output = output / name if output and output.is_dir() else output or Path(name)
+    if output.suffix.lower() != ".zip":
+        raise ConfigError(f"{output} should end in .zip, or be a folder that exists.")
+    asset_zip.write(output)
+    terminal.say(f"Wrote {output}. In Godot, open it with AssetLib > Import.")
 
 
 def _show_corrections(offers: dict[str, str]) -> None:
@@ -143,6 +161,7 @@ def new(
         terminal.say("  " + command(*train, "--env-path", folder / catalog.PROFILE))
         return
     terminal.say(f"Made {addon.new_project(folder, chosen.folder if chosen else addon.STARTER)}")
+    addon.remember_python(folder)
     editor = godot.find_editor() if godot.can_find_editor() else None
     terminal.facts(
         {
@@ -158,6 +177,8 @@ def _add_agent(project: Path, scene: str | None) -> None:
     from gdrl.engine_plugin.godot.new_agent import files
 
     level, folder = files.add_agent(project, scene), addon.project_folder(project)
+    addon.remember_python(folder)
+    events.emit("result", scene=f"res://{files.SCENE}", script=f"res://{files.SCRIPT}")
     terminal.say(f"Wrote {folder / files.SCENE} and {folder / files.SCRIPT}", "bold")
     names = [one.node.path if one.node.path != "." else one.node.name for one in level.players]
     terminal.facts(

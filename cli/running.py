@@ -10,7 +10,7 @@ from typer import Option
 
 from gdrl import training
 from gdrl.bridge.errors import ConfigError
-from gdrl.cli import experiments, options, terminal
+from gdrl.cli import events, experiments, options, terminal
 from gdrl.cli.activity import Activity
 
 
@@ -111,6 +111,7 @@ def bench(
     flags = options.sources(param, sets, **game, instances=instances, arenas=arenas)
     with Activity("Measuring"):
         result = bench(combine(flags), seconds)
+    events.emit("result", **result)
     if as_json:
         print(json.dumps(result))
         return

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
+from gdrl.cli import events
+
 if TYPE_CHECKING:
     from gdrl.bridge.spec import GameSpec
 
@@ -46,6 +48,8 @@ def spaces_of(spec: GameSpec) -> dict[str, object]:
 
 
 def complain(problem: object, label: str = "Error", colour: str = "red") -> None:
+    level = label.lower() if label in ("Error", "Warning", "Advice") else "info"
+    events.message(level, str(problem) if level != "info" else f"{label}: {problem}")
     err.print(Text.assemble((f"{label}: ", f"bold {colour}"), printable(problem)))
 
 
@@ -69,6 +73,7 @@ class LogHandler(logging.Handler):
         if record.levelno >= logging.WARNING:
             complain(record.getMessage(), "Warning", "yellow")
         else:
+            events.message("info", record.getMessage())
             err.print(Text(printable(record.getMessage())))
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NoReturn
 from rich.text import Text
 from typer import Exit, Option
 
-from gdrl.cli import options, terminal
+from gdrl.cli import events, options, terminal
 from gdrl.cli.activity import Activity
 from gdrl.training.diagnostics.findings import Finding
 
@@ -65,8 +65,13 @@ def check(
 
 
 def conclude(findings: Sequence[Finding], as_json: bool, **more: Any) -> NoReturn:
+    result = {"findings": list(map(vars, findings)), **more}
+    for finding in findings:
+        if level := {"warning": "warning", "fault": "error"}.get(finding.level):
+            events.message(level, f"{finding.text}\n{finding.remedy}".strip())
+    events.emit("result", **result)
     if as_json:
-        print(json.dumps({"findings": list(map(vars, findings)), **more}))
+        print(json.dumps(result))
     else:
         _show(findings)
     raise Exit(int(any(finding.level == "fault" for finding in findings)))

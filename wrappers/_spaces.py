@@ -67,6 +67,12 @@ class ActionLayout:
         self.outputs = slices(continuous_first, lambda key: key.choices or key.width)
         self.space = self._flat_space()
 
+    def choice_scores(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
+        """Each discrete key's part of a network's outputs, which end with those."""
+        start = outputs.shape[1] - sum(self.choices)
+        places = slices([key for key in self.keys if key.choices], lambda key: key.choices)
+        return {key: outputs[:, start:][:, place] for key, place in places.items()}
+
     def _flat_space(self) -> spaces.Space[Any]:
         if all(self.choices):
             lone = len(self.choices) == 1

@@ -45,6 +45,8 @@ class Welcome:
     args: Sequence[str] = ()
     #: Ticks from a decision to its action, by team. The last holds for all later teams.
     reaction_delays: Sequence[int] = ()
+    #: Whether the server understands `inspect`.
+    sends_scores: bool = True
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Hello:
     game: str
     engine: str
     capabilities: frozenset[str]
+    #: The version of gdrl's Godot addon, or "" for any other plugin.
+    addon: str = ""
 
     @property
     def may_pause(self) -> bool:
@@ -107,7 +111,7 @@ _EXPECTED = {
     State.AWAITING_STATE: ("state", State.IDLE),
     State.AWAITING_FRAME: ("frame", State.IDLE),
 }
-_AT_ANY_TIME = ("error", "warning", "heartbeat")
+_AT_ANY_TIME = ("error", "warning", "heartbeat", "inspect")
 _NEEDS = {"display": NeedsDisplayError, "drawing": NeedsDrawingError}
 
 
@@ -173,6 +177,8 @@ class Protocol:
         self.renders = False
         #: Counts the game's signs of life during long steps.
         self.heartbeats = 0
+        #: The agent that the game's inspector shows, if it is open.
+        self.inspected: int | None = None
         self._body = self._last_step = bytearray()
         self._warn, self._token, self._launched = warn, token, launched
         self._dialect: _MsgpackDialect | old_dialect.OldDialect = _MsgpackDialect()
@@ -232,6 +238,11 @@ class Protocol:
             message["ids"] = [(part - first).astype("<i4").tobytes() for part in ids]
         return self._write(message)
 
+    def scores(self, fields: Mapping[str, Any]) -> bytes:
+        """Encodes what the policy thinks of the inspected agent's choices. It has no answer."""
+        agent = (self.inspected or 0) - self.roster.first_id
+        return self._dialect.write({"type": "scores", "agent": agent, **fields})
+
     def save(self) -> bytes:
         self._transition(State.IDLE, State.AWAITING_STATE)
         return self._dialect.write({"type": "save"})
@@ -274,6 +285,9 @@ class Protocol:
                 raise failure(str(message["message"])[:MAX_TEXT])
             if kind == "heartbeat":
                 self.heartbeats += 1
+            elif kind == "inspect":
+                agent = message["agent"]
+                self.inspected = None if agent is None else self.roster.first_id + int(agent)
             else:
                 self._warn(str(message["message"])[:MAX_TEXT])
             return None
@@ -302,7 +316,11 @@ class Protocol:
         if message["protocol"] < VERSION:
             raise ValueError(f"there is no protocol version {message['protocol']}")
         capabilities = frozenset(map(str, message.get("capabilities", ())))
-        return Hello(str(message["game"]), str(message["engine"]), capabilities)
+        engine = str(message["engine"])
+        # The first release of the addon sends no version.
+        is_addon = engine.startswith("Godot") and "snapshots" in capabilities
+        addon = str(message.get("addon", "0.1.0" if is_addon else ""))[:32]
+        return Hello(str(message["game"]), engine, capabilities, addon)
 
     def _read_spec(self, message: dict[str, Any]) -> GameSpec:
         if message["autoreset"] != self._autoreset:

@@ -6,6 +6,7 @@ import json
 import logging
 import re
 import shutil
+import sys
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
@@ -56,6 +57,12 @@ def install(path: Path) -> Path:
     _remove_stale_scripts(project, target)
     _add_script_templates(project)
     return target
+
+
+def remember_python(project: Path) -> None:
+    """Tells the editor's panel where this gdrl is, in a folder that stays on this machine."""
+    (project / ".godot").mkdir(exist_ok=True)
+    (project / ".godot" / "gdrl_python").write_text(sys.executable, encoding="utf-8")
 
 
 def corrections_on_offer(project: Path) -> dict[str, str]:
@@ -139,9 +146,14 @@ def copy_files(source: Path, target: Path) -> None:
     """Copies what differs. Permissions stay behind, since an installed package may be read-only."""
     for file in source_files(source):
         copy = target / file.relative_to(source)
-        if not copy.is_file() or copy.read_bytes() != file.read_bytes():
+        # Godot completes an .import file, and would import again if it were put back.
+        if not copy.is_file() or (file.suffix != ".import" and not _is_same(copy, file)):
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return one.read_bytes() == other.read_bytes()
 
 
 def source_files(folder: Path) -> list[Path]:

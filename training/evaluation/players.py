@@ -47,10 +47,12 @@ class OnnxPlayer:
     rng: np.random.Generator | None
 
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
-        memory = recall(episodes, self.policy.empty_memory(1)[0])
-        actions, memory = self.policy.decide(decisions.obs, memory, self.rng, decisions.masks)
-        remember(episodes, memory)
-        return ActionInfo(actions)
+        policy, memory = self.policy, recall(episodes, self.policy.empty_memory(1)[0])
+        actions, updated = policy.decide(decisions.obs, memory, self.rng, decisions.masks)
+        remember(episodes, updated)
+        if not isinstance(policy, PolicyFile):
+            return ActionInfo(actions)
+        return ActionInfo(actions, scores=lambda: policy.scores(decisions.obs, memory))
 
 
 @dataclass(eq=False)
@@ -63,11 +65,11 @@ class EpsilonGreedyPlayer:
     rng: np.random.Generator
 
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
-        actions = self.player.act(decisions, episodes).actions
+        info = self.player.act(decisions, episodes)
         is_random = self.rng.random(len(decisions)) < self.randomness
         for key, drawn in random_actions(self.policy, decisions, self.rng).items():
-            actions[key][is_random] = drawn[is_random]
-        return ActionInfo(actions)
+            info.actions[key][is_random] = drawn[is_random]
+        return info
 
 
 class Lineup:

@@ -13,6 +13,7 @@ import numpy as np
 from gdrl.bridge.batch import Arrays
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec, Space
+from gdrl.training.rollout.players import ChoiceScores
 
 FORMAT = 1
 MAX_BYTES = 64 << 20
@@ -91,15 +92,24 @@ class PolicyFile:
         masks: Arrays | None = None,
     ) -> tuple[Arrays, np.ndarray]:
         """The best actions, or with `rng` drawn ones; and the memory for the next step."""
-        feed = {entry["input"]: obs[entry["key"]] for entry in self._observations}
-        if self._memory:
-            feed[self._memory["input"]] = memory
-        outputs = dict(zip(self._outputs, self._session.run(None, feed), strict=True))
+        outputs = self._run(obs, memory)
         actions = {
             space.key: _action(space, entry, outputs, rng, (masks or {}).get(space.key))
             for space, entry in zip(self.spec.actions, self._actions, strict=True)
         }
         return actions, outputs[self._memory["output"]] if self._memory else memory
+
+    def scores(self, obs: Arrays, memory: np.ndarray) -> ChoiceScores:
+        outputs = self._run(obs, memory)
+        names = {own["key"]: own.get("logits") or own.get("scores") for own in self._actions}
+        scores = {key: outputs[name] for key, name in names.items() if name}
+        return "logits" if any("logits" in own for own in self._actions) else "values", scores
+
+    def _run(self, obs: Arrays, memory: np.ndarray) -> Arrays:
+        feed = {entry["input"]: obs[entry["key"]] for entry in self._observations}
+        if self._memory:
+            feed[self._memory["input"]] = memory
+        return dict(zip(self._outputs, self._session.run(None, feed), strict=True))
 
     def _read(self, metadata: dict[str, str], name: str) -> None:
         if int(metadata["gdrl_format"]) > FORMAT:

@@ -141,6 +141,10 @@ class Collector:
         info = (substitute or self._players[policy]).act(decisions, episodes)
         if info.record and not substitute:
             self.builders[policy].record(episodes, info.record)
+        if info.scores and (inspected := self.pool.inspected) is not None:
+            for row in np.flatnonzero(decisions.ids == inspected):
+                kind, scores = info.scores()
+                self.pool.send_scores(kind, {key: own[row] for key, own in scores.items()})
         return info.actions
 
 

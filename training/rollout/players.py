@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
 from gdrl.bridge.batch import Arrays, Decisions, Terms
 from gdrl.bridge.spec import PolicySpec
+
+#: What a policy thinks of each choice of its discrete actions, by key, with a row for each agent.
+ChoiceScores = tuple[Literal["logits", "values"], Arrays]
 
 
 @dataclass(slots=True, eq=False)
@@ -32,6 +35,8 @@ class ActionInfo:
     actions: Arrays
     #: What the agents' trajectories keep of this step.
     record: Arrays = field(default_factory=dict)
+    #: Is called only while the game's inspector is open.
+    scores: Callable[[], ChoiceScores] | None = None
 
 
 class Player(Protocol):

@@ -63,6 +63,10 @@ class RunFolder:
     def policy(self) -> Path:
         return self.path / "policy.onnx"
 
+    @property
+    def _marker(self) -> Path:
+        return self.path / ".gdignore"
+
     def checkpoint_at(self, step: int) -> Path:
         return self.checkpoints / f"step-{step:012d}.pt"
 
@@ -122,7 +126,7 @@ class RunFolder:
             undo.callback(lock.release)
             if not resume:
                 self._require_unused()
-                undo.callback(self._remove_unless_begun, lock)
+                undo.callback(self._remove_unless_begun, lock, self._marker.exists())
                 # At once, so that --resume works however early the trainer is killed.
                 self.write_config(config)
             for partial in (*self.path.glob(PARTIAL_FILES), *self.checkpoints.glob(PARTIAL_FILES)):
@@ -145,8 +149,8 @@ class RunFolder:
             values["levels"] = config.levels.model_dump(exclude_none=True)
         values["env"] = {key: own for key, own in values["env"].items() if own not in (None, [])}
         # Inside a Godot project, this keeps the run out of its imports and exports.
-        if engine and not (self.path / "project.godot").exists():
-            append(self.path / ".gdignore", b"")
+        if not (self.path / "project.godot").exists():
+            append(self._marker, b"")
         with atomic_write(self.config) as file:
             yaml.dump({**values, "versions": versions}, file)
 
@@ -164,9 +168,11 @@ class RunFolder:
             if own.exists():
                 raise ConfigError(f"{own} would be overwritten.\nChoose another --run-dir.")
 
-    def _remove_unless_begun(self, lock: FileLock) -> None:
+    def _remove_unless_begun(self, lock: FileLock, keeps_marker: bool) -> None:
         if self.metrics.exists():
             return
+        if not keeps_marker:
+            discard(self._marker)
         for file in (self.config, *self.logs.glob("instance-*.log")):
             discard(file)
         lock.release()

@@ -1,19 +1,15 @@
 """Play and Stop in the real editor, and its configuration warnings."""
 
-import contextlib
-import os
 import shutil
-import subprocess
 import sys
 import time
 
 import pytest
+from editors import open_editor
 from support import (
     GDRL,
-    descendants,
     free_port,
     gdrl,
-    is_alive,
     metrics,
     need,
     run_script,
@@ -21,71 +17,6 @@ from support import (
 )
 
 from gdrl.bridge.process import godot
-from gdrl.bridge.process.screen import virtual_screen
-
-
-class Editor:
-    def __init__(self, process, variables):
-        self.process, self.variables = process, variables
-
-    def xdotool(self, *words):
-        done = subprocess.run(
-            ["xdotool", *map(str, words)],
-            env=self.variables,
-            capture_output=True,
-            text=True,
-            timeout=30,
-        )
-        return done.stdout.split()
-
-    def games(self):
-        found = []
-        for child in descendants(self.process.pid):
-            with contextlib.suppress(Exception):
-                found += [child] if is_alive(child) and "--remote-debug" in child.cmdline() else []
-        return found
-
-    def press_until(self, key, condition):
-        """A press is lost while the editor is busy or lacks the focus."""
-
-        def press():
-            for window in self.xdotool("search", "--onlyvisible", "--pid", self.process.pid)[:1]:
-                self.xdotool("windowfocus", window, "key", "--window", 0, key)
-            deadline = time.monotonic() + 6
-            while not condition() and time.monotonic() < deadline:
-                time.sleep(0.1)
-            return condition()
-
-        return wait_until(press, 180)
-
-    def play(self):
-        return self.press_until("F5", self.games)[0]
-
-    def stop(self):
-        self.press_until("F8", lambda: not self.games())
-
-
-@contextlib.contextmanager
-def open_editor(program, project, spawn):
-    godot.import_if_needed(program, project)
-    with virtual_screen() as screen:
-        homes = {
-            f"XDG_{kind}_HOME": str(project.parent / kind) for kind in ("DATA", "CONFIG", "CACHE")
-        }
-        ports = ["--lsp-port", free_port(), "--dap-port", free_port()]
-        ports += ["--debug-server", f"tcp://127.0.0.1:{free_port()}"]
-        # The system's Vulkan driver and the OpenGL driver of Debian's Godot cannot share a cache.
-        variables = os.environ | screen | homes | {"MESA_SHADER_CACHE_DISABLE": "true"}
-        drivers = ["--rendering-driver", "opengl3", "--audio-driver", "Dummy"]
-        editor = Editor(
-            spawn(program, "--editor", "--path", project, *drivers, *ports, env=variables),
-            variables,
-        )
-        try:
-            yield editor
-        finally:
-            for process in (*editor.games(), editor.process):
-                process.kill()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")

@@ -35,6 +35,13 @@ func _ready():
 
 func _physics_process(_delta):
 	ticks += 1
+	var probe = Sync._Session._Agent.probe
+	if probe and probe.spaces:
+		var shown := {"last": probe.last_sums, "action": probe.action, "scores": probe.scores}
+		shown["chances"] = probe.probabilities(probe.spaces.actions[0].key)
+		for key in probe.observation:
+			shown[key] = Array(probe.observation[key])
+		print("INSPECTED ", JSON.stringify(shown, "", true, true))
 	var changes = setup.changes.get(str(ticks), {})
 	for target in changes:
 		apply(changes[target], Engine if target == "Engine" else get_node(target))

@@ -63,7 +63,12 @@ class OnPolicyTrainer(PolicyTrainer):
         if memories is not None and updated is not None:
             remember(episodes, updated)
             record |= {"memories": memories, "next_memories": updated}
-        return ActionInfo(self.preprocessor.actions.split(actions, len(actions)), record)
+        layout = self.preprocessor.actions
+        return ActionInfo(
+            layout.split(actions, len(actions)),
+            record,
+            lambda: ("logits", layout.choice_scores(outputs.numpy(force=True))),
+        )
 
     def steps_per_update(self) -> int:
         return int(self.settings["n_steps"] * self.agents)

@@ -38,9 +38,12 @@ class QLambdaTrainer(OffPolicyTrainer):
         choices = best.copy()
         if self.learning:
             self._hold_random_choices(choices, episodes)
-        actions = self.preprocessor.actions.split(policy.flat_actions(choices), len(rows))
+        layout = self.preprocessor.actions
+        actions = layout.split(policy.flat_actions(choices), len(rows))
         record = {"observations": rows, "actions": choices, "explored": (choices != best).any(1)}
-        return ActionInfo(actions, record)
+        return ActionInfo(
+            actions, record, lambda: ("values", layout.choice_scores(outputs.numpy(force=True)))
+        )
 
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
         if self.config.normalize:

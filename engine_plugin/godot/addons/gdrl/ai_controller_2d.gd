@@ -1,3 +1,4 @@
+@icon("icons/ai_controller_2d.svg")
 class_name AIController2D
 extends Node2D
 ## Makes a node an agent in a 2D game. Extend it, and write [method get_obs]. Then set

@@ -1,3 +1,4 @@
+@icon("icons/ai_controller_3d.svg")
 class_name AIController3D
 extends Node3D
 ## Makes a node an agent in a 3D game. Extend it, and write [method get_obs]. Then set

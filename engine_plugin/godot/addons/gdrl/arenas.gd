@@ -1,4 +1,5 @@
 @tool
+@icon("icons/arenas.svg")
 class_name Arenas
 extends Node
 ## Copies one scene many times. More agents in a process make training faster.

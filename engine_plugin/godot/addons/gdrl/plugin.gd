@@ -1,24 +1,42 @@
 @tool
 extends EditorPlugin
-## Imports policies, and lets Play train at full speed, in the trainer's scene.
+## Adds the gdrl panel, imports policies, and lets Play train at full speed, in the trainer's scene.
 
+const _FirstUse := preload("editor/first_use.gd")
 const _OnnxImporter := preload("editor/onnx_importer.gd")
+const _Panel := preload("editor/panel/panel.gd")
 const _TickPacer := preload("core/tick_pacer.gd")
 const _SceneChecks := preload("editor/scene_checks.gd")
 const _TrainerConnector := preload("link/trainer_connector.gd")
 
 const TRAINING := 1
 const ASK_MSEC := 200
+const MENU_ITEM := "Show gdrl Panel"
 
 var _importer := _OnnxImporter.new()
+var _panel: _Panel
 
 
 func _enter_tree() -> void:
 	add_import_plugin(_importer)
+	# An editor with no display only imports or exports.
+	if DisplayServer.get_name() != "headless":
+		_panel = _Panel.new(get_undo_redo())
+		add_control_to_dock(DOCK_SLOT_RIGHT_UL, _panel)
+		add_tool_menu_item(MENU_ITEM, _panel.reveal)
 
 
 func _exit_tree() -> void:
 	remove_import_plugin(_importer)
+	if _panel != null:
+		_panel.stop_all()
+		remove_tool_menu_item(MENU_ITEM)
+		remove_control_from_docks(_panel)
+		_panel.free()
+
+
+func _enable_plugin() -> void:
+	_FirstUse.choose_settings()
 
 
 ## Starts the game as a waiting trainer wants it. With --fixed-fps each frame is exactly one tick,

@@ -1,4 +1,5 @@
 @tool
+@icon("icons/sync.svg")
 class_name Sync
 extends Node
 ## Connects the scene's agents to whoever plays them. Add one anywhere in the main scene.
@@ -57,6 +58,12 @@ const _Session := preload("core/session.gd")
 @export var token := ""
 ## Shows the connection's state, or why a policy cannot play, in a corner of the window.
 @export var show_status := true
+## Shows what an agent observes, does and earns, over the game. F3 does the same. A release build
+## has no inspector.
+@export var show_inspector := false:
+	set(value):
+		show_inspector = value
+		_on_changed()
 
 ## The trainer's parameters over [member default_params], from the first [code]_ready()[/code] on.
 var params: Dictionary:

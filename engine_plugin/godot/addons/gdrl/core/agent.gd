@@ -40,6 +40,8 @@ static var may_be_paused := false
 static var reloads_on_reset := false
 ## Whether reset_after is in force.
 static var has_time_limit := true
+## While the inspector is open: the probe.gd of the agent that it shows.
+static var probe: RefCounted
 
 static var _overridden := {}
 
@@ -201,7 +203,7 @@ func begin() -> void:
 	_Coroutines.call_and_warn(node, "on_episode_begin")
 	if present:
 		# What built up between episodes belongs to neither, also in a get_reward() of the game's.
-		discard_reward()
+		clear_reward()
 	if present and has_own_done:
 		node.set_done_false()
 	step_reward = 0.0
@@ -217,6 +219,8 @@ func add_reward(value: float, term: String) -> void:
 
 ## Call this whenever get_reward() has been collected.
 func collect_terms() -> void:
+	if is_inspected():
+		probe.note_reward(_reward_beside_own(), pending_terms)
 	for term: String in pending_terms:
 		step_terms[term] = step_terms.get(term, 0.0) + pending_terms[term]
 		if _has_own_reward():
@@ -224,10 +228,25 @@ func collect_terms() -> void:
 	pending_terms = {}
 
 
+## Collects the reward of an agent that does not learn. Only the inspector has a use for it.
 func discard_reward() -> void:
+	var reward: Variant = node.get_reward()
+	if probe != null and is_inspected():
+		probe.note_reward(reward)
+		probe.note_reward(_reward_beside_own(), pending_terms)
+	pending_terms = {}
+	node.zero_reward()
+
+
+## Drops what belongs to no episode.
+func clear_reward() -> void:
 	node.get_reward()
 	pending_terms = {}
 	node.zero_reward()
+
+
+func is_inspected() -> bool:
+	return probe != null and probe.agent == self
 
 
 func end(by_truncation: bool) -> void:
@@ -248,6 +267,8 @@ func leave() -> void:
 	var is_news := state == State.RUNNING and not _was_told_of_end
 	if is_news:
 		_tell_of_end(false)
+	if is_news and not keeps_stats and is_inspected():
+		discard_reward()
 	if is_news or not is_collected:
 		collect_last_reward()
 
@@ -261,6 +282,8 @@ func collect_last_reward() -> void:
 		is_collected = true
 		var reward: Variant = node.get_reward()
 		step_reward += reward if reward is float or reward is int else NAN
+		if is_inspected():
+			probe.note_reward(reward)
 		collect_terms()
 		node.reward = 0.0
 		node.zero_reward()
@@ -315,6 +338,12 @@ func _has_own_reward() -> bool:
 	if _overrides_reward == null:
 		_overrides_reward = node.get_script() != null and overrides("get_reward")
 	return _overrides_reward
+
+
+## Returns what the pending terms add to the result of get_reward().
+func _reward_beside_own() -> float:
+	var add := func(sum: float, term: float) -> float: return sum + term
+	return pending_terms.values().reduce(add, 0.0) if _has_own_reward() else 0.0
 
 
 func _tell_of_end(by_truncation: bool) -> void:

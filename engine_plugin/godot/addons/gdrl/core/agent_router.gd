@@ -90,6 +90,10 @@ func remove_leavers() -> void:
 		training.learners.remove_leavers()
 
 
+func is_played_by_person(agent: _Agent) -> bool:
+	return agent in _human_agents
+
+
 ## Runs one tick. All episodes begin before any agent observes, since agents may share an arena.
 func advance() -> void:
 	if _stale:

@@ -9,6 +9,7 @@ const _Agent := preload("agent.gd")
 const _AgentRouter := preload("agent_router.gd")
 const _TrainerConnector := preload("../link/trainer_connector.gd")
 const _Episodes := preload("episodes.gd")
+const _Inspector := preload("../inspector/inspector.gd")
 const _LateTick := preload("late_tick.gd")
 const _Parity := preload("../parity/parity.gd")
 const _Pauses := preload("pauses.gd")
@@ -47,6 +48,7 @@ var _sync: Node
 var _scenes: _Scenes
 var _pauses: _Pauses
 var _parity: _Parity
+var _inspector: _Inspector
 var _pacer := _TickPacer.new()
 var _router: _AgentRouter
 var _late_tick: _LateTick
@@ -96,6 +98,7 @@ func _init(tree: SceneTree) -> void:
 	_parity = _Parity.new(tree, _pacer)
 	_parity.needs.connect(_on_need)
 	_parity.warning.connect(warn)
+	_inspector = _Inspector.new(tree, episodes)
 	_Agent._Coroutines.on_await = _on_await
 	_create_router()
 	tree.physics_frame.connect(_on_physics_frame)
@@ -122,6 +125,9 @@ func follow(sync: Node, is_first: bool = false) -> void:
 		return
 	read_settings()
 	episodes.set_default_params(sync.default_params)
+	# Nobody sees a game that gdrl has launched, unless it is watched.
+	if is_watched or not _TrainerConnector.is_launched():
+		_inspector.follow_setting(sync.show_inspector)
 	var wants_trainer: bool = sync.control_mode + 1 == _AgentRouter.RouterMode.TRAINING
 	if is_training() or not _TrainerConnector.may_connect():
 		return
@@ -208,6 +214,10 @@ func _begin_training() -> void:
 	is_watched = welcome.get("realtime", false) or Engine.get_write_movie_path() != ""
 	_pacer.enter_lock_step(welcome.get("realtime", false))
 	_parity.begin_training(is_watched)
+	if is_watched and is_instance_valid(_sync):
+		_inspector.follow_setting(_sync.show_inspector)
+	if welcome.get("realtime") and _TrainerConnector.is_launched() and OS.is_debug_build():
+		_draw_status("F3 inspects the agents")
 	if not _TrainerConnector.is_launched():
 		seed(str(welcome.seed).hash())
 		_show(
@@ -315,6 +325,8 @@ func _on_tick() -> void:
 		if not _acts_late():
 			_pauses.begin_tick()
 	episodes.end_due_episodes()
+	if _inspector.overlay != null:
+		_inspector.on_tick(_router)
 	var training := _router.training
 	if training == null and _Agent.reloads_on_reset and _reload_if_over(is_round_over):
 		return
@@ -421,7 +433,7 @@ func _report_missing_sync() -> void:
 
 func _show(text: String) -> void:
 	print("gdrl: " + text)
-	_draw_status(text)
+	_draw_status(text + ("\nF3 inspects the agents." if OS.is_debug_build() else ""))
 
 
 func _draw_status(text: String) -> void:
@@ -439,4 +451,5 @@ func _on_quit() -> void:
 		if _router.training.connection.is_open() and not _was_closed_by_person:
 			print("gdrl: the game called quit()")
 		_router.training.sender.close()
+	_Agent.probe = null
 	_current = null

@@ -17,7 +17,7 @@ static func warnings_for(sync: Node) -> PackedStringArray:
 	var warnings := PackedStringArray()
 	if nodes.filter(func(node: Node) -> bool: return derives(node.get_script(), "Sync")).size() > 1:
 		warnings.append("The scene has several Sync nodes. Keep one.")
-	var agents := nodes.filter(_is_agent)
+	var agents := nodes.filter(is_agent)
 	if agents.is_empty():
 		warnings.append(
 			"The scene has no AIController2D or AIController3D, unless a script adds them."
@@ -35,7 +35,7 @@ static func derives(script: Script, global_name: StringName) -> bool:
 	return script != null
 
 
-static func _is_agent(node: Node) -> bool:
+static func is_agent(node: Node) -> bool:
 	return (
 		derives(node.get_script(), "AIController2D") or derives(node.get_script(), "AIController3D")
 	)

@@ -78,6 +78,19 @@ func decide(
 	return action
 
 
+## Returns the last decision's logits or values for each choice, by key.
+func scores() -> Dictionary:
+	var by_key := {}
+	for entry in _actions:
+		if entry.has("logits") or entry.has("scores"):
+			by_key[entry.key] = Array(_tensors[entry.get("logits", entry.get("scores"))].data)
+	return by_key
+
+
+func has_logits() -> bool:
+	return _actions.any(func(entry: Dictionary) -> bool: return entry.has("logits"))
+
+
 func _differences(noun: String, trained: Dictionary, spaces: Array[_Space]) -> PackedStringArray:
 	var changes := PackedStringArray()
 	var unseen := trained.duplicate()

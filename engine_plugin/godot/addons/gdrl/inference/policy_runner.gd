@@ -142,7 +142,11 @@ func _decide(agent: _Agent) -> Dictionary:
 	if _sample or randomness > 0.0:
 		_policy.rng.seed = hash([_episodes.run_seed, agent.place, agent.episode, agent.ticks()])
 	var allowed := masks.by_key() if masks else {}
-	return _policy.decide(_observed.columns, _memories[agent], allowed, randomness)
+	var action := _policy.decide(_observed.columns, _memories[agent], allowed, randomness)
+	if _Agent.probe != null and agent.is_inspected() and not agent.is_done():
+		_Agent.probe.note_scores(_policy.scores(), _policy.has_logits())
+		_Agent.probe.note_decision(_spaces, _observed.columns, allowed, 0, action)
+	return action
 
 
 func _step_of(agent: _Agent) -> int:

@@ -52,6 +52,17 @@ func press(action: Dictionary) -> void:
 		_mouse_motion = Vector2(action[mouse_key][0], action[mouse_key][1]) * mouse_step
 
 
+## Returns what is pressed now, by whoever, in the form of a decision.
+func held() -> Dictionary:
+	var action := {}
+	for key: String in choices:
+		action[key] = 1 + choices[key].find_custom(Input.is_action_pressed)
+	for key: String in axes:
+		var negative := Input.get_action_strength(axes[key][0]) if axes[key].size() == 2 else 0.0
+		action[key] = [Input.get_action_strength(axes[key][-1]) - negative]
+	return action
+
+
 ## Moves the mouse by one tick's share of the last decision.
 func move_mouse() -> void:
 	if _mouse_motion:

@@ -35,6 +35,8 @@ var _observed: _Observations
 var _rows := {}
 var _ended_while_observing: Array[_Agent] = []
 var _has_infos := false
+## Those of the last decisions, by key.
+var _masks := {}
 ## By agent: reads its input_actions from a person.
 var _persons := {}
 
@@ -226,6 +228,8 @@ func act(packed: Array, only: Variant) -> bool:
 			columns.append(Array(bytes.to_int32_array()))
 		else:
 			columns.append(Array(bytes.to_float32_array()))
+	if _Agent.probe != null and _Agent.probe.agent in acting:
+		_show_decision(_Agent.probe, acting.find(_Agent.probe.agent), columns)
 	_Actions.apply(acting, spaces.actions, columns)
 	return true
 
@@ -245,12 +249,15 @@ func restore_pending_decisions(earlier: Array) -> void:
 ## Adds each agent's reward to its step's. Returns the agents that are waiting for an episode.
 func _collect_rewards(agents: Array[_Agent]) -> Array[_Agent]:
 	var waiting: Array[_Agent] = []
+	var inspected: _Agent = _Agent.probe.agent if _Agent.probe != null else null
 	for agent in agents:
 		if agent.in_play:
 			var node: Variant = agent.node
 			var reward: Variant = node.get_reward()
 			if reward is float or reward is int:
 				agent.step_reward += reward
+				if agent == inspected:
+					_Agent.probe.note_reward(reward)
 			else:
 				failed.emit(
 					agent, "sent the reward %s at step {step}.\nIt must be a number." % [reward]
@@ -263,6 +270,15 @@ func _collect_rewards(agents: Array[_Agent]) -> Array[_Agent]:
 		elif agent.present and agent.state != _Agent.State.OVER:
 			waiting.append(agent)
 	return waiting
+
+
+func _show_decision(probe: RefCounted, row: int, columns: Array[Array]) -> void:
+	var action := {}
+	for index in columns.size():
+		var space := spaces.actions[index]
+		var values := columns[index].slice(row * space.width, (row + 1) * space.width)
+		action[space.key] = values[0] if space.choices > 0 else values
+	probe.note_decision(spaces, _observed.columns, _masks, _deciding.find(probe.agent), action)
 
 
 ## Leaves out the paused members, who keep their last observation in case they leave meanwhile.
@@ -311,6 +327,7 @@ func _add_masks(batch: Dictionary) -> bool:
 			failed.emit(agent, masks.error)
 			return false
 	batch["masks"] = masks.columns
+	_masks = masks.by_key()
 	return true
 
 

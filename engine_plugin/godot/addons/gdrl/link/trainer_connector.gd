@@ -2,6 +2,7 @@ extends RefCounted
 ## Connects to a trainer and runs the handshake, without blocking the game.
 
 const _Connection := preload("connection.gd")
+const _Version := preload("../core/version.gd")
 
 const PROTOCOL := 1
 const RETRY_MSEC := 500
@@ -126,6 +127,7 @@ func _send_hello() -> void:
 	var hello := {
 		"type": "hello",
 		"protocol": PROTOCOL,
+		"addon": _Version.NUMBER,
 		"token": _token,
 		"engine": "Godot " + Engine.get_version_info().string,
 		"game": ProjectSettings.get_setting("application/config/name", ""),

@@ -66,6 +66,8 @@ var _options := {}
 var _act_template: _MessageTemplate
 ## Only under `gdrl bench`.
 var _profiler: _Profiler
+## The id of the agent whose scores the trainer sends, or -1.
+var _inspected := -1
 
 
 func _init(
@@ -191,6 +193,10 @@ func _handle_message(body: PackedByteArray) -> bool:
 			sender.send_state(
 				_Snapshots.save(_episodes, [pending_decisions, learners.step, _options])
 			)
+		"scores":
+			if _Agent.probe != null and _Agent.probe.agent.id == message.agent:
+				var are_logits := message.has("logits")
+				_Agent.probe.note_scores(message["logits" if are_logits else "values"], are_logits)
 		"render":
 			sender.send_frame(_Frames.draw())
 		"load":
@@ -396,4 +402,13 @@ func _send_batches() -> void:
 		_idle.restart()
 	elif _idle.tick(_action_repeat) and not learners.have_fixed_ids:
 		sender.fail(ALL_GONE % _IdleTimer.LIMIT)
+	if _Agent.probe != null or _inspected >= 0:
+		_ask_for_scores()
 	sender.send_step(batches, learners.step)
+
+
+func _ask_for_scores() -> void:
+	var id: int = _Agent.probe.agent.id if _Agent.probe != null else -1
+	if id != _inspected and _welcome.get("sends_scores", false):
+		_inspected = id
+		connection.send({"type": "inspect", "agent": id if id >= 0 else null})

@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/body_sensor_2d.svg")
 class_name BodySensor2D
 extends ISensor2D
 ## Observes a body's velocity, spin and orientation, and how its joints are bent.

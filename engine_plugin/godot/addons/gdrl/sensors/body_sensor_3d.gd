@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/body_sensor_3d.svg")
 class_name BodySensor3D
 extends ISensor3D
 ## Observes a body's velocity, spin and orientation, and how its joints are bent.

@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/camera_sensor_2d.svg")
 class_name RGBCameraSensor2D
 extends ISensor2D
 ## Observes a picture of the 2D world around the node, drawn at the moment that it is observed.

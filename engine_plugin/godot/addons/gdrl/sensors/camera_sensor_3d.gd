@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/camera_sensor_3d.svg")
 class_name RGBCameraSensor3D
 extends ISensor3D
 ## Observes a picture along the node's -Z axis, drawn at the moment that it is observed.

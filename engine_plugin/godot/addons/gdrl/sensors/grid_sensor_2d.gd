@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/grid_sensor_2d.svg")
 class_name GridSensor2D
 extends ISensor2D
 ## Counts what overlaps each cell of a grid around the node, layer by layer.

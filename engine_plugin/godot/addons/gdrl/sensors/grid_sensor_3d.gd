@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/grid_sensor_3d.svg")
 class_name GridSensor3D
 extends ISensor3D
 ## Counts what overlaps each box of a flat grid around the node, layer by layer.

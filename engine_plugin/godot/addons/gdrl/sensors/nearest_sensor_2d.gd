@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/nearest_sensor_2d.svg")
 class_name NearestSensor2D
 extends ISensor2D
 ## Observes the nearest members of a group, nearest first, leaving out the sensor's own ancestors.

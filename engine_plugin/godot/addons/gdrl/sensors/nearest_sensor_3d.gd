@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/nearest_sensor_3d.svg")
 class_name NearestSensor3D
 extends ISensor3D
 ## Observes the nearest members of a group, nearest first, leaving out the sensor's own ancestors.

@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/position_sensor_2d.svg")
 class_name PositionSensor2D
 extends ISensor2D
 ## Observes where certain nodes are, in the sensor's own coordinates. A freed node reads zero.

@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/position_sensor_3d.svg")
 class_name PositionSensor3D
 extends ISensor3D
 ## Observes where certain nodes are, in the sensor's own coordinates. A freed node reads zero.

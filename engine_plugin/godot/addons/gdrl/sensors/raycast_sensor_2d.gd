@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/raycast_sensor_2d.svg")
 class_name RaycastSensor2D
 extends ISensor2D
 ## Casts a fan of rays around the node's +X axis. Each reads 0 for no hit, rising to 1 at the

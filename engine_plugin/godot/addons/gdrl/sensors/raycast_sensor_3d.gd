@@ -1,4 +1,5 @@
 @tool
+@icon("../icons/raycast_sensor_3d.svg")
 class_name RayCastSensor3D
 extends ISensor3D
 ## Casts a grid of rays around the node's +Z axis. Each reads 0 for no hit, rising to 1 at the

@@ -1,3 +1,4 @@
+@icon("../icons/sensor_2d.svg")
 class_name ISensor2D
 extends Node2D
 ## The base of all 2D sensors. Extend it, and write [method get_observation], for one of your own.

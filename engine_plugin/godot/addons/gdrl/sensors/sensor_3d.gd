@@ -1,3 +1,4 @@
+@icon("../icons/sensor_3d.svg")
 class_name ISensor3D
 extends Node3D
 ## The base of all 3D sensors. Extend it, and write [method get_observation], for one of your own.
