@@ -6,8 +6,9 @@ import os
 import numpy as np
 import pytest
 from playing import play
-from support import free_port, gdrl, metrics, sets
+from support import free_port, gdrl, metrics, need, sets
 
+from gdrl.bridge.process.screen import any_screen
 from gdrl.training.export.policy_file import PolicyFile
 
 
@@ -20,11 +21,11 @@ def shown_in(output):
 def inspected(lab, spawn):
     """Starts the lab as a person would, with the inspector open."""
 
-    def start(params, sync=(), flags=("--quit-after", 60)):
+    def start(params, sync=(), flags=("--headless", "--quit-after", 60), **more):
         settings = {"show_inspector": True, "action_repeat": 4, **dict(sync)}
         setup = {"Sync": settings, "params": params, "changes": {}}
-        variables = os.environ | {"LAB": json.dumps(setup)}
-        return spawn(lab, "--headless", "--fixed-fps", 60, *flags, env=variables)
+        variables = os.environ | {"LAB": json.dumps(setup)} | more
+        return spawn(lab, "--fixed-fps", 60, *flags, env=variables)
 
     return start
 
@@ -39,7 +40,7 @@ def finished_episodes(game):
 def test_a_person_and_a_trainer_are_shown_each_episodes_terms(inspected, tmp_path, case, other):
     port, run = free_port(), tmp_path / "run"
     by_person = finished_episodes(inspected({"case": case}, {"control_mode": 0}))
-    game = inspected({"case": case}, {"port": port}, ())
+    game = inspected({"case": case}, {"port": port}, ["--headless"])
     small = sets(hyperparameters__n_steps=16)
     gdrl("train", "--port", port, "--run-dir", run, "--timesteps", 16, *small)
     plain = {"time": 7, "death": -10, "other": other, "return": other - 3}
@@ -60,7 +61,7 @@ def test_it_shows_the_policys_own_scores_for_the_observation_beside_them(
     if player == "addon":
         game = inspected(params, {"control_mode": 2, "onnx_model_path": str(path)})
     else:
-        game = inspected(params, {"port": port}, ())
+        game = inspected(params, {"port": port}, ["--headless"])
         gdrl("eval", path, "--port", port, "--episodes", 8)
     game.wait(60)
     policy, shown = PolicyFile.load(path), shown_in(game.log.read_text())
@@ -77,6 +78,16 @@ def test_it_shows_the_policys_own_scores_for_the_observation_beside_them(
         weights = np.exp(expected["tool"][0]) * [0, 1, 1]
         chances = weights / weights.sum() if name == "logits" else []
         assert one["chances"] == pytest.approx(chances, abs=1e-3)
+
+
+def test_it_draws_a_cameras_stacked_pictures_in_a_window(inspected):
+    need("Xvfb")
+    with any_screen() as screen:
+        flags = ["--quit-after", 12, "--audio-driver", "Dummy", "--resolution", "400x300"]
+        game = inspected({"case": "painter", "frames": 2}, {"control_mode": 0}, flags, **screen)
+        assert game.wait(100) == 0
+    pictures = np.reshape(shown_in(game.log.read_text())[-1]["Eye"], (2, 32, 48, 3))
+    assert pictures[-1, 0, 0].argmax() == 0 and pictures[-1, 0, 0, 0] > 200
 
 
 def test_it_changes_nothing_that_a_policy_sees_or_does(lab, write_policy):

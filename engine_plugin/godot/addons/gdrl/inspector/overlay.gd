@@ -84,7 +84,6 @@ func _process(_delta: float) -> void:
 	_scroll.custom_minimum_size = Vector2(WIDTH, minf(_content.size.y, room.y - 12.0))
 	_panel.reset_size()
 	_panel.position = Vector2(room.x - _panel.size.x, 0)
-	_readout.queue_redraw()
 	_marker.queue_redraw()
 
 

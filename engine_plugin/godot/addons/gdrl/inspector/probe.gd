@@ -120,7 +120,7 @@ func watch_person(action_repeat: int) -> void:
 	elif _Agent.tick - _observed_at < action_repeat and not _is_new_episode():
 		return
 	_observed_at = _Agent.tick
-	if agent.state == _Agent.State.RUNNING and not agent.is_stopped() and error.is_empty():
+	if agent.state == _Agent.State.RUNNING and not agent.is_stopped():
 		agent.discard_reward()
 		_observe()
 

@@ -13,6 +13,7 @@ const FAINT := Color(0.9, 0.9, 0.9, 0.55)
 const TRACK := Color(1, 1, 1, 0.07)
 const LINE := 17.0
 const STRIP := 26.0
+const PICTURE := Vector2(240, 144)
 const PER_LINE := 5
 ## An observation of up to this many values is also written out.
 const MOST_WRITTEN := 20
@@ -23,7 +24,13 @@ var probe: _Probe
 
 var _top := 0.0
 ## A texture must outlive the frame that draws it.
-var _textures: Array[ImageTexture] = []
+var _textures: Array[CanvasTexture] = []
+
+
+## The height is not set while drawing, since a scroll bar could then come and go without end.
+func _process(_delta: float) -> void:
+	custom_minimum_size.y = _top
+	queue_redraw()
 
 
 func _draw() -> void:
@@ -42,7 +49,6 @@ func _draw() -> void:
 				_draw_picture(space, probe.observation[space.key])
 			else:
 				_draw_numbers(space.key, Array(probe.observation[space.key]))
-	set_deferred("custom_minimum_size", Vector2(0, _top))
 
 
 func _draw_choices(space: _Space) -> void:
@@ -122,10 +128,11 @@ func _draw_picture(space: _Space, bytes: PackedByteArray) -> void:
 	var newest := bytes.slice(-sides.x * sides.y * space.shape[-1])
 	var format: Image.Format = _Pictures.CHANNELS.find_key(space.shape[-1])
 	var image := Image.create_from_data(sides.x, sides.y, false, format, newest)
-	_textures.append(ImageTexture.create_from_image(image))
+	_textures.append(CanvasTexture.new())
+	_textures[-1].diffuse_texture = ImageTexture.create_from_image(image)
+	_textures[-1].texture_filter = TEXTURE_FILTER_NEAREST
 	_row(space.key, "%d x %d" % [sides.x, sides.y], TEXT)
-	var shown := Vector2(sides) * minf(size.x / sides.x, 0.6 * size.x / sides.y)
-	texture_filter = TEXTURE_FILTER_NEAREST
+	var shown := Vector2(sides) * minf(PICTURE.x / sides.x, PICTURE.y / sides.y)
 	draw_texture_rect(_textures[-1], Rect2(Vector2((size.x - shown.x) / 2, _top), shown), false)
 	_top += shown.y
 

@@ -17,6 +17,8 @@ const ADDED := "Write the reward at the TODO in train_agent.gd. Then press Train
 const USED := "The policy now plays %s. Save it, and run that scene. Undo takes this back."
 ## What `gdrl new --agent` writes.
 const BOT_SCENE := "res://train.tscn"
+## How often the list follows the checkpoints of a run that is training.
+const LIST_MSEC := 30_000
 
 var installation := _Installation.new()
 var scene := _PathField.new("The main scene", ["*.tscn, *.scn"])
@@ -37,6 +39,7 @@ var _main := VBoxContainer.new()
 var _job: _Command
 var _watching: _Command
 var _has_searched := false
+var _listed_at := 0
 
 
 func _init(history: EditorUndoRedoManager = null) -> void:
@@ -145,6 +148,8 @@ func _on_training_event(event: Dictionary, outcome: Dictionary) -> void:
 				view.show_progress(event)
 		"metrics":
 			view.add_metrics(event.metrics)
+			if Time.get_ticks_msec() - _listed_at > LIST_MSEC:
+				_list_runs()
 		"finished":
 			outcome.merge(event)
 
@@ -230,6 +235,7 @@ func _on_run_selected(run: Dictionary) -> void:
 
 
 func _list_runs(wanted: String = "") -> void:
+	_listed_at = Time.get_ticks_msec()
 	var listing := _start(["runs", _ProjectFiles.absolute(_ProjectFiles.RUNS)])
 	await listing.ended
 	run_list.show_runs(listing.result.get("runs", []), wanted)
