@@ -3,6 +3,7 @@
 python dev.py demo           exports the chase example, trains it and shows the result
 python dev.py test [ARG...]  runs every check; with arguments, only pytest, which gets them
 python dev.py test -m slow   runs the tests that are too long for every time
+python dev.py sample-factory makes the separate environment that one of those needs
 """
 
 from __future__ import annotations
@@ -88,6 +89,14 @@ def install_test_tools() -> None:
         print(f"Some tests will be skipped. To run them, install: {' '.join(lacking)}", flush=True)
 
 
+def sample_factory() -> None:
+    """It pins libraries that are too old for gdrl's own trainers."""
+    venv.create(home := VENV / "sample-factory", with_pip=True)
+    pip = [str(home / BIN.name / "python"), "-m", "pip", "install", "-q", "-c", "constraints.txt"]
+    subprocess.check_call([*pip, "sample-factory==2.1.1", "msgpack", "platformdirs"], cwd=ROOT)
+    subprocess.check_call([*pip, "--no-deps", "--force-reinstall", "."], cwd=ROOT)
+
+
 def test(pytest_arguments: list[str]) -> None:
     emulators = ",retro,coinrun" if sys.platform == "linux" else ""
     with ThreadPoolExecutor() as meanwhile:
@@ -114,6 +123,8 @@ if __name__ == "__main__":
     try:
         if sys.argv[1:] == ["demo"]:
             demo()
+        elif sys.argv[1:] == ["sample-factory"]:
+            sample_factory()
         elif sys.argv[1:2] == ["test"]:
             test(sys.argv[2:])
         else:

@@ -71,6 +71,10 @@ class Pool:
         members = self._instances[agent >> ID_BITS].protocol.roster.members
         return members.get(agent) or Member(0, str(agent))
 
+    def group_of(self, agent: int) -> tuple[int, str] | None:
+        """The instance and the name of the AgentGroup that the agent is in, if any."""
+        return (agent >> ID_BITS, name) if (name := self.member(agent).group) else None
+
     def groups(self, count: int) -> list[range]:
         """Divides the instances as evenly as it can, into at most `count` groups."""
         count = min(count, total := len(self._all))

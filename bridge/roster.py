@@ -19,6 +19,8 @@ class Member:
     team: int = 0
     #: The name of the copy of the game that it plays in, if the scene has such copies.
     arena: str = ""
+    #: The name of the group with which it shares a reward, if any.
+    group: str = ""
 
 
 class Roster:
@@ -40,8 +42,8 @@ class Roster:
         for own_id, policy, name, *more in message.get("agents", ()):
             if not (0 <= index(policy) < policies and 0 <= index(own_id) < 1 << 31):
                 raise ValueError("an agent needs an id and a policy")
-            team, arena = int(more[0]) if more else 0, str(more[1]) if more[1:] else ""
-            self.members[self.first_id + own_id] = Member(policy, str(name), team, arena)
+            team, names = int(more[0]) if more else 0, map(str, more[1:3])
+            self.members[self.first_id + own_id] = Member(policy, str(name), team, *names)
             if len(self.members) - len(self._leaving) > MAX_AGENTS:
                 raise GameError(
                     f"The game has more than {MAX_AGENTS:,} agents, which is the limit.\n"

@@ -54,8 +54,8 @@ class TrainingLoop:
         self._policies = compatibility.continued(past, config, pool) if past else pool.spec.policies
         self._layouts = list(map(ObservationLayout.of, self._policies))
         # Before the learner, so that a wrong folder is said at once.
-        demos = config.demos if past is None else None
-        examples = demos and datasets.examples(Path(demos.path), self._policies)
+        demos = config.demos if past is None or config.gail else None
+        examples = datasets.examples(Path(demos.path), self._policies) if demos else ()
         self._trainer = TRAINERS[config.trainer]
         instances = self._trainer.start(config) or pool.options.instances
         self._agents = len(pool.all_agents()) * instances // pool.options.instances
@@ -67,15 +67,15 @@ class TrainingLoop:
             if config.normalize
         }
         normalizers = list(map(self._normalizers.get, ids))
-        setup = Setup(config, pool, self._policies, normalizers, self._agents, step)
+        setup = Setup(config, pool, self._policies, normalizers, self._agents, step, examples)
         rng = np.random.default_rng([config.seed, step, 1])
         self._league = League(config.self_play, rng) if config.self_play else None
         self._learner = self._trainer.load()(setup)
         try:
             if config.init_from and not past:
                 warm_start.apply(self._learner, setup)
-            if demos and examples:
-                cloning.clone(self._learner, setup, examples, demos.epochs)
+            if demos and not past:
+                cloning.clone(self._learner, setup, demos.epochs)
             self._restore(past)
         except BaseException:
             self._learner.close()

@@ -57,6 +57,7 @@ def make(
     if resume and run:
         stored_config.warn_of_edits(run, sources[0])
     _check_levels_and_demos(config)
+    _check_reward_signals(config, sources)
     if config.ray_address and not TRAINERS[config.trainer].uses_clusters:
         able = next(name for name, trainer in TRAINERS.items() if trainer.uses_clusters)
         place = place_of(("ray_address",), sources)
@@ -100,8 +101,28 @@ def _check_levels_and_demos(config: Config) -> None:
         )
     for lesson in range(len(config.curriculum or ())):
         check_params(config.params(lesson))
-    if config.demos and (not config.method.on_policy or config.algorithm == "recurrent_ppo"):
+    if config.demos and not config.method.on_policy:
         raise ConfigError(f"{config.algorithm} cannot start from demos.\nUse algorithm: ppo.")
+
+
+def _check_reward_signals(config: Config, sources: Sequence[Source]) -> None:
+    for name in ("curiosity", "gail"):
+        if not getattr(config, name):
+            continue
+        start = f"{place_of((name,), sources)}: {name}"
+        if config.trainer != "sb3":
+            raise ConfigError(
+                f"{start} is built into the default trainer alone.\nUse trainer: sb3."
+            )
+        if not config.method.on_policy:
+            raise ConfigError(
+                f"{start} changes its rewards as it learns, and {config.algorithm} would replay "
+                "old ones.\nUse algorithm: ppo."
+            )
+        if name == "gail" and not config.demos:
+            raise ConfigError(
+                f"{start} needs recordings to imitate.\nMake some with gdrl record, for --demos."
+            )
 
 
 def _start_instead(folder: Path, no_game_named: bool) -> None:

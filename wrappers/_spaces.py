@@ -67,6 +67,18 @@ class ActionLayout:
         self.outputs = slices(continuous_first, lambda key: key.choices or key.width)
         self.space = self._flat_space()
 
+    @property
+    def one_hot_width(self) -> int:
+        return sum(count or 1 for count in self.choices)
+
+    def one_hot(self, rows: np.ndarray) -> np.ndarray:
+        """Flat actions of a `unit` layout as a network reads them."""
+        columns = [
+            column[:, None] == np.arange(count) if count else column[:, None].clip(-1, 1)
+            for column, count in zip(rows.reshape(len(rows), -1).T, self.choices, strict=True)
+        ]
+        return np.concatenate(columns, 1, dtype=np.float32)
+
     def choice_scores(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
         """Each discrete key's part of a network's outputs, which end with those."""
         start = outputs.shape[1] - sum(self.choices)

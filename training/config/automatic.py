@@ -23,6 +23,7 @@ def algorithm(config: Config, spec: GameSpec, agents_per_instance: float) -> str
         config.hyperparameters
         or config.policies
         or config.demos
+        or config.curiosity
         # A replay buffer would keep earlier opponents and lessons alive.
         or config.self_play
         or config.curriculum
@@ -36,7 +37,13 @@ def algorithm(config: Config, spec: GameSpec, agents_per_instance: float) -> str
 
 
 def hyperparameters(config: Config, spec: GameSpec) -> Settings:
-    """The discount, where a step is a known stretch of game time."""
+    # A reward signal moves as it learns, and a policy that has grown sure cannot follow it.
+    exploring = {"ent_coef": 0.02} if config.curiosity or config.gail else {}
+    return exploring | _discount(config, spec)
+
+
+def _discount(config: Config, spec: GameSpec) -> Settings:
+    """Gives gamma, where a step is a known stretch of game time."""
     is_measured = config.trainer == "sb3" and config.algorithm in ("ppo", "q_lambda")
     takes_turns = any(policy.on_request for policy in spec.policies)
     if not is_measured or takes_turns or not spec.is_godot or not spec.action_repeat:

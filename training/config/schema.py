@@ -104,7 +104,17 @@ class Lesson(Section):
 
 class Demos(Section):
     path: str
-    epochs: Count = 20
+    epochs: Annotated[Whole, Field(ge=0)] = 20
+
+
+class Curiosity(Section):
+    weight: Positive = 0.3
+
+
+class Gail(Section):
+    weight: Positive = 1.0
+    #: At 0, the policy learns from the demonstrations alone.
+    game_weight: Annotated[Real, Field(ge=0)] = 1.0
 
 
 class Config(Section):
@@ -131,6 +141,8 @@ class Config(Section):
     levels: Levels | None = None
     curriculum: list[Lesson] | None = None
     demos: Demos | None = None
+    curiosity: Annotated[Curiosity | None, _SWITCH] = None
+    gail: Annotated[Gail | None, _SWITCH] = None
     ray_address: str | None = None
     #: Written into a run's copy, for the record.
     versions: dict[str, str] = Field(default_factory=dict)

@@ -5,29 +5,19 @@ from __future__ import annotations
 import importlib.util
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gdrl.bridge.batch import Arrays
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.demos import recordings
 from gdrl.training.demos.recordings import RecordedEpisode, Recording
+from gdrl.training.learners.interface import Examples
 from gdrl.training.rollout.trajectories import concatenate
 from gdrl.training.run.files import safe_file_name
 from gdrl.wrappers import _spaces
-
-
-@dataclass(frozen=True)
-class Examples:
-    """One policy's demonstrated steps, by key, with a row for each."""
-
-    obs: Arrays
-    masks: Arrays
-    actions: Arrays
 
 
 def examples(source: Path, policies: Sequence[PolicySpec]) -> list[Examples]:
@@ -86,7 +76,11 @@ def _examples(episodes: Sequence[RecordedEpisode], policy: PolicySpec) -> Exampl
         raise ConfigError(f'The recordings have no finished episode of the policy "{policy.name}".')
     obs = concatenate([{key: own[:-1] for key, own in one.obs.items()} for one in episodes])
     masks = concatenate([one.masks for one in episodes])
-    return Examples(obs, masks, concatenate([one.actions for one in episodes]))
+    actions, lengths = (
+        concatenate([one.actions for one in episodes]),
+        [len(one.rewards) for one in episodes],
+    )
+    return Examples(obs, masks, actions, lengths, sum(one.terminated for one in episodes))
 
 
 def _minari_fields(episode: RecordedEpisode, policy: PolicySpec) -> dict[str, Any]:

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from gdrl.bridge.batch import Arrays
 from gdrl.bridge.errors import ConfigError, GdrlError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
@@ -27,7 +28,21 @@ FORBIDDEN = -1e8
 ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "silu": nn.SiLU}
 
 #: From a network's inputs and flat actions: the actions' log probabilities, and the entropies.
+#: A recurrent network takes them as sequences of equal length, and answers with those end to end.
 EvaluateActions = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
+
+
+@dataclass(frozen=True)
+class Examples:
+    """One policy's demonstrated steps, by key, with a row for each."""
+
+    obs: Arrays
+    masks: Arrays
+    actions: Arrays
+    #: Of each episode, in order.
+    lengths: Sequence[int]
+    #: How many of the episodes were terminated.
+    terminations: int
 
 
 @dataclass(frozen=True)
@@ -41,6 +56,8 @@ class Setup:
     normalizers: Sequence[Normalizer | None]
     agents: int
     step: int
+    #: Empty unless the run clones or imitates now.
+    demos: Sequence[Examples] = ()
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -60,19 +61,21 @@ class RewardScaler:
         self._sums: dict[int, float] = {}
 
     def scale(self, trajectories: Sequence[Trajectory], rewards: np.ndarray) -> np.ndarray:
-        self.update(trajectories)
+        """`rewards` has one for each of the trajectories' steps."""
+        self.update(trajectories, rewards)
         return self.normalizer.scale(rewards)
 
     def typical_return(self) -> float:
         """The root mean square of the discounted sums, or 1 while there has been no reward."""
         return float(np.sqrt(self.normalizer.variance + self.normalizer.mean**2)[0]) or 1.0
 
-    def update(self, trajectories: Sequence[Trajectory]) -> None:
-        sums = []
+    def update(self, trajectories: Sequence[Trajectory], rewards: np.ndarray | None = None) -> None:
+        """`rewards` take the place of the trajectories' own."""
+        sums, given = [], None if rewards is None else iter(rewards.tolist())
         for trajectory in trajectories:
             earlier = self._sums.pop(trajectory.agent, 0.0)
             total = 0.0 if trajectory.first else earlier
-            for reward in trajectory.rewards:
+            for reward in itertools.islice(given or trajectory.rewards, len(trajectory)):
                 total = self._gamma * total + reward
                 sums.append(total)
             if trajectory.ending is None:

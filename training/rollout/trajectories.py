@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from gdrl.bridge.batch import Arrays, Batch, Reason, Rows
+from gdrl.bridge.batch import Arrays, Batch, Reason, Rows, Terms
 from gdrl.training.rollout.players import Episode, Player
 from gdrl.training.rollout.scorer import Scorer
 
@@ -27,6 +27,8 @@ class Trajectory:
     first: bool
     #: None if the episode goes on in a later trajectory.
     ending: Reason | None
+    #: The sums of the episode's named rewards, up to its last step here.
+    terms: Terms = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rewards)
@@ -151,7 +153,8 @@ def _trajectory(episode: RunningEpisode, end: int, ordered: Arrays) -> Trajector
     steps = {name: values[end - count : end] for name, values in ordered.items()}
     final_obs = {key: values[row] for key, values in obs.items()}
     first = episode.length == count
-    return Trajectory(episode.agent, steps, episode.rewards, final_obs, first, episode.ending)
+    ending, terms = episode.ending, dict(episode.terms)
+    return Trajectory(episode.agent, steps, episode.rewards, final_obs, first, ending, terms)
 
 
 def concatenate(parts: Sequence[Arrays]) -> Arrays:

@@ -34,6 +34,10 @@ class RolloutBuffer:
         self._starts[np.cumsum(lengths) - lengths] = True
         self.after_minibatch: Callable[[], None] = lambda: None
 
+    def add(self, advantages: np.ndarray) -> None:
+        """Adds advantages of another critic's. They change nothing that this one learns."""
+        self._columns[-1][:] += advantages
+
     def get(self, batch_size: int | None = None) -> Iterator[Any]:
         """Gives equal minibatches of about that size, so that no tiny one is left over."""
         size = len(self.values)

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from sb3_contrib.common.recurrent.type_aliases import RNNStates
 from torch import Tensor, nn
 
 from gdrl.bridge.spec import PolicySpec
@@ -60,7 +61,9 @@ class Sb3Learner(Learner):
             policy_trainer(config, *pair, self.device, self._rng)
             for pair in zip(policies, setup.normalizers, strict=True)
         ]
-        for trainer in self._trainers:
+        for index, trainer in enumerate(self._trainers):
+            if isinstance(trainer, OnPolicyTrainer):
+                trainer.set_up_extras(setup, index)
             trainer.agents = setup.agents
             trainer.set_step(setup.step)
         self._sampler = Sampler(pool, self._trainers, self._past_self if config.self_play else None)
@@ -132,7 +135,16 @@ class Sb3Learner(Learner):
     def pretraining(self) -> Iterator[list[tuple[nn.Module, EvaluateActions]]]:
         def evaluator(model: Any) -> EvaluateActions:
             shape, evaluate = (-1, *model.action_space.shape), model.policy.evaluate_actions
-            return lambda inputs, actions: evaluate(inputs, actions.reshape(shape))[1:]
+            if not (lstm := getattr(model.policy, "lstm_actor", None)):
+                return lambda inputs, actions: evaluate(inputs, actions.reshape(shape))[1:]
+
+            def in_sequence(inputs: Tensor, actions: Tensor) -> Any:
+                size = lstm.num_layers, len(inputs), lstm.hidden_size
+                blank, rows = (torch.zeros(size, device=inputs.device),) * 2, inputs.flatten(0, 1)
+                starts = torch.zeros(len(rows), device=inputs.device)
+                return evaluate(rows, actions.reshape(shape), RNNStates(blank, blank), starts)[1:]
+
+            return in_sequence
 
         yield [(trainer.model.policy, evaluator(trainer.model)) for trainer in self._trainers]
 
@@ -147,7 +159,7 @@ class Sb3Learner(Learner):
         trainer = self._trainers[policy]
         weights = transferred(state["parameters"]["policy"], spec, trainer.policy, trainer.config)
         with_fresh_optimizers = {**trainer.state()["parameters"], "policy": weights}
-        trainer.restore({**state, "parameters": with_fresh_optimizers})
+        trainer.restore({**state, "parameters": with_fresh_optimizers, "extras": {}})
 
     def unsaved_replay(self, steps: int) -> Iterator[Part]:
         for part in self._trainers[0].model.replay_buffer.unsaved(steps):

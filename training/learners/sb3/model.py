@@ -23,7 +23,7 @@ from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.interface import ACTIVATIONS, FORBIDDEN
-from gdrl.training.learners.sb3.optimizer import Adam
+from gdrl.training.learners.optimizer import Adam
 from gdrl.training.learners.sb3.q_lambda import QLambda, QLambdaPolicy
 from gdrl.training.learners.vision import RowEncoder
 from gdrl.training.rollout.observations import ObservationLayout

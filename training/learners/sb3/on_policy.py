@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 
 from gdrl.bridge.batch import Arrays, Decisions
-from gdrl.training.learners.interface import FORBIDDEN
+from gdrl.training.learners.interface import FORBIDDEN, Setup
 from gdrl.training.learners.sb3.buffers import RolloutBuffer
+from gdrl.training.learners.sb3.extras import Extras
 from gdrl.training.learners.sb3.policy_trainer import PolicyTrainer
 from gdrl.training.rollout import returns
 from gdrl.training.rollout.players import ActionInfo, Episode, recall, remember
@@ -33,6 +34,7 @@ class OnPolicyTrainer(PolicyTrainer):
         policy = self._policy = self.model.policy
         self._actor = [*policy.mlp_extractor.policy_net]
         self._rewards = returns.RewardScaler(self.settings["gamma"])
+        self.extras = Extras(self.preprocessor)
         layout = self.preprocessor.actions
         self._continuous = np.flatnonzero(np.equal(layout.choices, 0))
         self._discrete = [
@@ -44,6 +46,11 @@ class OnPolicyTrainer(PolicyTrainer):
         self._blank: np.ndarray | None = None
         if lstm := getattr(policy, "lstm_actor", None):
             self._blank = np.zeros((4, lstm.num_layers, lstm.hidden_size), np.float32)
+
+    def set_up_extras(self, setup: Setup, policy: int) -> None:
+        lstm = getattr(self._policy, "lstm_actor", None)
+        features = lstm.hidden_size if lstm else self._policy.features_dim
+        self.extras.set_up(setup, policy, features, self.device, self.rng)
 
     @torch.inference_mode()
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
@@ -60,6 +67,8 @@ class OnPolicyTrainer(PolicyTrainer):
             actions, log_probs = self._draw(outputs.numpy(force=True), masks)
         record = {"inputs": inputs, "actions": actions, "log_probs": log_probs}
         record["critic_features"] = for_critic.numpy(force=True)
+        if self.extras.recorder:
+            record |= self.extras.recorder.record(episodes)
         if memories is not None and updated is not None:
             remember(episodes, updated)
             record |= {"memories": memories, "next_memories": updated}
@@ -92,20 +101,33 @@ class OnPolicyTrainer(PolicyTrainer):
     def rollout(self, trajectories: Sequence[Trajectory]) -> RolloutBuffer:
         steps = concatenate([trajectory.steps for trajectory in trajectories])
         rewards = np.array([reward for one in trajectories for reward in one.rewards])
+        shared: Any = self.extras.shared_rewards(trajectories)
         if self.config.normalize:
-            rewards = self._rewards.scale(trajectories, rewards)
+            self._rewards.update(trajectories)
+            rewards, shared = map(self._rewards.normalizer.scale, (rewards, shared))
+        if gail := self.config.gail:
+            rewards, shared = gail.game_weight * rewards, gail.game_weight * shared
+        rewards = rewards - shared + self.extras.signal_rewards(trajectories, steps)
         lengths, device = list(map(len, trajectories)), self.model.device
         values = self._values(torch.from_numpy(steps["critic_features"]).to(device))
-        final_values = self._final_values(trajectories, steps, np.cumsum(lengths) - 1)
+        finals = self._final_features(trajectories, steps, np.cumsum(lengths) - 1)
         discounting = self.model.gamma, self.model.gae_lambda
-        advantages = returns.advantages(trajectories, rewards, values, final_values, *discounting)
-        return RolloutBuffer(steps, lengths, values, advantages, device, self.rng)
+        own = returns.advantages(trajectories, rewards, values, self._values(finals), *discounting)
+        buffer = RolloutBuffer(steps, lengths, values, own, device, self.rng)
+        if self.extras.recorder:
+            last = finals.numpy(force=True)
+            buffer.add(self.extras.group_advantages(trajectories, steps, shared, last, discounting))
+        for name, value in self.extras.figures().items():
+            self.model.logger.record(f"train/{name}", value)
+        return buffer
 
     def state(self) -> dict[str, Any]:
-        return {**super().state(), "returns": stored(self._rewards.normalizer)}
+        own = {"returns": stored(self._rewards.normalizer), "extras": self.extras.state()}
+        return super().state() | own
 
     def restore(self, state: dict[str, Any]) -> None:
         super().restore(state)
+        self.extras.restore(state.get("extras", {}))
         if state["returns"]:
             self._rewards.normalizer = restored(state["returns"])
 
@@ -132,12 +154,12 @@ class OnPolicyTrainer(PolicyTrainer):
         values: np.ndarray = self._policy.value_net(latent)[:, 0].numpy(force=True)
         return values
 
-    def _final_values(
+    def _final_features(
         self, trajectories: Sequence[Trajectory], steps: Arrays, last: np.ndarray
-    ) -> np.ndarray:
+    ) -> Tensor:
         inputs = self.preprocessor.inputs(final_observations(trajectories), {})
         memories = None if self._blank is None else steps["next_memories"][last]
-        return self._values(self._features(inputs, memories)[1])
+        return self._features(inputs, memories)[1]
 
     def _draw(self, outputs: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Draws flat actions from means and logits, and gives their log probabilities."""

@@ -22,7 +22,7 @@ from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.common.utils import polyak_update
 from torch import Tensor, nn
 
-from gdrl.training.learners.sb3.optimizer import Adam
+from gdrl.training.learners.optimizer import Adam
 from gdrl.training.rollout.returns import lambda_returns
 
 #: A continuous action takes this many values, evenly from -1 to 1.

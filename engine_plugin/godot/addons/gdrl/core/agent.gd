@@ -110,6 +110,8 @@ var has_info := false
 var final_info := {}
 ## Refers to the own_world.gd that it lives in, if any.
 var world: WeakRef
+## The AgentGroup that it is under, while it is in the tree.
+var group: Node
 var legacy := _LegacyReset.new()
 ## The game keeps its reward, or its done flag, somewhere of its own.
 var has_own_zeroing := false

@@ -25,6 +25,9 @@ func enter(agent: _Agent) -> void:
 	agent.is_collected = false
 	_Agent.may_be_paused = true
 	agent.path = str(agent.node.get_path()).trim_prefix("/root/")
+	agent.group = _group_above(agent.node)
+	if agent.group != null:
+		agent.group._gdrl_members.append(agent)
 	if agent.id >= 0 and agent.state != _Agent.State.GONE:
 		return
 	agent.state = _Agent.State.NEW
@@ -41,6 +44,9 @@ func exit(agent: _Agent) -> void:
 		agent.leave()
 	agent.collect_last_reward()
 	agent.present = false
+	if agent.group != null:
+		agent.group._gdrl_members.erase(agent)
+		agent.group = null
 	absent.append(agent)
 
 
@@ -71,6 +77,8 @@ func restart(run_seed: int) -> void:
 	_next_id = 0
 	_episodes.reseed(run_seed)
 	for agent: _Agent in staying:
+		if agent.group != null:
+			agent.group._gdrl_members.erase(agent)
 		enter(agent)
 
 
@@ -85,6 +93,12 @@ func _remove(leavers: Array[_Agent]) -> void:
 	for agent in leavers:
 		agent.state = _Agent.State.GONE
 		agent.is_leaving = false
+
+
+func _group_above(node: Node) -> Node:
+	while node != null and node.get("_gdrl_members") == null:
+		node = node.get_parent()
+	return node
 
 
 func _is_queued_for_deletion(node: Node) -> bool:

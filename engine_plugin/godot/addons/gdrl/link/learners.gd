@@ -189,8 +189,9 @@ func begin_episodes(beginning: Array[_Agent]) -> void:
 			group.add(agent)
 			if not is_successor.has(agent):
 				var policy := groups.find(group)
+				var team_node := str(agent.group.get_path()) if agent.group != null else ""
 				_sender.joined.append(
-					[agent.id, policy, agent.path, agent.node.team, _arena_of(agent)]
+					[agent.id, policy, agent.path, agent.node.team, _arena_of(agent), team_node]
 				)
 	for group in groups if successors else []:
 		group.members.sort_custom(_has_lower_id)

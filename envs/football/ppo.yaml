@@ -1,0 +1,2 @@
+timesteps: 400_000
+self_play: true

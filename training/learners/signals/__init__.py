@@ -1,0 +1,1 @@
+"""Rewards that the learner makes for itself, beside those of the game."""

@@ -1,0 +1,75 @@
+"""Curiosity by random network distillation: a bonus for observations that are still unfamiliar.
+
+A predictor learns to copy a fixed random network. It is wrong wherever it has seldom been.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from gdrl.training.config.schema import Curiosity
+from gdrl.training.learners.signals.interface import RewardSignal, Transitions
+from gdrl.training.rollout.normalizer import Normalizer
+from gdrl.training.run.checkpoints import restored, stored
+from gdrl.training.rollout.observations import ObservationLayout
+
+WIDTH, OUTPUTS = 128, 32
+LEARNING_RATE = 3e-3
+BATCH = 128
+#: Pictures are shrunk to at most this many pixels a side.
+SIDE = 16
+
+
+def _network(inputs: int) -> nn.Sequential:
+    hidden = nn.Linear(inputs, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU()
+    return nn.Sequential(*hidden, nn.Linear(WIDTH, OUTPUTS))
+
+
+class CuriositySignal(RewardSignal):
+    def __init__(
+        self, settings: Curiosity, layout: ObservationLayout, gamma: float, device: str
+    ) -> None:
+        self._weight, self._layout = settings.weight, layout
+        width = self._features(np.zeros((1, layout.width), layout.space().dtype)).shape[1]
+        self._predictor, self._target = _network(width), _network(width).requires_grad_(False)
+        both = nn.ModuleList([self._predictor, self._target])
+        super().__init__(both, LEARNING_RATE, gamma, device)
+        # Pixels are normalised too, or a constant background would drown all that changes.
+        self._inputs = Normalizer.empty(width)
+
+    def rewards(self, steps: Transitions) -> np.ndarray:
+        self._inputs.update(features := self._features(steps.next_observations))
+        inputs = self._tensor(self._inputs.normalize(features))
+        with torch.no_grad():
+            targets = self._target(inputs)
+            errors = (self._predictor(inputs) - targets).norm(dim=1).numpy(force=True)
+        with torch.enable_grad():
+            for rows in torch.randperm(len(targets)).split(BATCH):
+                self._descend((self._predictor(inputs[rows]) - targets[rows]).square().mean())
+        # Relative to this rollout, so that the bonus does not pay for merely staying alive.
+        novelty = (errors - errors.mean()) / (errors.std() + 1e-8)
+        bonus: np.ndarray = self._weight * self._scaler.scale(steps.trajectories, novelty)
+        self.figures = {"curiosity_bonus": np.abs(bonus).mean(), "curiosity_error": errors.mean()}
+        return bonus
+
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"inputs": stored(self._inputs)}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        super().restore(state)
+        self._inputs = restored(state["inputs"])
+
+    def _features(self, rows: np.ndarray) -> np.ndarray:
+        """The numbers, and a small copy of each picture's newest frame."""
+        parts, end = [self._layout.numbers_in(rows)], 4 * self._layout.numbers
+        for key in self._layout.picture_keys:
+            end, (height, width, colours) = end + key.width, key.shape[-3:]
+            frames = rows[:, end - height * width * colours : end].reshape(-1, *key.shape[-3:])
+            pixels = torch.from_numpy(frames.astype(np.float32)).permute(0, 3, 1, 2)
+            small = nn.functional.adaptive_avg_pool2d(pixels, (min(height, SIDE), min(width, SIDE)))
+            parts.append(small.flatten(1).numpy())
+        return np.concatenate(parts, 1)
