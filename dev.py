@@ -101,7 +101,7 @@ def test(pytest_arguments: list[str]) -> None:
     emulators = ",retro,coinrun" if sys.platform == "linux" else ""
     with ThreadPoolExecutor() as meanwhile:
         tools = meanwhile.submit(install_test_tools)
-        install(f".[dev,minari,rllib,sweep{emulators}]")
+        install(f".[dev,minari,rllib,sweep,video{emulators}]")
         tools.result()
     get_godot()
     if not pytest_arguments:
@@ -113,6 +113,7 @@ def test(pytest_arguments: list[str]) -> None:
         for system in ("win32", "darwin"):
             run("mypy", "--platform", system, "-p", "gdrl.bridge", "-p", "gdrl.engine_plugin")
         run("lint-imports")
+        run("mkdocs", "build", "--strict", "--site-dir", "build/site")
     run("pytest", f"-n{min(os.cpu_count() or 1, 4)}", "--dist=worksteal", *pytest_arguments)
 
 

@@ -15,7 +15,7 @@ from harness import build, gdrl, metrics, stage
 
 LAB = Path(__file__).parents[1] / "tests" / "games" / "lab"
 RESCUE = "--param=case=rescue --param=agents=16 --timesteps=2e4"
-LABYRINTH = "--param=case=labyrinth --param=agents=32 --timesteps=6e4"
+LABYRINTH = "--param=case=labyrinth --param=agents=32 --timesteps=1e5"
 GAIL_ALONE = "--set=gail.game_weight=0 --set=demos.epochs=0 --demos=DEMOS"
 #: By part: each side's flags.
 PARTS = {
@@ -27,7 +27,7 @@ PARTS = {
     },
     "gail": {
         "alone": f"{LABYRINTH} {GAIL_ALONE}",
-        "alone, with a way to quit": f"{LABYRINTH} {GAIL_ALONE} --param=can_quit=true --timesteps=12e4",
+        "alone, with a way to quit": f"{LABYRINTH} {GAIL_ALONE} --param=can_quit=true",
     },
 }
 

@@ -106,15 +106,18 @@ def install_godot(
     mirror: Annotated[
         str | None, Option(metavar="URL", help="A copy of the official release's files.")
     ] = None,
+    version: Annotated[
+        str | None, Option(metavar="4.N", help="That official release, beside any other.")
+    ] = None,
 ) -> None:
     """Put Godot and its export templates into gdrl's cache."""
     from gdrl.bridge.process import godot
     from gdrl.engine_plugin.godot.install import install
 
     with Activity("Installing Godot"):
-        editor = install(mirror)
+        editor = install(mirror, version)
     terminal.say(f"Godot {godot.version_of(editor)} is at {editor}")
-    if (preferred := godot.find_editor()) != editor.absolute():
+    if not version and (preferred := godot.find_editor()) != editor.absolute():
         terminal.say(
             f"gdrl still prefers {preferred}. To change that, set GODOT to the path above."
         )

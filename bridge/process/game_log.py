@@ -55,6 +55,16 @@ class GameLog:
         output = self.tail()
         if problem := godot.parse_error_in(output):
             return problem
+        if extension := re.search(r"Error loading extension: '(.+)'", output):
+            return (
+                f"The GDExtension {extension[1]} did not load.\nGet or build its library for this "
+                "system, and keep it where that file says. If the game does not need it, remove it."
+            )
+        if lost := re.search(r"referenced non-existent resource at: (.+)\.\s", output):
+            return (
+                f"A scene needs {lost[1]}, which is missing or could not be loaded.\nOpen it "
+                "in the editor to mend that. C# scripts need Godot's .NET edition."
+            )
         if "Couldn't load project data" in output:
             return (
                 "The game cannot find its .pck file.\nKeep it beside the build, with the same name."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import logging
 import os
 import re
@@ -13,9 +14,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import project as projects
+from gdrl.bridge.process.locations import usual_editors
 
 OLDEST = (4, 5)
 TOOL_SECONDS = 1800
+_REQUIREMENT = f"Godot {OLDEST[0]}.{OLDEST[1]} or later"
 
 log = logging.getLogger("gdrl")
 
@@ -26,29 +30,68 @@ def cache_folder() -> Path:
     return Path(os.environ.get("GDRL_CACHE") or platformdirs.user_cache_dir("gdrl", False))
 
 
-def cached_editor() -> Path:
+def cached_editor(folder: Path | None = None) -> Path:
     """Returns the path at which `gdrl godot install` puts the editor."""
     names = {"win32": "godot.exe", "darwin": "Godot.app/Contents/MacOS/Godot"}
-    return cache_folder() / "godot" / names.get(sys.platform, "godot")
+    return (folder or cache_folder() / "godot") / names.get(sys.platform, "godot")
 
 
-def find_editor() -> Path:
-    """Finds the editor through the variable GODOT, then the PATH, then gdrl's cache."""
-    wanted = f"Godot {'.'.join(map(str, OLDEST))} or later"
+def find_editor(project: Path | None = None) -> Path:
+    """Takes the editor that GODOT names. Otherwise it prefers one of the project's own version."""
+    wanted = projects.godot_version(project) if project else ""
+    script = projects.csharp_script(project) if project else None
+    best = None
+    for editor in _editors():
+        if not script or version_of(editor).endswith(".mono"):
+            if not wanted or _minor(editor) == wanted:
+                return editor
+            best = best or editor
+    if best:
+        _warn_of_other_version(best, wanted)
+        return best
+    if script:
+        raise LaunchError(
+            f"The game has C# scripts, such as {script}, and no .NET Godot was found.\nInstall "
+            "Godot's .NET edition and the .NET SDK, and set GODOT to the path of that editor."
+        )
+    raise LaunchError(
+        f"Cannot find {_REQUIREMENT}.\n"
+        "Run `gdrl godot install`, or set GODOT to the path of your Godot editor."
+    )
+
+
+def _editors() -> Iterator[Path]:
     if named := os.environ.get("GODOT", "").strip('"'):
         editor = program_in(Path(os.path.expanduser(shutil.which(named) or named)))
         if not _is_usable(editor):
             found = f"Godot {version_of(editor)}" if version_of(editor) else "not a Godot that runs"
             raise LaunchError(
-                f"GODOT is set to {named}, which is {found}.\nPoint it at {wanted}, or unset it."
+                f"GODOT is set to {named}, which is {found}.\n"
+                f"Point it at {_REQUIREMENT}, or unset it."
             )
-        return editor.absolute()
-    for candidate in (shutil.which("godot"), shutil.which("godot4"), cached_editor()):
-        if candidate and _is_usable(Path(candidate)):
-            return Path(candidate).absolute()
-    raise LaunchError(
-        f"Cannot find {wanted}.\n"
-        "Run `gdrl godot install`, or set GODOT to the path of your Godot editor."
+        yield editor.absolute()
+        return
+    on_path = map(Path, filter(None, map(shutil.which, ("godot", "godot4", "godot-mono"))))
+    cached = map(cached_editor, [None, *sorted(cache_folder().glob("godot-*/"), reverse=True)])
+    for editor in map(program_in, itertools.chain(on_path, cached, usual_editors())):
+        if _is_usable(editor):
+            yield editor.absolute()
+
+
+def _minor(editor: Path) -> str:
+    return ".".join(version_of(editor).split(".")[:2])
+
+
+@functools.cache
+def _warn_of_other_version(editor: Path, wanted: str) -> None:
+    is_supported = tuple(map(int, wanted.split("."))) >= OLDEST
+    log.warning(
+        "The project is for Godot %s, and gdrl uses Godot %s at %s. That may rewrite its .import "
+        "files, or play it otherwise.\n%s",
+        *(wanted, _minor(editor), editor),
+        f"Set GODOT to its own editor, or run: gdrl godot install --version {wanted}"
+        if is_supported
+        else f"gdrl needs {_REQUIREMENT}, so commit or copy the project first.",
     )
 
 
@@ -127,22 +170,30 @@ def import_if_needed(editor: Path, project: Path) -> None:
     try:
         stamp.parent.mkdir(exist_ok=True)
         with FileLock(stamp.with_suffix(".lock"), timeout=TOOL_SECONDS):
-            if stamp.exists() and stamp.stat().st_mtime_ns >= max(_change_times(project)):
-                return
-            log.info("Importing %s", project)
-            done = run_editor(editor, ["--path", project, "--import"])
-            if done.returncode != 0:
-                raise LaunchError(f"Godot could not import {project}:\n{done.stdout[-2000:]}")
+            # The editor panel writes the stamp too, and has built no C#.
+            has_csharp = bool(projects.csharp_script(project))
+            is_current = stamp.exists() and stamp.stat().st_mtime_ns >= max(_change_times(project))
+            output = "" if is_current and not has_csharp else _import(editor, project, has_csharp)
+            if problem := projects.import_problem(project, output):
+                raise LaunchError(problem)
             stamp.write_text("")
     except OSError as error:
         raise LaunchError(f"Cannot import {project}: {error}") from None
 
 
+def _import(editor: Path, project: Path, has_csharp: bool) -> str:
+    """Returns what Godot printed."""
+    log.info("Importing %s", project)
+    if has_csharp and not shutil.which("dotnet"):
+        raise LaunchError("The game has C# scripts, and dotnet is missing.\nInstall the .NET SDK.")
+    building = ["--build-solutions"] if has_csharp else []
+    done = run_editor(editor, ["--path", project, *building, "--import"])
+    if done.returncode != 0 or "build callback failed" in done.stdout:
+        raise LaunchError(f"Godot could not import {project}:\n{done.stdout[-2000:]}")
+    return done.stdout
+
+
 def _change_times(project: Path) -> Iterator[int]:
     """Yields when each file that Godot scans changed. A copy may keep its mtime, not its ctime."""
-    for folder, subfolders, files in os.walk(project):
-        ignored = ".gdignore" in files
-        subfolders[:] = [name for name in subfolders if not ignored and not name.startswith(".")]
-        for name in () if ignored else files:
-            status = os.lstat(os.path.join(folder, name))
-            yield max(status.st_mtime_ns, status.st_ctime_ns)
+    for status in map(os.lstat, projects.files_in(project)):
+        yield max(status.st_mtime_ns, status.st_ctime_ns)

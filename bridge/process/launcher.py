@@ -122,7 +122,7 @@ def _godot_program(path: Path) -> tuple[tuple[str, ...], Path | None]:
     if (path / "project.godot").is_file():
         if not any((path / "addons" / name).is_dir() for name in ("gdrl", old_dialect.ADDON)):
             raise LaunchError(f'{path} lacks the gdrl addon.\nRun: gdrl addon install "{path}"')
-        editor = godot.find_editor()
+        editor = godot.find_editor(path)
         godot.import_if_needed(editor, path)
         return (str(editor), "--path", str(path)), path
     path = godot.program_in(path)
@@ -193,7 +193,7 @@ class GameProcess:
         """Returns a phrase such as "exited with code 1", or None while the game runs."""
         if (code := self.exit_code(wait)) is None:
             return None
-        if -code in set(signal.Signals):
+        if code < 0 and -code in set(signal.Signals):
             return f"was killed by {signal.Signals(-code).name}"
         # Windows reports a crash as a status code, which is known by its hex form.
         return f"exited with code {hex(code) if code > 0xFFFF else code}"

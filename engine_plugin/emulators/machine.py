@@ -13,6 +13,7 @@ from typing import Any
 from PIL.Image import Image
 
 from gdrl.bridge.errors import ConfigError, LaunchError
+from gdrl.bridge.extras import install_command
 from gdrl.engine_plugin.emulators.profile import Profile
 from gdrl.settings import yaml_file
 from gdrl.settings.validation import Source
@@ -96,6 +97,5 @@ def import_emulator(name: str, extra: str) -> Any:
         return importlib.import_module(name)
     except ModuleNotFoundError:
         raise LaunchError(
-            f"The emulator {extra} is not installed.\n"
-            f'In gdrl\'s folder, run: pip install ".[{extra}]"'
+            f"The emulator {extra} is not installed.\nRun: {install_command(extra)}"
         ) from None

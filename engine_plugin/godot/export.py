@@ -42,7 +42,8 @@ def build(path: Path, output: Path, release: bool = False) -> Path:
         output = output.with_suffix(build_suffix())
     if output.is_dir() and output.suffix != ".app":
         raise ConfigError(f"{output} is a folder.\nName a file, such as build{build_suffix()}.")
-    editor = godot.find_editor()
+    _require_mobile_textures(project)
+    editor = godot.find_editor(project)
     godot.import_if_needed(editor, project)
     output.parent.mkdir(parents=True, exist_ok=True)
     # A failed export leaves an earlier build as it was.
@@ -54,7 +55,8 @@ def build(path: Path, output: Path, release: bool = False) -> Path:
         _raise_if_failed(editor, done.stdout, done.returncode == 0 and draft.exists())
         for file in Path(scratch).iterdir():
             place = output if file == draft else output.parent / file.name
-            if place.suffix == ".app" and place.is_dir():
+            # A macOS bundle, or the folder of a C# game's assemblies.
+            if file.is_dir() and place.is_dir():
                 shutil.rmtree(place)
             os.replace(file, place)
     return output
@@ -79,8 +81,23 @@ def missing_templates(editor: Path) -> MissingTemplatesError:
     )
 
 
+def _require_mobile_textures(project: Path) -> None:
+    """Godot exports for arm64, and so for any Mac, only with these."""
+    settings = (project / "project.godot").read_bytes()
+    if _is_for_arm() and not re.search(rb"(?m)^textures/.*import_etc2_astc\s*=\s*true", settings):
+        raise ConfigError(
+            "A build for this machine needs ETC2 or ASTC textures.\nIn Project Settings, turn on "
+            "Rendering > Textures > VRAM Compression > Import ETC2 ASTC."
+        )
+
+
+def _is_for_arm() -> bool:
+    return sys.platform == "darwin" or architecture() == "arm64"
+
+
 def _raise_if_failed(editor: Path, output: str, written: bool) -> None:
-    if "No export template found" in output:
+    # Godot's own message about them is in the editor's language.
+    if not written and not any(templates_folder(editor).glob("*")):
         raise missing_templates(editor)
     if fault := godot.parse_error_in(output):
         # The game may never load that script.
@@ -131,6 +148,8 @@ exclude_filter=""
 
 [preset.{number}.options]
 binary_format/architecture="{"universal" if sys.platform == "darwin" else architecture()}"
+texture_format/s3tc_bptc={str(not _is_for_arm()).lower()}
+texture_format/etc2_astc={str(_is_for_arm()).lower()}
 debug/export_console_wrapper=0
 application/modify_resources=false
 application/bundle_identifier="org.gdrl.build"

@@ -6,24 +6,27 @@ import hashlib
 import http.client
 import logging
 import shutil
+import ssl
 import sys
 import tempfile
 import urllib.request
 import zipfile
 from pathlib import Path
 
+import truststore
+
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot.export import architecture
 
 VERSION = "4.6.3-stable"
-RELEASE = f"https://github.com/godotengine/godot/releases/download/{VERSION}"
+RELEASES = "https://github.com/godotengine/godot/releases/download"
 
 log = logging.getLogger("gdrl")
 
 
-def unpack(folder: Path, templates: Path, release: str) -> None:
-    arch = architecture()
+def unpack(folder: Path, templates: Path, mirror: str | None, version: str) -> None:
+    arch, release = architecture(), mirror or f"{RELEASES}/{version}"
     flavour, wanted = {
         "win32": ("win64.exe" if arch == "x86_64" else "windows_arm64.exe", f"windows_*_{arch}*"),
         "darwin": ("macos.universal", "macos.zip"),
@@ -35,13 +38,13 @@ def unpack(folder: Path, templates: Path, release: str) -> None:
         def fetch(name: str) -> zipfile.ZipFile:
             return zipfile.ZipFile(_verified(_download(release, name, Path(scratch)), sums))
 
-        program = f"Godot_v{VERSION}_{flavour}"
+        program = f"Godot_v{version}_{flavour}"
         with fetch(f"{program}.zip") as archive:
             archive.extractall(folder)
         if sys.platform != "darwin":
-            (folder / program).rename(godot.cached_editor())
-        godot.cached_editor().chmod(0o755)
-        with fetch(f"Godot_v{VERSION}_export_templates.tpz") as archive:
+            (folder / program).rename(godot.cached_editor(folder))
+        godot.cached_editor(folder).chmod(0o755)
+        with fetch(f"Godot_v{version}_export_templates.tpz") as archive:
             for member in map(Path, archive.namelist()):
                 if member.match(wanted):
                     extracted = archive.extract(member.as_posix(), scratch)
@@ -50,8 +53,13 @@ def unpack(folder: Path, templates: Path, release: str) -> None:
 
 def _download(release: str, name: str, folder: Path) -> Path:
     address, file = f"{release.rstrip('/')}/{name}", folder / name
+    # Python from python.org has no root certificates of its own on macOS.
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
-        with urllib.request.urlopen(address, timeout=60) as response, file.open("wb") as output:
+        with (
+            urllib.request.urlopen(address, timeout=60, context=context) as response,
+            file.open("wb") as output,
+        ):
             if (size := response.length or 0) > 1e6:
                 log.info("Downloading %s (%.0f MB)", name, size / 1e6)
             shutil.copyfileobj(response, output)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import io
 import os
 import sys
 import time
-from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from gdrl.bridge import avi
 from gdrl.bridge.errors import ConfigError, LaunchError
 
 #: Small pictures are enlarged by a whole number, up to this height.
@@ -23,7 +25,7 @@ class Viewer:
         self._env, self._title, self._rate, self._keys = env, title, rate, keys
         self._realtime, self._due = realtime, 0.0
         self._movie = os.environ.get("GDRL_MOVIE")
-        self._video_writer: Generator[None, bytes | None] | None = None
+        self._jpegs: list[bytes] = []
         self._window: _Window | None = None
         self._size: tuple[int, int] | None = None
         mode = getattr(env, "render_mode", "rgb_array" if hasattr(env, "render") else None)
@@ -55,7 +57,8 @@ class Viewer:
         self._size = self._size or (picture.width * scale, picture.height * scale)
         picture = picture.resize(self._size, Image.Resampling.NEAREST)
         if self._movie:
-            self._write_video_frame(picture.tobytes())
+            picture.save(jpeg := io.BytesIO(), "JPEG", quality=95, subsampling=0)
+            self._jpegs.append(jpeg.getvalue())
         else:
             self._window = self._window or _Window(self._title, self._keys)
             self._window.show(picture)
@@ -65,17 +68,8 @@ class Viewer:
             self._window.process_events()
 
     def close(self) -> None:
-        if self._video_writer:
-            self._video_writer.close()
-
-    def _write_video_frame(self, pixels: bytes) -> None:
-        if self._video_writer is None:
-            from imageio_ffmpeg import write_frames
-
-            lossless = {"codec": "ffv1", "pix_fmt_out": "bgr0", "macro_block_size": 1}
-            self._video_writer = write_frames(self._movie, self._size, fps=self._rate, **lossless)
-            next(self._video_writer)
-        self._video_writer.send(pixels)
+        if self._movie and self._size:
+            Path(self._movie).write_bytes(avi.pack(self._jpegs, self._size, self._rate))
 
 
 class _Window:

@@ -4,9 +4,11 @@ game: Airstriker-Genesis-v0
 
 start:
   idle_frames: 30
+# The game misses a press or a release that is shorter than 4 frames.
+frame_skip: 8
 actions:
   move: {stay: [], left: left, right: right}
-  fire: {none: [], shoot: [{hold: b, frames: 2}]}
+  fire: {none: [], shoot: [{hold: b, frames: 4}]}
 observations:
   screen: {width: 64, height: 56, grey: true}
   frame_stack: 2

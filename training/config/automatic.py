@@ -38,8 +38,8 @@ def algorithm(config: Config, spec: GameSpec, agents_per_instance: float) -> str
 
 def hyperparameters(config: Config, spec: GameSpec) -> Settings:
     # A reward signal moves as it learns, and a policy that has grown sure cannot follow it.
-    exploring = {"ent_coef": 0.02} if config.curiosity or config.gail else {}
-    return exploring | _discount(config, spec)
+    exploring = {"ent_coef": 0.04 if config.curiosity else 0.02}
+    return (exploring if config.curiosity or config.gail else {}) | _discount(config, spec)
 
 
 def _discount(config: Config, spec: GameSpec) -> Settings:

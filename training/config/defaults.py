@@ -128,8 +128,9 @@ def _steps_in_memory(pixels: int) -> int:
 
 def _ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
     # An update of a CNN is dear, so each sample is seen twice, soon after it was played.
+    # At twice this rate, a CNN on a dark game loses all its features.
     sizes = _rollout(agents, given, min(256, _steps_in_memory(pixels) // 4), 8, 64)
-    return {"learning_rate": 1e-3, "n_epochs": 2, "policy_kwargs": _TANH, **sizes}
+    return {"learning_rate": 5e-4, "n_epochs": 2, "policy_kwargs": _TANH, **sizes}
 
 
 def _recurrent_ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.extras import install_command
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.demos import recordings
 from gdrl.training.demos.recordings import RecordedEpisode, Recording
@@ -28,9 +29,7 @@ def examples(source: Path, policies: Sequence[PolicySpec]) -> list[Examples]:
 def to_minari(source: Path, dataset_id: str) -> list[str]:
     """Makes a dataset for each policy, and returns their ids. Several get their names in front."""
     if not importlib.util.find_spec("minari"):
-        raise ConfigError(
-            'Minari is not installed.\nIn gdrl\'s folder, run: pip install ".[minari]"'
-        )
+        raise ConfigError(f"Minari is not installed.\nRun: {install_command('minari')}")
     import minari
     from minari.data_collector import EpisodeBuffer
 

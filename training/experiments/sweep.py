@@ -17,6 +17,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from gdrl.bridge.errors import ConfigError, GdrlError
+from gdrl.bridge.extras import install_command
 from gdrl.envs import catalog
 from gdrl.settings.validation import Source, suggestion
 from gdrl.training import api, goals
@@ -104,9 +105,7 @@ def stored(folder: Path) -> Sweep | None:
 
 def require_optuna() -> None:
     if not importlib.util.find_spec("optuna"):
-        raise ConfigError(
-            'Optuna is not installed.\nIn gdrl\'s folder, run: pip install ".[sweep]"'
-        )
+        raise ConfigError(f"Optuna is not installed.\nRun: {install_command('sweep')}")
 
 
 class Search:

@@ -61,16 +61,32 @@ def trace(module: nn.Module, keys: Sequence[str] | None, examples: list[Tensor])
         node.ClearField("name")
         if node.op_type == "MatMul" and node.input[0] in flat and node.input[1] in matrices:
             node.op_type = "Gemm"  # A dense layer with no bias.
+    _truncate_integer_division(graph)
     if problems := dict.fromkeys(_problems(graph)):
         raise _cannot_play(f"it uses operators that the addon cannot run: {', '.join(problems)}")
     return graph
 
 
+def _truncate_integer_division(graph: onnx.GraphProto) -> None:
+    """ONNX's Div of integers truncates. The addon holds all as floats, so it gets a Cast too."""
+    types, whole = _types(graph), (onnx.TensorProto.INT32, onnx.TensorProto.INT64)
+    for index, node in reversed(list(enumerate(graph.node))):
+        name = node.output[0]
+        if node.op_type == "Div" and name in types and types[name].elem_type in whole:
+            node.output[0] = f"{name}/exact"
+            cast = helper.make_node("Cast", node.output, [name], to=types[name].elem_type)
+            graph.node.insert(index + 1, cast)
+
+
 def _of_rank_two(graph: onnx.GraphProto) -> set[str]:
+    return {name for name, own in _types(graph).items() if len(own.shape.dim) == 2}
+
+
+def _types(graph: onnx.GraphProto) -> dict[str, Any]:
     model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", OPSET)])
     inferred = onnx.shape_inference.infer_shapes(model).graph
-    values = (*inferred.input, *inferred.value_info)
-    return {value.name for value in values if len(value.type.tensor_type.shape.dim) == 2}
+    values = (*inferred.input, *inferred.value_info, *inferred.output)
+    return {value.name: value.type.tensor_type for value in values}
 
 
 def _problems(graph: onnx.GraphProto) -> Iterator[str]:

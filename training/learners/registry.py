@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.extras import install_command
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.rllib import cluster
 
@@ -35,10 +36,8 @@ class Trainer:
 
     def require(self) -> None:
         if not importlib.util.find_spec(self.package):
-            extra = f"[{self.extra}]" if self.extra else ""
-            raise ConfigError(
-                f'{self.title} is not installed.\nIn gdrl\'s folder, run: pip install ".{extra}"'
-            )
+            remedy = f"Run: {install_command(self.extra)}" if self.extra else "Install gdrl again."
+            raise ConfigError(f"{self.title} is not installed.\n{remedy}")
 
     def load(self) -> type[Learner]:
         self.require()

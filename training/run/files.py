@@ -6,6 +6,8 @@ import contextlib
 import errno
 import os
 import re
+import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -13,6 +15,7 @@ from typing import BinaryIO
 from gdrl.bridge.errors import GdrlError
 
 PARTIAL_FILES = ".*.part"
+REPLACE_PAUSES = 0.05, 0.1, 0.25, 0.5, 1, 2
 
 
 class DiskError(GdrlError):
@@ -30,7 +33,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            os.replace(partial, path)
+            _replace(partial, path)
         _sync_folder(path.parent)
     finally:
         discard(partial)
@@ -52,6 +55,15 @@ def discard(path: Path) -> None:
     """Windows keeps a file that another program has open, which is no reason to stop."""
     with contextlib.suppress(OSError):
         path.unlink()
+
+
+def _replace(new: Path, old: Path) -> None:
+    """Windows refuses while a virus scanner or a viewer has either file open, which soon passes."""
+    for pause in REPLACE_PAUSES if sys.platform == "win32" else ():
+        with contextlib.suppress(PermissionError):
+            return os.replace(new, old)
+        time.sleep(pause)
+    return os.replace(new, old)
 
 
 def _sync_folder(folder: Path) -> None:

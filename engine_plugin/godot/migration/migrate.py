@@ -100,7 +100,7 @@ def _parse_errors(edits: ProjectEdits) -> Iterator[Note]:
         listing.write_bytes("\n".join(f"res://{name}" for name in scripts).encode())
         check = ["--script", f"res://{NEW}editor/load_scripts.gd", "--", str(listing)]
         try:
-            editor = godot.find_editor()
+            editor = godot.find_editor(edits.project)
             godot.import_if_needed(editor, edits.project)
             output = godot.run_editor(editor, ["--path", edits.project, *check], _CHECK_SECONDS)
         except LaunchError as error:

@@ -50,7 +50,7 @@ class Project:
 
 
 def read(folder: Path) -> Project:
-    editor = godot.find_editor()
+    editor = godot.find_editor(folder)
     godot.import_if_needed(editor, folder)
     output = godot.run_editor(editor, ["--path", folder, "--script", _SCRIPT], _SECONDS).stdout
     if _MARK not in output:

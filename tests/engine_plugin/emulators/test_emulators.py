@@ -145,8 +145,8 @@ def test_a_bk2_movie_replays_and_imports_with_its_rewards(tmp_path):
     ("text", "words"),
     [
         ("emulator: mame\nsystem: pong", "not installed.\nRun: sudo apt-get install mame"),
-        ("emulator: coinrun", r'not installed.\n.*pip install ".\[coinrun\]"'),
-        ("emulator: retro", r'not installed.\n.*pip install ".\[retro\]"'),
+        ("emulator: coinrun", r'not installed.\n.*pip install "envpool'),
+        ("emulator: retro", r'not installed.\n.*pip install "stable-retro'),
     ],
 )
 def test_a_missing_emulator_prints_its_install_command(tmp_path, monkeypatch, text, words):

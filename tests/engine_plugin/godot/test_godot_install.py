@@ -53,6 +53,12 @@ def test_the_editor_and_this_systems_templates_land_in_the_cache_once(install, r
     assert "Godot 4.6.3.stable is at" in install()
 
 
+def test_a_version_that_is_asked_for_gets_a_folder_of_its_own(install, tmp_path):
+    assert "godot-4.6.3" in install("--version", "4.6.3")
+    assert not (tmp_path / "cache" / "godot").exists()
+    assert "4.5 or later" in install("--version", "../4.4", code=1)
+
+
 @pytest.mark.parametrize("name", [f"{PROGRAM}.zip", TEMPLATES])
 def test_a_damaged_or_missing_download_installs_nothing(install, release, tmp_path, name):
     (release / name).write_bytes((release / name).read_bytes()[:-1])

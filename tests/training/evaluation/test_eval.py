@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 from support import gdrl, need, param_flags
 
 from gdrl.envs import catalog
+from gdrl.training.evaluation import video
 from gdrl.training.evaluation.episodes import t_value
 
 
@@ -84,3 +86,10 @@ def test_a_video_shows_the_game_moving_even_with_no_display(recall, tmp_path, na
     first, last = (np.frombuffer(frame, np.uint8) for frame in (frames[2], frames[-1]))
     assert len(frames) / header["fps"] == pytest.approx(1, abs=0.15)
     assert first.std() > 10 and (first != last).mean() > 0.002
+
+
+def test_without_ffmpeg_an_mp4_is_refused_with_the_command_and_a_gif_is_not(monkeypatch):
+    monkeypatch.setitem(sys.modules, "imageio_ffmpeg", None)
+    video.check_name(Path("film.gif"))
+    with pytest.raises(ValueError, match='-m pip install "imageio-ffmpeg'):
+        video.check_name(Path("film.mp4"))

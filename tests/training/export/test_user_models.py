@@ -210,6 +210,14 @@ def test_a_module_that_cannot_play_is_refused_with_the_cause(lab, tmp_path, func
     assert not any(tmp_path.iterdir())
 
 
+def test_whole_numbers_are_divided_as_in_onnx(lab, tmp_path, assert_plays):
+    def halved(rows):
+        return torch.div((7 * rows[:, :3]).long(), 2, rounding_mode="trunc").float()
+
+    with GameEnv(lab, params=guess("pick")) as env:
+        assert_plays(export_policy(Calling(halved), tmp_path, env=env))
+
+
 def test_a_game_of_several_policies_needs_the_name_of_one(lab, tmp_path):
     with GameParallelEnv(lab, params={"agents": 2, "policies": True}) as env:
         width = sum(

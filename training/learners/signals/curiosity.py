@@ -14,8 +14,8 @@ from torch import nn
 from gdrl.training.config.schema import Curiosity
 from gdrl.training.learners.signals.interface import RewardSignal, Transitions
 from gdrl.training.rollout.normalizer import Normalizer
-from gdrl.training.run.checkpoints import restored, stored
 from gdrl.training.rollout.observations import ObservationLayout
+from gdrl.training.run.checkpoints import restored, stored
 
 WIDTH, OUTPUTS = 128, 32
 LEARNING_RATE = 3e-3

@@ -1,0 +1,79 @@
+"""Which editor a project gets, and what stops it before it trains with parts missing."""
+
+import sys
+
+import pytest
+from support import gdrl
+
+from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import godot
+from gdrl.engine_plugin.godot import addon
+
+USE = '[ext_resource type="{}" path="res://{}" id="part"]\n\n[node name="Main"'
+EXTENSION = '[configuration]\nentry_symbol="x"\ncompatibility_minimum="4.2"\n[libraries]\n'
+
+
+def use(project, name, kind):
+    scene = project / "main.tscn"
+    scene.write_text(scene.read_text().replace('[node name="Main"', USE.format(kind, name), 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind", "remedy"),
+    [
+        ("my hill.blend", "junk", "PackedScene", "Install Blender"),
+        ("tile.png", "junk", "Texture2D", "git lfs pull"),
+        ("fast.gdextension", EXTENSION, None, "library for this system"),
+        ("Player.cs", "class Player {}", "Script", ".NET edition"),
+    ],
+)
+def test_a_part_that_cannot_load_stops_the_game_with_its_name(project, name, content, kind, remedy):
+    (project / name).write_text(content)
+    if kind:
+        use(project, name, kind)
+    output = gdrl("bench", "--env-path", project, "--seconds", 0.01, code=1)
+    assert f"res://{name}" in output and remedy in output
+
+
+def test_files_that_nothing_uses_stop_nothing(project):
+    (project / "Unused.cs").write_text("class Unused {}")
+    (project / "unused.png").write_text("junk")
+    (project / "unused.png.import").write_text("[remap]\nvalid=false\n")
+    (project / ".godot" / "gdrl_imported").write_text("")
+    assert "steps/s" in gdrl("bench", "--env-path", project, "--seconds", 0.01, "--instances", 1)
+
+
+def test_a_scene_that_has_lost_a_file_is_stopped(project):
+    use(project, "gone.png", "Texture2D")
+    (project / ".godot" / "gdrl_imported").write_text("")
+    assert "needs res://gone.png" in gdrl("bench", "--env-path", project, code=1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="its editors are shell scripts")
+def test_a_project_gets_the_editor_of_its_version_or_is_told(tmp_path, monkeypatch, caplog):
+    places = {
+        "4.6.3.stable": "cache/godot/godot",
+        "4.7.stable": "cache/godot-4.7/godot",
+        "4.5.1.stable.mono": "Downloads/Godot_v4.5.1_mono/Godot_v4.5.1-stable_mono_linux.x86_64",
+    }
+    for version, place in places.items():
+        (file := tmp_path / place).parent.mkdir(parents=True)
+        file.write_text(f"#!/bin/sh\necho {version}.official\n")
+        file.chmod(0o755)
+    for name, value in {"GODOT": "", "PATH": "", "HOME": tmp_path}.items():
+        monkeypatch.setenv(name, str(value))
+    monkeypatch.setenv("GDRL_CACHE", str(tmp_path / "cache"))
+    addon.copy_files(addon.STARTER, project := tmp_path / "game")
+
+    def chosen(version):
+        features = f'[application]\nconfig/features=PackedStringArray("{version}", "Mobile")\n'
+        (project / "project.godot").write_text(features)
+        return godot.version_of(godot.find_editor(project))
+
+    assert [chosen(own) for own in ("4.6", "4.7", "4.5")] == list(places) and not caplog.text
+    assert chosen("4.9") == "4.6.3.stable" and "godot install --version 4.9" in caplog.text
+    (project / "Player.cs").touch()
+    (project / "player.gd").write_text('const PLAYER := preload("res://Player.cs")')
+    assert chosen("4.6").endswith(".mono")
+    with pytest.raises(LaunchError, match=r"\.NET SDK"):
+        godot.import_if_needed(godot.find_editor(project), project)
