@@ -102,7 +102,8 @@ class _GameEnv(gymnasium.Env[Any, Any]):
         return [row_of(presented, row) for row in range(self.num_agents)]
 
     def _present(self, obs: Arrays) -> Arrays:
-        numbers, presented = [], {}
+        numbers = []
+        presented: Arrays = {}
         for key in self._slots.policy.observations:
             values = obs[key.key]
             if key.is_picture:

@@ -54,7 +54,7 @@ def import_problem(project: Path, output: str) -> str | None:
 
 
 def _first_used(project: Path, files: Iterable[Path]) -> str | None:
-    names = {}
+    names: dict[str, str] = {}
     for file in files:
         ids = _text(_sidecar(file, ".uid")) + _text(_sidecar(file, ".import"))
         path = _resource_path(project, file)

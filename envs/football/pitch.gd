@@ -1,5 +1,5 @@
 extends Node2D
-## Moves the players and the ball. A team shares its goals, and a little for moving the ball forward.
+## Moves the players and the ball. A team shares its goals, and a little for gaining ground.
 
 const ROOM := Vector2(205, 112)
 const GOAL := 48.0
@@ -25,6 +25,7 @@ func _physics_process(delta: float) -> void:
 		return
 	for player: Node2D in players:
 		player.run(delta)
+		_jostle(player)
 		_kick(player)
 	ball_velocity *= 1.0 - 0.9 * delta
 	ball += ball_velocity * delta
@@ -57,6 +58,15 @@ func _draw() -> void:
 func kick_off(rng: RandomNumberGenerator) -> void:
 	ball = ROOM * Vector2(rng.randf_range(-0.3, 0.3), rng.randf_range(-0.6, 0.6))
 	ball_velocity = Vector2.ZERO
+
+
+func _jostle(player: Node2D) -> void:
+	for other: Node2D in players:
+		var offset := player.position - other.position
+		if other != player and offset.length() < 2.0 * PLAYER:
+			var push := offset.normalized() * (PLAYER - offset.length() / 2.0)
+			player.position += push
+			other.position -= push
 
 
 func _kick(player: Node2D) -> void:

@@ -1,5 +1,5 @@
 extends AIController2D
-## Runs freely, and kicks the ball by running into it. It sees the pitch as if it attacked the right.
+## Runs freely, and kicks the ball by running into it. Both sides see the goal on the right.
 
 const SPEED := 150.0
 const COLOURS: Array[Color] = [Color(0.3, 0.65, 1.0), Color(0.98, 0.38, 0.35)]

@@ -1,2 +1,2 @@
-timesteps: 400_000
+timesteps: 600_000
 self_play: true

@@ -68,7 +68,7 @@ class GroupSteps:
     ) -> GroupSteps:
         """`steps` and `shared` have the trajectories' rows, end to end."""
         rows = np.flatnonzero(steps["group"] >= 0)
-        keys = steps["group"][rows] << 40 | steps["moment"][rows]
+        keys = steps["group"][rows].astype(np.int64) << 40 | steps["moment"][rows]
         distinct, numbers = np.unique(keys, return_inverse=True)
         step_of = np.full(len(shared), -1)
         step_of[rows] = numbers

@@ -65,7 +65,8 @@ class GailSignal(RewardSignal):
         self.figures = {"gail_logit": logits.mean()}
         absorbing = self._horizon * self._absorbing_logit(steps.terminated.mean())
         rewards = logits + steps.terminated * absorbing
-        return self._weight * self._scaler.scale(steps.trajectories, rewards)
+        scaled: np.ndarray = self._weight * self._scaler.scale(steps.trajectories, rewards)
+        return scaled
 
     def _absorbing_logit(self, terminations: float) -> float:
         """It is one state, so its best logit follows from how often each side gets there."""
