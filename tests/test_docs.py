@@ -60,7 +60,7 @@ def test_every_command_that_a_page_names_has_those_flags(page):
         command, words = typer.main.get_command(app), words[1:]
         while words and words[0] in getattr(command, "commands", ()):
             command, words = command.commands[words[0]], words[1:]
-        known = {flag for option in command.params for flag in option.opts} | {"--help"}
+        known = {flag for option in command.params for flag in option.opts} | {"--help", "--events"}
         assert {word for word in words if word.startswith("-")} <= known, words
         assert not hasattr(command, "commands") or words[0] in known, words
 

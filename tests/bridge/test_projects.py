@@ -15,7 +15,8 @@ EXTENSION = '[configuration]\nentry_symbol="x"\ncompatibility_minimum="4.2"\n[li
 
 def use(project, name, kind):
     scene = project / "main.tscn"
-    scene.write_text(scene.read_text().replace('[node name="Main"', USE.format(kind, name), 1))
+    text = scene.read_text().replace('[node name="Main"', USE.format(kind, name), 1)
+    scene.write_text(text + 'metadata/part = ExtResource("part")\n')
 
 
 @pytest.mark.parametrize(

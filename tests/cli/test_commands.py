@@ -80,4 +80,4 @@ def test_a_missing_or_wrong_godot_names_the_remedy(project, tmp_path):
 
 def test_the_2d_and_3d_controllers_offer_the_same():
     flat, deep = ((addon.SOURCE / f"ai_controller_{n}d.gd").read_text() for n in (2, 3))
-    assert flat.replace("2D", "3D") == deep
+    assert flat.replace("2D", "3D").replace("_2d.svg", "_3d.svg") == deep

@@ -134,7 +134,10 @@ def test_a_bk2_movie_replays_and_imports_with_its_rewards(tmp_path):
     earned = float(subprocess.check_output([sys.executable, "-c", MOVIE], cwd=tmp_path))
     (movie,) = tmp_path.glob("*.bk2")
     assert "1,200 steps replay bit for bit" in gdrl("replay", movie)
-    assert "In frame 2, " in gdrl("record", movie, "--env-path", profile, "-o", tmp_path, code=1)
+    (brief := tmp_path / "brief.yaml").write_text(
+        profile.read_text().replace("frames: 4}", "frames: 2}")
+    )
+    assert "In frame 2, " in gdrl("record", movie, "--env-path", brief, "-o", tmp_path, code=1)
     (own := tmp_path / "own.yaml").write_text("emulator: retro\ngame: airstriker-genesis")
     gdrl("record", movie, "--env-path", own, "-o", tmp_path)
     (episode,) = Recording.load(tmp_path / "episode-000001.npz").episodes(0)

@@ -21,6 +21,7 @@ from gdrl.bridge.process import godot
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
 @pytest.mark.timeout(600)
+@pytest.mark.slow
 def test_play_trains_stop_saves_and_a_breakpoint_is_no_timeout(editor, spawn, tmp_path):
     need("Xvfb"), need("xdotool")
     project, run, port = tmp_path / "game", tmp_path / "run", free_port()

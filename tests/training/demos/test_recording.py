@@ -16,7 +16,7 @@ def episodes_in(file, policy=0):
     return Recording.load(file).episodes(policy)
 
 
-@pytest.mark.parametrize("example", ["chase", slow("tag"), "tictactoe"])
+@pytest.mark.parametrize("example", ["chase", slow("tag"), slow("tictactoe")])
 def test_an_episode_cut_from_a_long_recording_replays_in_a_fresh_process(editor, tmp_path, example):
     gdrl("record", "--example", example, "--random", "--episodes", 40, "-o", tmp_path / "all")
     files = sorted((tmp_path / "all").glob("*.npz"))

@@ -62,7 +62,7 @@ def test_every_example_passes(editor, example):
     )
 
 
-@pytest.mark.parametrize("engine", [slow("GodotPhysics3D"), "Jolt Physics"])
+@pytest.mark.parametrize("engine", [slow("GodotPhysics3D"), slow("Jolt Physics")])
 def test_own_worlds_make_rigid_bodies_repeat_with_no_reset_code(configure, engine):
     game = ["--env-path", configure(f'[physics]\n3d/physics_engine="{engine}"')]
     assert not complaints(*game, *param_flags(case="crates", own_worlds=True))

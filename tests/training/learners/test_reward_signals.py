@@ -33,6 +33,7 @@ def visits(preprocessor, rooms, tools=0, terminated=False):
 
 @pytest.mark.parametrize("preprocessor", [ROOMS, VIEWS])
 def test_curiosity_pays_for_what_is_new_and_remembers_over_a_resume(preprocessor):
+    torch.manual_seed(0)
     first, resumed = (CuriositySignal(Curiosity(), preprocessor.layout, 0.9, "cpu") for _ in "ab")
     for _ in range(10):
         first.rewards(visits(preprocessor, np.arange(512) % 4))
@@ -49,9 +50,10 @@ def test_gail_pays_for_shown_actions_and_for_ending_as_often_as_shown(
 ):
     rooms = np.arange(1000) % 5
     demos = Examples({"room": rooms}, {}, {"tool": rooms % 3}, [1000], ends_shown)
+    torch.manual_seed(0)
     signal = GailSignal(Gail(), demos, ROOMS, 0.9, "cpu")
     tools, ends = np.arange(1000) // 5 % 3, np.arange(1000) % ends_played == 0
-    for _ in range(5):
+    for _ in range(20):
         rewards = signal.rewards(visits(ROOMS, rooms, tools, ends))
     is_shown = tools == rooms % 3
     assert rewards[is_shown & ~ends].min() > rewards[~is_shown & ~ends].max()

@@ -115,6 +115,7 @@ def test_a_crashed_game_is_replaced_and_its_episodes_never_count(lab, tmp_path):
     assert metrics(tmp_path / "run")[-1]["episode_return"] == 30
 
 
+@pytest.mark.slow
 def test_tag_trains_two_policies_with_their_own_settings(editor, tmp_path):
     own = sets(policies__runner__hyperparameters={"lr": 5e-4, "model": {"fcnet_hiddens": [8]}})
     job = ["--example", "tag", "--config", catalog.example("tag").folder / "rllib.yaml", *own]

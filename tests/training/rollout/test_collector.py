@@ -269,7 +269,8 @@ def test_rewards_are_scaled_by_the_spread_of_their_discounted_sums(seed, instanc
     pool, _, (rollouts, _) = play(seed, instances, groups, cuts)
     scaler = RewardScaler(GAMMA)
     for rollout in rollouts:
-        scaled = scaler.scale(rollout, np.array([0.001]))
+        scaler.update(rollout)
+    scaled = scaler.normalizer.scale(np.array([0.001]))
     sums = [
         total
         for episode in own_episodes(pool, 0)
