@@ -24,7 +24,11 @@ BUDGETS = {
     ("rllib", "dqn"): (1800, REPLAY | {"target_update_interval": 100}),
 }
 #: Each of these ends its episodes by the same code as an algorithm that runs every time.
-SLOW = {("sb3", "a2c"), ("sb3", "td3"), *(("rllib", name) for name in ("appo", "impala", "sac"))}
+SLOW = {
+    ("sb3", "a2c"),
+    ("sb3", "td3"),
+    *(("rllib", name) for name in ("appo", "impala", "sac", "dqn")),
+}
 
 
 def train(lab, run, trainer, algorithm, **params):
