@@ -128,7 +128,7 @@ def _steps_in_memory(pixels: int) -> int:
 
 def _ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
     # An update of a CNN is dear, so each sample is seen twice, soon after it was played.
-    # At twice this rate, a CNN on a dark game loses all its features.
+    # At twice this rate, the critic of a dark game learned nothing.
     sizes = _rollout(agents, given, min(256, _steps_in_memory(pixels) // 4), 8, 64)
     return {"learning_rate": 5e-4, "n_epochs": 2, "policy_kwargs": _TANH, **sizes}
 
