@@ -39,7 +39,7 @@ def _chunk(name: bytes, body: bytes) -> bytes:
 
 
 def _chunks(content: memoryview) -> Iterator[tuple[bytes, memoryview]]:
-    """Steps into each list, whose stated size Godot does not always get right."""
+    """Yields the chunks of all lists, in order."""
     at = 0
     while at + 8 <= len(content):
         name, size = struct.unpack_from("<4sI", content, at)

@@ -15,8 +15,7 @@ from gdrl.bridge.extras import install_command
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.demos import recordings
 from gdrl.training.demos.recordings import RecordedEpisode, Recording
-from gdrl.training.learners.interface import Examples
-from gdrl.training.rollout.trajectories import concatenate
+from gdrl.training.rollout.trajectories import Examples, concatenate
 from gdrl.training.run.files import safe_file_name
 from gdrl.wrappers import _spaces
 

@@ -14,6 +14,7 @@ from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.options import LOOPBACK
 from gdrl.bridge.process import godot, screen
 from gdrl.bridge.server import listen
+from gdrl.bridge.versions import installed
 from gdrl.engine_plugin.godot import export
 from gdrl.training.diagnostics.findings import Finding
 from gdrl.training.learners.registry import TRAINERS
@@ -29,7 +30,7 @@ print(torch.cuda.get_device_name() if torch.cuda.is_available() else "no CUDA GP
 
 def diagnose(port: int) -> list[Finding]:
     system = f"Python {platform.python_version()}, {platform.system()} {platform.machine()}"
-    own = Finding("ok", "gdrl", f"{metadata.version('gdrl')}, on {system}")
+    own = Finding("ok", "gdrl", f"{installed()}, on {system}")
     return [own, *_other_gdrl_command(), *_godot(), _display(), _port(port), _sb3(), *_extras()]
 
 

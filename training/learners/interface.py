@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gdrl.bridge.batch import Arrays
 from gdrl.bridge.errors import ConfigError, GdrlError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
@@ -20,6 +19,7 @@ from gdrl.training.config.schema import Config
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.scorer import Scores
 from gdrl.training.rollout.self_play import Opponent
+from gdrl.training.rollout.trajectories import Examples
 from gdrl.training.run.checkpoints import Checkpoint
 from gdrl.training.run.replay import Part
 
@@ -30,19 +30,6 @@ ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "silu": nn.SiLU}
 #: From a network's inputs and flat actions: the actions' log probabilities, and the entropies.
 #: A recurrent network takes them as sequences of equal length, and answers with those end to end.
 EvaluateActions = Callable[[Tensor, Tensor], tuple[Tensor, Tensor | None]]
-
-
-@dataclass(frozen=True)
-class Examples:
-    """One policy's demonstrated steps, by key, with a row for each."""
-
-    obs: Arrays
-    masks: Arrays
-    actions: Arrays
-    #: Of each episode, in order.
-    lengths: Sequence[int]
-    #: How many of the episodes were terminated.
-    terminations: int
 
 
 @dataclass(frozen=True)

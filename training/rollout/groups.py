@@ -11,7 +11,7 @@ from gdrl.bridge.batch import Arrays, Reason
 from gdrl.bridge.pool import Pool
 from gdrl.training.rollout.players import Episode
 from gdrl.training.rollout.returns import lambda_returns
-from gdrl.training.rollout.trajectories import Trajectory
+from gdrl.training.rollout.trajectories import Trajectory, last_rows
 
 #: The reward term under which the addon pays a group's reward to each member.
 GROUP_TERM = "group"
@@ -72,7 +72,7 @@ class GroupSteps:
         distinct, numbers = np.unique(keys, return_inverse=True)
         step_of = np.full(len(shared), -1)
         step_of[rows] = numbers
-        last = np.cumsum(list(map(len, trajectories))) - 1
+        last = last_rows(trajectories)
         is_ended = np.array([one.ending is not None for one in trajectories])
         lasts_the_step = ~np.isin(rows, last[is_ended])
         # A member that ended in mid-step was paid only until then, so others are believed first.

@@ -9,7 +9,7 @@ import numpy as np
 
 from gdrl.bridge.batch import Reason
 from gdrl.training.rollout.normalizer import Normalizer
-from gdrl.training.rollout.trajectories import Trajectory
+from gdrl.training.rollout.trajectories import Trajectory, last_rows
 
 
 def advantages(
@@ -25,7 +25,7 @@ def advantages(
     `final_values` has the value of each trajectory's final observation. It stands for the rest of
     an episode that was truncated, lost or cut, and counts as 0 only after a termination.
     """
-    last = np.cumsum(list(map(len, trajectories))) - 1
+    last = last_rows(trajectories)
     terminated = [trajectory.ending == Reason.TERMINATED for trajectory in trajectories]
     next_values, decay = np.roll(values, -1), np.full(len(values), gamma * gae_lambda)
     next_values[last], decay[last] = np.where(terminated, 0, final_values), 0

@@ -34,6 +34,19 @@ class Trajectory:
         return len(self.rewards)
 
 
+@dataclass(frozen=True)
+class Examples:
+    """One policy's demonstrated steps, by key, with a row for each."""
+
+    obs: Arrays
+    masks: Arrays
+    actions: Arrays
+    #: Of each episode, in order.
+    lengths: Sequence[int]
+    #: How many of the episodes were terminated.
+    terminations: int
+
+
 @dataclass(slots=True, eq=False)
 class RunningEpisode(Episode):
     #: Who plays it, if not the policy's own player. It is then neither scored nor kept.
@@ -159,6 +172,12 @@ def _trajectory(episode: RunningEpisode, end: int, ordered: Arrays) -> Trajector
 
 def concatenate(parts: Sequence[Arrays]) -> Arrays:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def last_rows(trajectories: Sequence[Trajectory]) -> np.ndarray:
+    """Where each one's last step is, when they lie end to end."""
+    rows: np.ndarray = np.cumsum(list(map(len, trajectories))) - 1
+    return rows
 
 
 def final_observations(trajectories: Sequence[Trajectory]) -> Arrays:

@@ -10,12 +10,11 @@ from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.training import plan
 from gdrl.training.config.schema import Curiosity, Gail
 from gdrl.training.config.sources import from_python
-from gdrl.training.learners.interface import Examples
 from gdrl.training.learners.signals.curiosity import CuriositySignal
 from gdrl.training.learners.signals.gail import GailSignal
 from gdrl.training.learners.signals.interface import Transitions
 from gdrl.training.rollout.observations import Preprocessor
-from gdrl.training.rollout.trajectories import Trajectory
+from gdrl.training.rollout.trajectories import Examples, Trajectory
 
 ROOMS = Preprocessor(PolicySpec("p", (ROOM,), (TOOL,)), None)
 VIEWS = Preprocessor(PolicySpec("p", (Space("view", (2, 20, 5, 3), "uint8"),), (TOOL,)), None)
@@ -56,7 +55,7 @@ def test_gail_pays_for_shown_actions_and_for_ending_as_often_as_shown(
     for _ in range(20):
         rewards = signal.rewards(visits(ROOMS, rooms, tools, ends))
     is_shown = tools == rooms % 3
-    assert rewards[is_shown & ~ends].min() > rewards[~is_shown & ~ends].max()
+    assert rewards[is_shown & ~ends].min() > 0 > rewards[~is_shown & ~ends].max()
     assert (sign * rewards[ends]).min() > np.abs(rewards[~ends]).max()
 
 

@@ -12,7 +12,12 @@ from stable_baselines3.common.type_aliases import ReplayBufferSamples, RolloutBu
 
 from gdrl.bridge.batch import Arrays, Reason
 from gdrl.training.rollout.observations import Preprocessor
-from gdrl.training.rollout.trajectories import Trajectory, concatenate, final_observations
+from gdrl.training.rollout.trajectories import (
+    Trajectory,
+    concatenate,
+    final_observations,
+    last_rows,
+)
 
 
 class RolloutBuffer:
@@ -94,7 +99,7 @@ class ReplayBuffer:
 
     def add(self, trajectories: Sequence[Trajectory]) -> None:
         steps = concatenate([trajectory.steps for trajectory in trajectories])
-        last = np.cumsum(list(map(len, trajectories))) - 1
+        last = last_rows(trajectories)
         after = np.roll(steps["observations"], -1, axis=0)
         after[last] = self._preprocessor.layout.flatten(final_observations(trajectories))
         successors = self._added + 1 + np.arange(len(after))

@@ -15,7 +15,7 @@ from gdrl.training.learners.signals.gail import GailSignal
 from gdrl.training.learners.signals.interface import RewardSignal, Transitions
 from gdrl.training.rollout import groups
 from gdrl.training.rollout.observations import Preprocessor
-from gdrl.training.rollout.trajectories import Trajectory, final_observations
+from gdrl.training.rollout.trajectories import Trajectory, final_observations, last_rows
 
 
 class Extras:
@@ -50,7 +50,7 @@ class Extras:
     def signal_rewards(self, trajectories: Sequence[Trajectory], steps: Arrays) -> Any:
         if not self._signals:
             return 0.0
-        own, last = self._preprocessor, np.cumsum(list(map(len, trajectories))) - 1
+        own, last = self._preprocessor, last_rows(trajectories)
         observations = steps["inputs"][:, : own.layout.width]
         after, terminated = np.roll(observations, -1, axis=0), np.zeros(len(observations), bool)
         after[last] = own.normalize(own.layout.flatten(final_observations(trajectories)))

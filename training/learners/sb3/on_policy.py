@@ -17,7 +17,12 @@ from gdrl.training.learners.sb3.extras import Extras
 from gdrl.training.learners.sb3.policy_trainer import PolicyTrainer
 from gdrl.training.rollout import returns
 from gdrl.training.rollout.players import ActionInfo, Episode, recall, remember
-from gdrl.training.rollout.trajectories import Trajectory, concatenate, final_observations
+from gdrl.training.rollout.trajectories import (
+    Trajectory,
+    concatenate,
+    final_observations,
+    last_rows,
+)
 from gdrl.training.run.checkpoints import restored, stored
 
 _LOG_ROOT_TAU = 0.5 * math.log(math.tau)
@@ -110,7 +115,7 @@ class OnPolicyTrainer(PolicyTrainer):
         rewards = rewards - shared + self.extras.signal_rewards(trajectories, steps)
         lengths, device = list(map(len, trajectories)), self.model.device
         values = self._values(torch.from_numpy(steps["critic_features"]).to(device))
-        finals = self._final_features(trajectories, steps, np.cumsum(lengths) - 1)
+        finals = self._final_features(trajectories, steps, last_rows(trajectories))
         discounting = self.model.gamma, self.model.gae_lambda
         own = returns.advantages(trajectories, rewards, values, self._values(finals), *discounting)
         buffer = RolloutBuffer(steps, lengths, values, own, device, self.rng)

@@ -13,10 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from gdrl.training.config.schema import Gail
-from gdrl.training.learners.interface import Examples
 from gdrl.training.learners.signals.interface import RewardSignal, Transitions
 from gdrl.training.learners.vision import RowEncoder
 from gdrl.training.rollout.observations import Preprocessor
+from gdrl.training.rollout.trajectories import Examples
 
 WIDTH = 64
 LEARNING_RATE = 3e-3

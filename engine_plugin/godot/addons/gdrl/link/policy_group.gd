@@ -35,8 +35,8 @@ var _observed: _Observations
 var _rows := {}
 var _ended_while_observing: Array[_Agent] = []
 var _has_infos := false
-## Those of the last decisions, by key.
-var _masks := {}
+## Those of the last decisions, if the policy has any.
+var _masks: _Masks
 ## By agent: reads its input_actions from a person.
 var _persons := {}
 
@@ -278,7 +278,8 @@ func _show_decision(probe: RefCounted, row: int, columns: Array[Array]) -> void:
 		var space := spaces.actions[index]
 		var values := columns[index].slice(row * space.width, (row + 1) * space.width)
 		action[space.key] = values[0] if space.choices > 0 else values
-	probe.note_decision(spaces, _observed.columns, _masks, _deciding.find(probe.agent), action)
+	var masks := _masks.by_key() if _masks != null else {}
+	probe.note_decision(spaces, _observed.columns, masks, _deciding.find(probe.agent), action)
 
 
 ## Leaves out the paused members, who keep their last observation in case they leave meanwhile.
@@ -327,7 +328,7 @@ func _add_masks(batch: Dictionary) -> bool:
 			failed.emit(agent, masks.error)
 			return false
 	batch["masks"] = masks.columns
-	_masks = masks.by_key()
+	_masks = masks
 	return true
 
 
