@@ -4,6 +4,7 @@ python dev.py demo           exports the chase example, trains it and shows the 
 python dev.py test [ARG...]  runs every check; with arguments, only pytest, which gets them
 python dev.py test -m slow   runs the tests that are too long for every time
 python dev.py sample-factory makes the separate environment that one of those needs
+python dev.py wine [ARG...]  runs the tests that need no Godot under Windows' Python, in Wine
 """
 
 from __future__ import annotations
@@ -22,6 +23,8 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 GDSCRIPT = ["engine_plugin", "envs", "benchmarks", "tests"]
+#: mypy's arguments for the code that differs between systems.
+SYSTEM_CODE = ["-p", "gdrl.bridge", "-p", "gdrl.engine_plugin", "-m", "gdrl.cli.streams"]
 DEBIAN = [
     *("iproute2", "strace", "xdotool", "xvfb"),
     *("cc65", "mame"),
@@ -111,7 +114,7 @@ def test(pytest_arguments: list[str]) -> None:
         run("gdformat", "--check", *GDSCRIPT)
         run("mypy")
         for system in ("win32", "darwin"):
-            run("mypy", "--platform", system, "-p", "gdrl.bridge", "-p", "gdrl.engine_plugin")
+            run("mypy", "--platform", system, *SYSTEM_CODE)
         run("lint-imports")
         run("mkdocs", "build", "--strict", "--site-dir", "build/site")
     run("pytest", f"-n{min(os.cpu_count() or 1, 4)}", "--dist=worksteal", *pytest_arguments)
@@ -126,6 +129,9 @@ if __name__ == "__main__":
             demo()
         elif sys.argv[1:] == ["sample-factory"]:
             sample_factory()
+        elif sys.argv[1:2] == ["wine"]:
+            install(".")
+            run("python", "tests/wine.py", *sys.argv[2:])
         elif sys.argv[1:2] == ["test"]:
             test(sys.argv[2:])
         else:

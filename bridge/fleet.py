@@ -279,7 +279,8 @@ class Fleet:
         )
         if not game.is_godot:
             instance.connect_hint = "Does it call serve()?"
-            variables |= {"GDRL_MOVIE": str(game.movie or "")}
+            # The log is read as UTF-8, and on Windows a print() could not spell every letter.
+            variables |= {"GDRL_MOVIE": str(game.movie or ""), "PYTHONIOENCODING": "utf-8"}
         instance.process = GameProcess(command, variables, output, self._reaper)
 
     @staticmethod

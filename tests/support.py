@@ -168,7 +168,7 @@ def sets(**settings):
 
 
 def says(process, words, times=1):
-    return wait_until(lambda: process.log.read_text().count(words) >= times)
+    return wait_until(lambda: process.log.read_bytes().count(words.encode()) >= times)
 
 
 def games_of(pid, program):

@@ -89,8 +89,8 @@ def test_a_misspelt_flag_is_not_dropped_with_the_files_leftovers(tmp_path):
 
 def test_old_flags_become_ours_and_never_reuse_a_folder(tmp_path):
     (tmp_path / "test").mkdir()
-    old = f"--trainer rllib --config_file=a.yaml --viz --seed 3 --experiment_dir {tmp_path}"
-    assert translate([*old.split(), "--experiment_name=test"]) == [
+    old = "--trainer rllib --config_file=a.yaml --viz --seed 3 --experiment_dir"
+    assert translate([*old.split(), str(tmp_path), "--experiment_name=test"]) == [
         *("train", "--config=a.yaml", "--set=trainer=rllib", "--watch"),
         *(f"--run-dir={tmp_path / 'test-2'}", "--seed", "3"),
     ]

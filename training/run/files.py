@@ -8,14 +8,16 @@ import os
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from gdrl.bridge.errors import GdrlError
 
 PARTIAL_FILES = ".*.part"
-REPLACE_PAUSES = 0.05, 0.1, 0.25, 0.5, 1, 2
+RETRY_PAUSES = 0.05, 0.1, 0.25, 0.5, 1, 2
+
+_Result = TypeVar("_Result")
 
 
 class DiskError(GdrlError):
@@ -33,7 +35,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            _replace(partial, path)
+            _with_retries(lambda: os.replace(partial, path))
         _sync_folder(path.parent)
     finally:
         discard(partial)
@@ -42,7 +44,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 def append(path: Path, content: bytes) -> None:
     with _explained(path):
         path.parent.mkdir(exist_ok=True)
-        with path.open("ab") as file:
+        with _with_retries(lambda: path.open("ab")) as file:
             file.write(content)
 
 
@@ -57,13 +59,13 @@ def discard(path: Path) -> None:
         path.unlink()
 
 
-def _replace(new: Path, old: Path) -> None:
-    """Windows refuses while a virus scanner or a viewer has either file open, which soon passes."""
-    for pause in REPLACE_PAUSES if sys.platform == "win32" else ():
+def _with_retries(attempt: Callable[[], _Result]) -> _Result:
+    """Windows refuses a file while a virus scanner or Godot is reading it, which soon passes."""
+    for pause in RETRY_PAUSES if sys.platform == "win32" else ():
         with contextlib.suppress(PermissionError):
-            return os.replace(new, old)
+            return attempt()
         time.sleep(pause)
-    return os.replace(new, old)
+    return attempt()
 
 
 def _sync_folder(folder: Path) -> None:
