@@ -125,14 +125,14 @@ def sweep(
     if resume and not run_dir:
         raise ConfigError("--resume needs the sweep's folder.\nAdd --run-dir.")
     planned = earlier = sweep.stored(run_dir) if run_dir and resume else None
+    how_to_resume = "To continue it, give only --run-dir, --resume and --trials."
     if not planned or flags or config or space or metric:
+        if earlier and not config and env_of(flags).waits_for_play:
+            raise ConfigError(f"The sweep in {run_dir} keeps its settings.\n{how_to_resume}")
         ranges = search_space.read(space) if space else None
         planned = sweep.plan(config, flags, ranges, metric or "episode_return")
     if earlier and planned != earlier:
-        raise ConfigError(
-            f"The sweep in {run_dir} has other settings.\n"
-            "To continue it, give only --run-dir, --resume and --trials."
-        )
+        raise ConfigError(f"The sweep in {run_dir} has other settings.\n{how_to_resume}")
     if run_dir and not earlier and any(run_dir.glob("*")):
         raise ConfigError(f"{run_dir} is not empty.\nChoose another, or for a sweep add --resume.")
     name = env_of([from_python(planned.settings, "The sweep")]).name

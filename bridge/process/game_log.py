@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
+import sys
 from pathlib import Path
 
 from gdrl.bridge.errors import LaunchError
@@ -70,10 +71,13 @@ class GameLog:
                 "The game cannot find its .pck file.\nKeep it beside the build, with the same name."
             )
         if "Unable to create DisplayServer" in output:
-            return (
-                f"The game cannot open a window.{self.excerpt()}\nOn a Linux server, unset DISPLAY "
-                "and run: sudo apt-get install xvfb libgl1 libgl1-mesa-dri"
-            )
+            remedy = "Update the graphics driver, and run gdrl from a desktop."
+            if sys.platform == "linux":
+                packages = "xvfb libgl1 libgl1-mesa-dri"
+                remedy = (
+                    f"On a Linux server, unset DISPLAY and run: sudo apt-get install {packages}"
+                )
+            return f"The game cannot open a window.{self.excerpt()}\n{remedy}"
         if missing := re.search(r"gdrl: the game has no scene (.+)", output):
             return f"The build has no scene {missing[1].strip()}.\nCheck the path, or export again."
         if "no main scene defined" in output:

@@ -10,6 +10,7 @@ import pytest
 from stable_baselines3 import DQN
 from support import (
     GAMES,
+    ROOT,
     descendants,
     emulator_example,
     gdrl,
@@ -25,18 +26,7 @@ from gdrl.envs.cartridges import RECIPES
 from gdrl.training.demos.recordings import Recording
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
 
-MOVIE = """
-import stable_retro, numpy
-env = stable_retro.make("Airstriker-Genesis-v0", render_mode=None, record=".")
-env.reset()
-earned = 0
-for frame in range(1200):
-    held = {"B"} if frame % 8 < 4 else {"LEFT"} if frame < 40 else set()
-    obs, reward, *_ = env.step(numpy.array([name in held for name in env.buttons]))
-    earned += reward
-env.stop_record()
-print(earned)
-"""
+MOVIE = ROOT / "tests" / "programs" / "retro_movie.py"
 
 
 @pytest.mark.parametrize("name", ["retro", slow("mame"), slow("n64")])
@@ -131,7 +121,7 @@ def test_a_coinrun_run_reports_train_and_test_levels_solved(tmp_path):
 
 def test_a_bk2_movie_replays_and_imports_with_its_rewards(tmp_path):
     profile = emulator_example("retro")
-    earned = float(subprocess.check_output([sys.executable, "-c", MOVIE], cwd=tmp_path))
+    earned = float(subprocess.check_output([sys.executable, MOVIE], cwd=tmp_path))
     (movie,) = tmp_path.glob("*.bk2")
     assert "1,200 steps replay bit for bit" in gdrl("replay", movie)
     (brief := tmp_path / "brief.yaml").write_text(
