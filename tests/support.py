@@ -27,6 +27,8 @@ GAMES = ROOT / "tests" / "games"
 GDRL = [sys.executable, "-m", "gdrl.cli"]
 #: For an environment of the `ordinary` fixture.
 LEVEL = {"scene": "res://level.tscn"}
+#: How gdrl describes a game that was killed. Windows only gives an exit code.
+KILLED = "exited with code" if sys.platform == "win32" else "was killed by SIGKILL"
 #: The commands that spend most of a short test on loading libraries.
 FORKED = ("train", "export", "eval", "record", "replay", "check", "compare", "sweep")
 
@@ -172,7 +174,9 @@ def says(process, words, times=1):
 
 
 def games_of(pid, program):
-    return [child for child in descendants(pid) if is_alive(child) and child.exe() == str(program)]
+    return [
+        own for own in descendants(pid) if is_alive(own) and own.cmdline()[:1] == [str(program)]
+    ]
 
 
 def emulator_example(name):

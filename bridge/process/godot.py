@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -130,20 +131,21 @@ def _is_usable(editor: Path) -> bool:
 def run_editor(
     editor: Path, arguments: Sequence[str | Path], seconds: float = TOOL_SECONDS
 ) -> subprocess.CompletedProcess[str]:
-    try:
-        done = subprocess.run(
-            [editor, "--headless", *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="utf-8",
-            errors="replace",
-            timeout=seconds,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise LaunchError(f"Godot did not run to its end: {error}") from None
-    done.stdout = without_colour(done.stdout)
-    return done
+    # A pipe would stay open for as long as a server that Godot starts, such as adb or dotnet's.
+    with tempfile.TemporaryFile() as output:
+        try:
+            done = subprocess.run(
+                [editor, "--headless", *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                timeout=seconds,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise LaunchError(f"Godot did not run to its end: {error}") from None
+        output.seek(0)
+        text = output.read().decode(errors="replace").replace("\r\n", "\n")
+    return subprocess.CompletedProcess(done.args, done.returncode, without_colour(text))
 
 
 def without_colour(text: str) -> str:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import descendants, is_alive, wait_until
+from support import KILLED, descendants, is_alive, wait_until
 
 from gdrl.bridge.errors import ConfigError, GameError, GameExitedError, GameFrozenError, LaunchError
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
@@ -70,7 +70,7 @@ def test_no_agents_no_sync_and_a_parse_error_are_three_messages(lab, project, co
 @pytest.mark.parametrize(
     ("fault", "kind", "words"),
     [
-        ("crash", GameExitedError, "(?s)killed by SIGKILL.*last words"),
+        ("crash", GameExitedError, f"(?s){KILLED}.*last words"),
         ("freeze", GameFrozenError, "has not answered for 3 s"),
     ],
 )
@@ -93,7 +93,7 @@ def test_two_pools_at_once_each_talk_to_their_own_games(lab):
         assert list(threads.map(levels, [1, 2])) == [[1, 1, 0.25, -0.25], [2, 2, 0.5, -0.5]]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
+@pytest.mark.skipif(sys.platform == "win32", reason="test_systems.py covers this there")
 def test_even_a_frozen_game_does_not_outlive_a_killed_trainer(lab, spawn):
     program = f"""
 from gdrl.wrappers.gym import GameVectorEnv

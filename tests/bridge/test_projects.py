@@ -1,5 +1,7 @@
 """Which editor a project gets, and what stops it before it trains with parts missing."""
 
+import os
+import signal
 import sys
 
 import pytest
@@ -78,3 +80,10 @@ def test_a_project_gets_the_editor_of_its_version_or_is_told(tmp_path, monkeypat
     assert chosen("4.6").endswith(".mono")
     with pytest.raises(LaunchError, match=r"\.NET SDK"):
         godot.import_if_needed(godot.find_editor(project), project)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its editor is a shell script")
+def test_a_server_that_the_editor_leaves_running_is_not_waited_for(tmp_path):
+    (editor := tmp_path / "godot").write_text("#!/bin/sh\nsleep 100 &\necho $!\n")
+    editor.chmod(0o755)
+    os.kill(int(godot.run_editor(editor, [], seconds=20).stdout), signal.SIGKILL)

@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from support import GDRL, games_of, gdrl, metrics, newest, param_flags
+from support import GDRL, KILLED, games_of, gdrl, metrics, newest, param_flags
 
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import game_log
@@ -21,7 +21,7 @@ def once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("harm", "words"), [("kill", "was killed by SIGKILL"), ("suspend", "has not answered for 2 s")]
+    ("harm", "words"), [("kill", KILLED), ("suspend", "has not answered for 2 s")]
 )
 def test_one_game_is_restarted_while_the_other_keeps_its_episodes(lab, caplog, harm, words):
     with GameVecEnv(lab, instances=2, params={"agents": 2}, timeout=2) as env:
@@ -89,7 +89,7 @@ def test_a_game_that_keeps_failing_ends_the_run_with_a_checkpoint_and_its_log(la
     params = [*param_flags(case="values", fault="crash"), "--set", "env.max_restarts=2"]
     output = gdrl("train", "--env-path", lab, "--run-dir", tmp_path, *params, code=1)
     error = output[output.index("Error: ") :]
-    assert "killed by SIGKILL" in error and "last words" in error and "keeps failing" in error
+    assert KILLED in error and "last words" in error and "keeps failing" in error
     assert newest(tmp_path).step > 0 and (tmp_path / "policy.onnx").exists()
 
 

@@ -8,6 +8,7 @@ import sys
 import pytest
 from support import gdrl, param_flags
 
+from gdrl.bridge.process.locations import usual_editors
 from gdrl.engine_plugin.godot import addon, export
 from gdrl.wrappers.gym import GameEnv
 
@@ -70,6 +71,7 @@ def test_a_release_build_runs_and_the_users_presets_are_untouched(project, tmp_p
         assert env.step([0])[1] == 3
 
 
+@pytest.mark.skipif(any(usual_editors()), reason="gdrl would find the Godot that is installed")
 def test_a_missing_or_wrong_godot_names_the_remedy(project, tmp_path):
     bare = {**os.environ, "PATH": "", "GODOT": "", "GDRL_CACHE": str(tmp_path)}
     assert "gdrl godot install" in gdrl("build", project, code=1, env=bare)

@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 from support import (
+    KILLED,
     ROOT,
     gdrl,
     in_game_feed,
@@ -111,7 +112,7 @@ def test_a_cluster_gets_the_build_and_outlives_a_node(lab, tmp_path):
 def test_a_crashed_game_is_replaced_and_its_episodes_never_count(lab, tmp_path):
     params = param_flags(agents=8, reset_after=30, crash_at=[20], crashed=str(tmp_path / "once"))
     job = ["--env-path", lab, *RLLIB, "--timesteps", 100, "--instances", 1, *params]
-    assert "killed by SIGKILL" in gdrl("train", *job, "--run-dir", tmp_path / "run")
+    assert KILLED in gdrl("train", *job, "--run-dir", tmp_path / "run")
     assert metrics(tmp_path / "run")[-1]["episode_return"] == 30
 
 
