@@ -6,6 +6,8 @@ import importlib.util
 import re
 import sys
 
+from gdrl.bridge.shell import command
+
 
 def install_command(extra: str) -> str:
     """It names the extra's packages, so it needs neither a clone nor a download of gdrl."""
@@ -13,8 +15,9 @@ def install_command(extra: str) -> str:
 
     marker = re.compile(rf"""(.*?)\s*; extra == ["']{extra}["']""")
     packages = [f'"{own[1]}"' for own in map(marker.fullmatch, requires("gdrl") or ()) if own]
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     # An environment that uv has made has no pip.
-    has_pip = importlib.util.find_spec("pip")
-    start = f"{python} -m pip install" if has_pip else f"uv pip install --python {python}"
+    if importlib.util.find_spec("pip"):
+        start = command(sys.executable, "-m", "pip", "install")
+    else:
+        start = command("uv", "pip", "install", "--python", sys.executable)
     return " ".join([start, *packages])

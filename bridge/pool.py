@@ -204,7 +204,9 @@ class Pool:
         """Restores a snapshot, and returns the batches of the step before it was taken."""
         self._check_idle(self._all)
         if (state.spec, len(state.answers)) != (self.spec, len(self._recoveries)):
-            raise ConfigError("This state is from another game, or from other settings of it.")
+            raise ConfigError(
+                "This state is from another game, other settings of it, or another engine version."
+            )
         answers = copy.deepcopy(state.answers)
         if not state.saved:
             return self._replay(state, self._join(answers, self._all))

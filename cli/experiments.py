@@ -11,6 +11,7 @@ from rich.text import Text
 from typer import Argument, Option
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.shell import command
 from gdrl.cli import events, options, terminal
 from gdrl.cli.activity import Activity
 
@@ -145,13 +146,13 @@ def sweep(
                 terminal.say(f"Trial {result.number}: {_outcome(result)}")
     except KeyboardInterrupt:
         again = ("gdrl", "sweep", "--run-dir", folder, "--resume", "--trials", str(trials))
-        terminal.say(f"To go on: {terminal.command(*again)}")
+        terminal.say(f"To go on: {command(*again)}")
         raise
     if best := search.best():
         terminal.say(f"The best is trial {best.number}: {_outcome(best)}", "bold")
         terminal.say("The best of many trials is partly luck, so confirm it:")
         check = ("gdrl", "train", "--config", search.best_config, "--seed", "1", "--seeds", "3")
-        terminal.say(f"  {terminal.command(*check)}")
+        terminal.say(f"  {command(*check)}")
 
 
 def _outcome(result: Result) -> str:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import shutil
+import sys
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -15,8 +17,9 @@ from rich.table import Table
 from rich.text import Text
 
 from gdrl.bridge.errors import GameExitedError, GdrlError
+from gdrl.bridge.shell import command
 from gdrl.cli import events, terminal
-from gdrl.cli.terminal import command, duration, printable
+from gdrl.cli.terminal import duration, printable
 from gdrl.training import export_policy
 from gdrl.training.goals import STOPPED
 from gdrl.training.learners.registry import TRAINERS
@@ -223,12 +226,18 @@ def _summarise(outcome: Outcome) -> None:
         terminal.say("Advice:", "bold")
         terminal.say("\n".join(f"  {text}" for text in outcome.advice))
     training_on = command("gdrl", "train", "--run-dir", run.path, "--resume", *more)
+    # Where gdrl is installed as a tool, its own command is the only one on the PATH.
+    board = (
+        ["tensorboard"]
+        if shutil.which("tensorboard")
+        else [sys.executable, "-m", "tensorboard.main"]
+    )
     terminal.say("Next:", "bold")
     terminal.facts(
         {
             "watch it": command("gdrl", "eval", run.path, "--watch"),
             **({"ship it": shipping} if outcome.is_godot else {}),
-            "see the metrics": command("tensorboard", "--logdir", run.tensorboard),
+            "see the metrics": command(*board, "--logdir", run.tensorboard),
             **({} if has_met_goals else {"train on": training_on}),
         }
     )

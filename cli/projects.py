@@ -10,9 +10,9 @@ from typer import Argument, Option
 
 from gdrl.bridge import versions
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.shell import command
 from gdrl.cli import events, options, terminal
 from gdrl.cli.activity import Activity
-from gdrl.cli.terminal import command
 
 if TYPE_CHECKING:
     from gdrl.engine_plugin.godot.migration.migrate import Report

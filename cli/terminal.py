@@ -4,10 +4,6 @@ from __future__ import annotations
 
 import logging
 import re
-import shlex
-import subprocess
-import sys
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -51,12 +47,6 @@ def complain(problem: object, label: str = "Error", colour: str = "red") -> None
     level = label.lower() if label in ("Error", "Warning", "Advice") else "info"
     events.message(level, str(problem) if level != "info" else f"{label}: {problem}")
     err.print(Text.assemble((f"{label}: ", f"bold {colour}"), printable(problem)))
-
-
-def command(*words: str | Path) -> str:
-    """As it is typed in this system's shell."""
-    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
-    return join([str(word) for word in words])
 
 
 def duration(seconds: float) -> str:

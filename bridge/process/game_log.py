@@ -66,6 +66,16 @@ class GameLog:
                 f"A scene needs {lost[1]}, which is missing or could not be loaded.\nOpen it "
                 "in the editor to mend that. C# scripts need Godot's .NET edition."
             )
+        if script := re.search(r"Cannot instantiate C# script.*? Script: '(.+?)'", output):
+            return (
+                f"The C# script {script[1]} has not been built.\nBuild the project once in Godot's "
+                ".NET editor, and check that the class has the same name as its file."
+            )
+        if dotnet := re.search(r"\.NET: (Assemblies not found|Failed to load .*\S)", output):
+            return (
+                f"The game cannot run its C# scripts: {dotnet[1]}.\nKeep a build's data_ folder "
+                "beside it. For a project, install the .NET SDK."
+            )
         if "Couldn't load project data" in output:
             return (
                 "The game cannot find its .pck file.\nKeep it beside the build, with the same name."

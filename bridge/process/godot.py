@@ -20,6 +20,8 @@ from gdrl.bridge.process.locations import usual_editors
 
 OLDEST = (4, 5)
 TOOL_SECONDS = 1800
+#: Where Godot looks for it. On macOS, an editor that was started from the desktop has no PATH.
+_DOTNET = "dotnet", "/usr/local/share/dotnet/dotnet", "/usr/local/share/dotnet/x64/dotnet"
 _REQUIREMENT = f"Godot {OLDEST[0]}.{OLDEST[1]} or later"
 
 log = logging.getLogger("gdrl")
@@ -186,7 +188,7 @@ def import_if_needed(editor: Path, project: Path) -> None:
 def _import(editor: Path, project: Path, has_csharp: bool) -> str:
     """Returns what Godot printed."""
     log.info("Importing %s", project)
-    if has_csharp and not shutil.which("dotnet"):
+    if has_csharp and not any(map(shutil.which, _DOTNET)):
         raise LaunchError("The game has C# scripts, and dotnet is missing.\nInstall the .NET SDK.")
     building = ["--build-solutions"] if has_csharp else []
     done = run_editor(editor, ["--path", project, *building, "--import"])

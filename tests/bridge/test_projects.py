@@ -5,11 +5,12 @@ import signal
 import sys
 
 import pytest
-from support import gdrl
+from support import GAMES, gdrl
 
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon
+from gdrl.wrappers.gym import GameEnv
 
 USE = '[ext_resource type="{}" path="res://{}" id="part"]\n\n[node name="Main"'
 EXTENSION = '[configuration]\nentry_symbol="x"\ncompatibility_minimum="4.2"\n[libraries]\n'
@@ -87,3 +88,23 @@ def test_a_server_that_the_editor_leaves_running_is_not_waited_for(tmp_path):
     (editor := tmp_path / "godot").write_text("#!/bin/sh\nsleep 100 &\necho $!\n")
     editor.chmod(0o755)
     os.kill(int(godot.run_editor(editor, [], seconds=20).stdout), signal.SIGKILL)
+
+
+@pytest.mark.parametrize(
+    ("printed", "words"),
+    [
+        (
+            "Cannot instantiate C# script because the associated class could not be found. "
+            "Script: 'res://My Player.cs'. Make sure",
+            "res://My Player.cs has not been built",
+        ),
+        (".NET: Assemblies not found", "data_ folder"),
+        (".NET: Failed to load hostfxr", r"hostfxr\.\n.*install the \.NET SDK"),
+    ],
+)
+def test_a_game_that_goes_on_without_its_csharp_is_stopped(tmp_path, printed, words):
+    """There is no .NET Godot here, so a script prints what that prints, and then plays."""
+    game = (GAMES / "python" / "corridor.py").read_text()
+    (tmp_path / "game.py").write_text(f"print({f'ERROR: {printed}'!r})\n{game}")
+    with pytest.raises(LaunchError, match=words):
+        GameEnv(tmp_path / "game.py")

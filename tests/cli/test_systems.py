@@ -15,6 +15,7 @@ import psutil
 import pytest
 from support import GAMES, ROOT, descendants, free_port, gdrl, is_alive, metrics, says, wait_until
 
+from gdrl.bridge import shell
 from gdrl.bridge.errors import LaunchError
 from gdrl.training.run import files
 from gdrl.training.run.folder import RunFolder
@@ -132,7 +133,7 @@ def test_every_command_works_in_a_folder_with_accents_and_a_terminal_without_the
     assert json.loads(run("eval", first, "--episodes", 3, "--json"))["episodes"] == 3
     assert "matches" in run("export", first, "-o", home / "bots" / "机器人.onnx")
     run("record", first, "--episodes", 1, "-o", "démos")
-    assert "bit for bit" in run("replay", *(home / "démos").iterdir(), "--video", "vidéo.gif")
+    assert "bit for bit" in run("replay", *home.glob("démos/*.npz"), "--video", "vidéo.gif")
     run("train", "--config", "réglages.yaml", "--demos", "démos", "--set=algorithm=a2c")
     run("compare", "runs", "-o", "résumé.png")
     run("check", "--env-path", "my café.py")
@@ -146,6 +147,22 @@ def test_a_python_game_may_print_any_letters(tmp_path, monkeypatch):
     (tmp_path / "game.py").write_text("print('café 游戏')", encoding="utf-8")
     with pytest.raises(LaunchError, match=r"(?s)exited with code 0 .*  café 游戏"):
         GameEnv(tmp_path / "game.py")
+
+
+def test_a_suggested_command_can_be_pasted(home, monkeypatch):
+    monkeypatch.setenv("PROMPT", "$P$G")
+    (home / "echo.py").write_text("import sys; print(ascii(sys.argv[1:]))")
+    words = ["a b", "it's", "R&D", "(x86)", "a;b", "--set=x=1"]
+    line = shell.command(sys.executable, home / "echo.py", *words)
+    assert subprocess.check_output(line, shell=True, text=True).strip() == ascii(words)
+
+
+def test_powershell_is_told_that_a_quoted_path_is_a_program(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        patch.setattr(os, "environ", {})
+        lines = shell.command(r"C:\My Games\godot.exe", "-e"), shell.command("gdrl", "my run")
+    assert lines == (r'& "C:\My Games\godot.exe" -e', 'gdrl "my run"')
 
 
 @only_windows

@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from support import LEVEL, free_port, gdrl, says
+from support import LEVEL, free_port, gdrl, need, says
 
 from gdrl.bridge.errors import ConfigError, GameError, LaunchError
 from gdrl.wrappers.gym import GameEnv
@@ -98,6 +98,6 @@ def test_a_game_that_a_person_starts_goes_to_the_scene_and_needs_the_arguments(
     variables = os.environ | {"GDRL_PORT": str(port)}
     late = 'until grep -q "without the trainer" "$1"; do sleep 0.1; done; exec "$0" --headless -- a'
     wrong = spawn(game, "--headless", env=variables)
-    spawn("sh", "-c", late, game, wrong.log, env=variables)
+    spawn(need("sh"), "-c", late, game, wrong.log, env=variables)
     assert started(None, port=port, args=["a"], **LEVEL) == (LEVEL["scene"], 1, ["a"])
     assert "press Play again, or start it with: -- a" in caplog.text

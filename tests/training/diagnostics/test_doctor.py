@@ -4,9 +4,11 @@ import json
 import os
 import socket
 
+import pytest
 from support import gdrl
 
 from gdrl.bridge.process import godot
+from gdrl.bridge.process.locations import usual_editors
 
 
 def findings(*flags, code=0, **variables):
@@ -20,6 +22,7 @@ def test_a_machine_that_exports_and_trains_has_no_fault(lab, editor):
     assert godot.version_of(editor) in found["Godot"]["text"] and "command" not in found
 
 
+@pytest.mark.skipif(any(usual_editors()), reason="gdrl would find the Godot that is installed")
 def test_each_problem_has_its_remedy(tmp_path):
     (tmp_path / "godot_rl-0.8.2.dist-info").mkdir()
     (tmp_path / "godot_rl-0.8.2.dist-info" / "METADATA").write_text("Version: 0.8.2\n")
