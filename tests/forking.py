@@ -10,23 +10,14 @@ from multiprocessing import forkserver
 from pathlib import Path
 from unittest import mock
 
-PRELOADED = [
-    "gdrl.training.learners.rllib.learner",
-    "gdrl.training.learners.sb3.learner",
-    "gdrl.training.loop",
-    "gdrl.training.run.curve",
-    "torch._dynamo",
-]
-
 
 def start(words, outputs=(), cwd=None, env=None):
     """`outputs` are files for stdout and stderr."""
     forks = multiprocessing.get_context("forkserver")
-    forks.set_forkserver_preload(PRELOADED)
+    forks.set_forkserver_preload(["preloading"])
     # Ray reads these on import, and gdrl sets them before that to keep Ray on this machine.
-    with mock.patch.dict(
-        os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0", RAY_USAGE_STATS_ENABLED="0"
-    ):
+    quiet = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    with mock.patch.dict(os.environ, quiet, PYTHONPATH=str(Path(__file__).parent)):
         forkserver.ensure_running()
     process = forks.Process(
         target=_be_gdrl, args=[words, outputs, cwd or os.getcwd(), dict(env or os.environ)]

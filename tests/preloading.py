@@ -1,0 +1,17 @@
+"""Loads what most commands need, once, in the process that `forking` forks them from."""
+
+import gc
+import importlib
+
+for name in (
+    "gdrl.training.export.checkpoints",
+    "gdrl.training.learners.rllib.learner",
+    "gdrl.training.learners.sb3.learner",
+    "gdrl.training.loop",
+    "gdrl.training.run.curve",
+    "torch._dynamo",
+    "typer",
+):
+    importlib.import_module(name)
+# Otherwise each fork's collector would walk over all of that, and so copy its memory.
+gc.freeze()
