@@ -3,6 +3,7 @@ site_description: Give a Godot game a bot that teaches itself to play.
 theme:
   name: readthedocs
   highlightjs: false
+extra_css: [site.css]
 validation:
   omitted_files: warn
   anchors: warn
@@ -12,7 +13,7 @@ nav:
       - install.md
       - concepts.md
       - add-a-bot.md
-      - tutorial.md
+      - Tutorial: tutorial.md
   - Guides:
       - editor.md
       - rewards.md

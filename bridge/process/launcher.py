@@ -114,8 +114,9 @@ def runs_in_godot(path: Path) -> bool:
 def _godot_program(path: Path) -> tuple[tuple[str, ...], Path | None]:
     """Returns the command that runs a build or a project, and the project, imported if needed."""
     if not path.exists():
-        # Explorer and Finder hide these endings, so people leave them out.
-        named = (Path(f"{path}{ending}") for ending in _BUILD_SUFFIXES.get(sys.platform, ()))
+        # Explorer and Finder hide these endings, and the manual's commands have that of Linux.
+        stem = str(path).removesuffix(".x86_64")
+        named = (Path(stem + ending) for ending in _BUILD_SUFFIXES.get(sys.platform, ()))
         path = next(filter(Path.exists, named), path)
     if path.name == "project.godot":
         path = path.parent

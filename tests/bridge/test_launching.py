@@ -129,3 +129,10 @@ def test_an_unknown_argument_lists_the_known_ones():
 def test_a_build_is_found_without_the_ending_that_file_managers_hide(lab):
     with GameEnv(lab.with_suffix("")) as env:
         assert env.reset()[0]["place"] == 0
+
+
+def test_a_build_is_found_by_the_name_that_it_would_have_on_linux(tmp_path, monkeypatch):
+    (tmp_path / "game.exe").write_bytes(b"MZ")
+    (tmp_path / "game.exe").chmod(0o755)
+    monkeypatch.setattr(sys, "platform", "win32")
+    assert Game.at(tmp_path / "game.x86_64").program == (str(tmp_path / "game.exe"),)
