@@ -11,6 +11,7 @@ import pytest
 from support import KILLED, descendants, is_alive, wait_until
 
 from gdrl.bridge.errors import ConfigError, GameError, GameExitedError, GameFrozenError, LaunchError
+from gdrl.bridge.process.launcher import Game
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
 
 FAULTY = {"case": "values", "fault": "freeze"}

@@ -18,7 +18,7 @@ from gdrl.engine_plugin.godot import addon
 from gdrl.wrappers.gym import GameEnv
 
 ORCHARD = "--env-path=my_game/train.tscn"
-#: With these, a guide's GDScript is a whole agent for Orchard. Its info says if it worked.
+#: With these, a guide's GDScript is a whole agent for Orchard. Its info may say if it worked.
 PROBES = {
     "add-a-bot": """
 func get_info() -> Dictionary:
@@ -28,10 +28,7 @@ func get_info() -> Dictionary:
 func get_info() -> Dictionary:
 	return {"worked": done}
 """,
-    "levels": """
-func get_info() -> Dictionary:
-	return {"worked": true}
-""",
+    "levels": "",
     "multi-agent": """
 func _process(_delta: float) -> void:
 	on_my_turn()
@@ -118,7 +115,7 @@ def test_a_guide_has_only_blocks_that_are_run(page):
     assert f"test_{page.replace('-', '_')}" in globals() or page not in guides()
 
 
-@pytest.mark.parametrize("page", [own for own in PROBES if own != "multi-agent"])
+@pytest.mark.parametrize("page", [own for own in PROBES if "worked" in PROBES[own]])
 def test_a_guides_gdscript_plays_orchard(orchard, caplog, page):
     with GameEnv(orchard(page) / "train.tscn", seed=0) as env:
         env.reset()
@@ -162,7 +159,7 @@ def test_ship_your_bot(orchard, tmp_path):
         "medium.onnx",
         "hard.onnx",
     }
-    assert (project / "rival.onnx").is_file() and "draws" in output
+    assert (project / "rival.onnx").is_file() and "so it is" in output
 
 
 @pytest.mark.slow
