@@ -2,7 +2,6 @@
 
 import ctypes
 import sys
-from ctypes import wintypes
 
 EVENTS = {"ctrl+c": 0, "ctrl+break": 1, "close": 2}
 ALL_ACCESS, CLOSE_MILLISECONDS = 0x1FFFFF, 5000
@@ -10,11 +9,10 @@ ALL_ACCESS, CLOSE_MILLISECONDS = 0x1FFFFF, 5000
 event, pid = EVENTS[sys.argv[1]], int(sys.argv[2])
 kernel = ctypes.WinDLL("kernel32")
 if event == EVENTS["ctrl+c"]:
-    # Every process on that console gets it, and so this one too.
+    # Every process on that console gets it, so this one ignores it.
     kernel.FreeConsole()
     assert kernel.AttachConsole(pid)
-    ignore = ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.DWORD)(lambda _: True)
-    kernel.SetConsoleCtrlHandler(ignore, True)
+    kernel.SetConsoleCtrlHandler(None, True)
     assert kernel.GenerateConsoleCtrlEvent(event, 0)
 else:
     # Windows runs the process's handlers like this. Wine has no call that sends these events.
