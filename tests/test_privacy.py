@@ -22,7 +22,8 @@ def traced(words, folder, variables):
 def test_no_command_reaches_past_loopback_or_leaves_a_file_elsewhere(lab, editor, tmp_path):
     home, scratch = tmp_path / "home", tmp_path / "scratch"
     home.mkdir(), scratch.mkdir()
-    inherited = {n: own for n, own in os.environ.items() if not n.startswith(("ORT_", "XDG_"))}
+    moved = "ORT_", "XDG_", "GDRL_CACHE"
+    inherited = {name: own for name, own in os.environ.items() if not name.startswith(moved)}
     variables = inherited | {"HOME": str(home), "TMPDIR": str(scratch), "GODOT": str(editor)}
     game = ["--env-path", lab, *param_flags(case="guess", agents=16)]
     commands = [
