@@ -66,15 +66,11 @@ class GameLog:
                 f"A scene needs {lost[1]}, which is missing or could not be loaded.\nOpen it "
                 "in the editor to mend that. C# scripts need Godot's .NET edition."
             )
+        # A missing .NET runtime alone is no fault, since the game may have only GDScript.
         if script := re.search(r"Cannot instantiate C# script.*? Script: '(.+?)'", output):
             return (
-                f"The C# script {script[1]} has not been built.\nBuild the project once in Godot's "
-                ".NET editor, and check that the class has the same name as its file."
-            )
-        if dotnet := re.search(r"\.NET: (Assemblies not found|Failed to load .*\S)", output):
-            return (
-                f"The game cannot run its C# scripts: {dotnet[1]}.\nKeep a build's data_ folder "
-                "beside it. For a project, install the .NET SDK."
+                f"The C# script {script[1]} did not load.\nBuild the project once in Godot's .NET "
+                "editor, with the class named as its file. Keep a build's data_ folder beside it."
             )
         if "Couldn't load project data" in output:
             return (

@@ -90,21 +90,16 @@ def test_a_server_that_the_editor_leaves_running_is_not_waited_for(tmp_path):
     os.kill(int(godot.run_editor(editor, [], seconds=20).stdout), signal.SIGKILL)
 
 
-@pytest.mark.parametrize(
-    ("printed", "words"),
-    [
-        (
-            "Cannot instantiate C# script because the associated class could not be found. "
-            "Script: 'res://My Player.cs'. Make sure",
-            "res://My Player.cs has not been built",
-        ),
-        (".NET: Assemblies not found", "data_ folder"),
-        (".NET: Failed to load hostfxr", r"hostfxr\.\n.*install the \.NET SDK"),
-    ],
-)
-def test_a_game_that_goes_on_without_its_csharp_is_stopped(tmp_path, printed, words):
+def test_a_game_is_stopped_only_if_it_goes_on_without_its_csharp(tmp_path):
     """There is no .NET Godot here, so a script prints what that prints, and then plays."""
-    game = (GAMES / "python" / "corridor.py").read_text()
-    (tmp_path / "game.py").write_text(f"print({f'ERROR: {printed}'!r})\n{game}")
-    with pytest.raises(LaunchError, match=words):
-        GameEnv(tmp_path / "game.py")
+
+    def game(error):
+        code = (GAMES / "python" / "corridor.py").read_text()
+        (tmp_path / "game.py").write_text(f"print({f'ERROR: {error}'!r})\n{code}")
+        return GameEnv(tmp_path / "game.py")
+
+    with game(".NET: Failed to load hostfxr") as env:
+        assert env.reset()[0]["steps"] == 0
+    cause = "Cannot instantiate C# script because the associated class could not be found."
+    with pytest.raises(LaunchError, match=r"res://My Player\.cs did not load"):
+        game(f"{cause} Script: 'res://My Player.cs'. Make sure")
