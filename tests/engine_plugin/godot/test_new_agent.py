@@ -2,11 +2,11 @@
 
 import json
 import re
-import shlex
 import subprocess
 
 import pytest
-from support import ROOT, gdrl
+from manual import commands
+from support import gdrl
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.engine_plugin.godot import addon, export
@@ -15,7 +15,6 @@ from gdrl.engine_plugin.godot.new_agent.project import Node, Project
 from gdrl.envs import catalog
 
 ORCHARD = catalog.example("orchard").folder
-GUIDE = ROOT / "docs" / "add-a-bot.md"
 
 
 def node(path, source="", **more):
@@ -76,9 +75,7 @@ def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tm
     settings = project / "project.godot"
     settings.write_text(settings.read_text() + "[physics]\ncommon/physics_ticks_per_second=120\n")
     before = {file: file.read_bytes() for file in project.iterdir()}
-    guide = GUIDE.read_text(encoding="utf-8")
-    commands = re.findall(r"(?m)^gdrl (.*)", "".join(re.findall(r"(?s)```sh\n(.*?)```", guide)))
-    new, check, train, *rest = (shlex.split(line, comments=True) for line in commands)
+    new, check, train, *rest = (line[1:] for line in commands("add-a-bot", "sh"))
 
     assert '[["move_left", "move_right"], "jump"]' in gdrl(*new, cwd=tmp_path)
     assert [file for file, was in before.items() if file.read_bytes() != was] == [settings]

@@ -3,13 +3,13 @@
 import json
 import os
 import re
-import shlex
 import shutil
 import subprocess
 from statistics import fmean
 
 import pytest
-from support import GAMES, ROOT, gdrl, metrics
+from manual import blocks, commands
+from support import GAMES, gdrl, metrics
 
 from gdrl.bridge.process.screen import any_screen
 from gdrl.envs import catalog
@@ -73,15 +73,12 @@ def test_lookout_is_learned_from_its_camera_and_plays_in_the_shipped_game(editor
 
 @pytest.mark.slow
 def test_the_tutorials_commands_ship_an_agent(editor, tmp_path):
-    text = (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8")
-    # A block of type `sh` runs here. Those of type `console` need a person, or the network.
-    lines = "".join(re.findall(r"```sh\n(.*?)```", text, re.DOTALL)).splitlines()
-    for program, *words in map(shlex.split, lines):
+    for program, *words in commands("tutorial", "sh"):
         assert program == "gdrl"
         if words[0] == "build":
             prepare_to_ship(tmp_path / "my_game")
         gdrl(*words, cwd=tmp_path)
-    for snippet in re.findall(r"```gdscript\n(.*?)```", text, re.DOTALL):
+    for snippet in blocks("tutorial", "gdscript"):
         assert snippet in (tmp_path / "my_game" / "agent.gd").read_text()
     build = tmp_path / "shipped" / "my_game.x86_64"
     returns = returns_of(build, 10, 5000, {"HOME": str(tmp_path)})
