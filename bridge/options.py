@@ -54,6 +54,8 @@ class PoolOptions:
     scene: str | None = None
     #: What the game reads from OS.get_cmdline_user_args().
     args: Sequence[str] = ()
+    #: A folder whose files each episode finds in user://. It is only read.
+    user_data: str | os.PathLike[str] | None = None
     #: The caller needs the same agents throughout, so one that replaces another takes its id.
     fixed_agents: bool = False
     #: The caller will ask for pictures of the game, so it needs a display.

@@ -25,6 +25,7 @@ def evaluate(
     example: options.Example = None,
     scene: options.Scene = None,
     game_arg: options.GameArgs = None,
+    user_data: options.UserData = None,
     episodes: Annotated[int, Option(min=1, max=10**7, help="How many to score.")] = 100,
     max_steps: options.MaxSteps = 20_000,
     sample: options.Sample = False,
@@ -63,6 +64,7 @@ def evaluate(
     from gdrl.training.evaluation.evaluate import Interrupted
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    game["user_data"] = user_data
     counts = {"instances": instances, "arenas": arenas}
     address = {"host": host, "port": port, "token": token}
     delays = [None] if reaction_delay is None else list(map(_ticks, reaction_delay.split(",")))

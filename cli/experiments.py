@@ -99,6 +99,7 @@ def sweep(
     example: options.Example = None,
     scene: options.Scene = None,
     game_arg: options.GameArgs = None,
+    user_data: options.UserData = None,
     config: Annotated[Path | None, Option(help="The config that trials start from.")] = None,
     space: Annotated[Path | None, Option(help="A YAML file of the settings to vary.")] = None,
     trials: Annotated[int, Option(min=1, max=999, help="How many in all.")] = 20,
@@ -121,6 +122,7 @@ def sweep(
 
     sweep.require_optuna()
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    game["user_data"] = user_data
     counts = {"instances": instances, "arenas": arenas}
     flags = options.sources(param, sets, timesteps=timesteps, seed=seed, **game, **counts)
     if resume and not run_dir:

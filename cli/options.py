@@ -24,6 +24,10 @@ GameArgs = Annotated[
     list[str] | None,
     Option("--game-arg", metavar="TEXT", help="Reaches OS.get_cmdline_user_args(). Repeat it."),
 ]
+UserData = Annotated[
+    Path | None,
+    Option(metavar="DIR", help="What user:// holds when an episode begins. It is only read."),
+]
 Example = Annotated[str | None, Option(metavar="NAME", help="A game from `gdrl examples`.")]
 Instances = Annotated[str | None, Option(metavar="N", help="Copies of the game to run at once.")]
 Arenas = Annotated[
@@ -66,6 +70,7 @@ _KEYS = {
     "scene": "env.scene",
     "seed": "seed",
     "timesteps": "timesteps",
+    "user_data": "env.user_data",
 }
 
 

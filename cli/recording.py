@@ -28,6 +28,7 @@ def record(
     example: options.Example = None,
     scene: options.Scene = None,
     game_arg: options.GameArgs = None,
+    user_data: options.UserData = None,
     episodes: Annotated[int, Option(min=1, help="How many to keep.")] = 10,
     random: Annotated[bool, Option("--random", help="Plays at random.")] = False,
     sample: options.Sample = False,
@@ -47,6 +48,7 @@ def record(
     if policy and random:
         raise ConfigError("A policy and --random each name a player.\nKeep one.")
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    game["user_data"] = user_data
     flags = options.sources(param, sets, **game, seed=seed, port=port)
     if policy and is_movie(policy):
         flags = [*record.movie_settings(policy), *flags]
@@ -83,6 +85,7 @@ def replay(
     example: options.Example = None,
     scene: options.Scene = None,
     game_arg: options.GameArgs = None,
+    user_data: options.UserData = None,
     watch: options.Watch = False,
     video: Annotated[Path | None, Option(help="Films it, as .mp4 or .gif.")] = None,
     as_json: options.Json = False,
@@ -92,6 +95,7 @@ def replay(
     from gdrl.training.demos.replay import replay
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    game["user_data"] = user_data
     files, flags = files_at(recording), options.sources(None, None, **game)
     if video and len(files) > 1:
         raise ConfigError(f"A video shows one episode.\nName its file, such as {files[0]}.")

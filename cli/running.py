@@ -19,6 +19,7 @@ def train(
     example: options.Example = None,
     scene: options.Scene = None,
     game_arg: options.GameArgs = None,
+    user_data: options.UserData = None,
     config: Annotated[Path | None, Option(help="A YAML config. Every key is optional.")] = None,
     run_dir: Annotated[Path | None, Option(help="The run folder, if not runs/GAME-N.")] = None,
     timesteps: Annotated[
@@ -57,6 +58,7 @@ def train(
     from gdrl.cli.progress import Progress
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    game["user_data"] = user_data
     counts = {"instances": instances, "arenas": arenas}
     address = {"host": host, "port": port, "token": token}
     flags = options.sources(
@@ -96,6 +98,7 @@ def bench(
     example: options.Example = None,
     scene: options.Scene = None,
     game_arg: options.GameArgs = None,
+    user_data: options.UserData = None,
     seconds: Annotated[float, Option(min=0.01, max=86400, help="How long to measure.")] = 5.0,
     instances: options.Instances = None,
     arenas: options.Arenas = None,
@@ -108,6 +111,7 @@ def bench(
     from gdrl.training.diagnostics.bench import bench
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    game["user_data"] = user_data
     flags = options.sources(param, sets, **game, instances=instances, arenas=arenas)
     with Activity("Measuring"):
         result = bench(combine(flags), seconds)

@@ -30,6 +30,7 @@ def check(
     example: options.Example = None,
     scene: options.Scene = None,
     game_arg: options.GameArgs = None,
+    user_data: options.UserData = None,
     steps: Annotated[int, Option(min=1, help="How many steps to play.")] = 200,
     save_frames: Annotated[
         Path | None, Option(metavar="DIR", help="Writes what the agents' cameras see.")
@@ -46,6 +47,7 @@ def check(
     from gdrl.training.diagnostics.check.verdict import check
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    game["user_data"] = user_data
     flags = options.sources(param, sets, **game, arenas=arenas, seed=seed, port=port)
     with Activity("Checking"):
         verdict = check(combine(flags), steps, save_frames)

@@ -21,6 +21,7 @@ class GameOptions(TypedDict, total=False):
     seed: int | None
     scene: str | None
     args: Sequence[str] | None
+    user_data: str | os.PathLike[str] | None
     action_repeat: int | None
     params: Mapping[str, Any] | None
     watch: bool

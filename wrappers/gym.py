@@ -28,6 +28,8 @@ class GameEnv(gymnasium.Env[Any, Any]):
         seed: The game's seed from its launch on. None draws one.
         scene: The scene to start in, such as "res://train.tscn". None is the main scene.
         args: What the game reads from `OS.get_cmdline_user_args()`.
+        user_data: A folder whose files each episode finds in `user://`. It is only read. With
+            None, `user://` is empty.
         action_repeat: Physics ticks in a step. None keeps the scene's value.
         params: What the game reads as `params`.
         watch: Shows the game's window, in real time.

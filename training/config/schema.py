@@ -56,6 +56,8 @@ class EnvConfig(Section):
     example: str | None = None
     scene: str | None = None
     args: Annotated[list[str], _LIST] = Field(default_factory=list)
+    #: A folder whose files each episode finds in user://.
+    user_data: str | None = None
     instances: Annotated[Count, Field(le=MAX_INSTANCES)] | None = None
     action_repeat: Annotated[Count, Field(lt=2**31)] | None = None
     reaction_delay: Annotated[Whole, Field(ge=0, le=MAX_DELAY)] | None = None

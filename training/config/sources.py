@@ -126,17 +126,16 @@ def _hyperparameters(
 def _with_paths(
     values: dict[str, Any], base: Path, place_of: Callable[[Keys], str]
 ) -> dict[str, Any]:
-    """Makes the paths of the game, of the demos and of init_from absolute."""
+    """Makes the paths of the game, of its user data, of the demos and of init_from absolute."""
     if isinstance(start := values.get("init_from"), str):
         path = yaml_file.absolute(start, base, functools.partial(place_of, ("init_from",)))
         values = {**values, "init_from": path}
     if isinstance(values.get("demos"), str):
         values = {**values, "demos": {"path": values["demos"]}}
-    for key in ("env", "demos"):
-        if isinstance(own := values.get(key), dict) and isinstance(own.get("path"), str):
-            place = functools.partial(place_of, (key, "path"))
-            path = yaml_file.absolute(own["path"], base, place)
-            values = {**values, key: {**own, "path": path}}
+    for section, key in (("env", "path"), ("env", "user_data"), ("demos", "path")):
+        if isinstance(own := values.get(section), dict) and isinstance(own.get(key), str):
+            path = yaml_file.absolute(own[key], base, functools.partial(place_of, (section, key)))
+            values = {**values, section: {**own, key: path}}
     return values
 
 

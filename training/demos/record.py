@@ -56,10 +56,8 @@ def record(
             at_random = frozenset(policy.name for policy in policies if not files)
             collector = Lineup(pool, files, PlayOptions(sample, at_random), config.seed).collector()
         env = {"params": dict(options.params), "action_repeat": pool.spec.action_repeat}
-        settings = {
-            "seed": config.seed,
-            "env": config.env.model_dump(include={"path", "example", "scene", "args"}) | env,
-        }
+        game = config.env.model_dump(include={"path", "example", "scene", "args", "user_data"})
+        settings = {"seed": config.seed, "env": game | env}
         for number in itertools.count(_last_number(folder) + 1):
             kept = Recording(settings, policies, player, instance_seed(config.seed, number), {})
             for batches in collector.play_once(kept.seed, kept.options, max_steps):

@@ -2,7 +2,6 @@
 extends EditorPlugin
 ## Adds the gdrl panel, imports policies, and lets Play train at full speed, in the trainer's scene.
 
-const _FirstUse := preload("editor/first_use.gd")
 const _OnnxImporter := preload("editor/onnx_importer.gd")
 const _Panel := preload("editor/panel/panel.gd")
 const _TickPacer := preload("core/tick_pacer.gd")
@@ -33,10 +32,6 @@ func _exit_tree() -> void:
 		remove_tool_menu_item(MENU_ITEM)
 		remove_control_from_docks(_panel)
 		_panel.free()
-
-
-func _enable_plugin() -> void:
-	_FirstUse.choose_settings()
 
 
 ## Starts the game as a waiting trainer wants it. With --fixed-fps each frame is exactly one tick,

@@ -26,8 +26,11 @@ const _Session := preload("core/session.gd")
 ## keeps the value that it learned with.
 @export_range(1, 16, 1, "or_greater") var action_repeat := 8
 ## Each episode begins by loading the scene anew, so the game needs no reset code. When one agent's
-## episode ends, those of the others are truncated. Autoloads stay as they are.
+## episode ends, those of the others are truncated. Under a trainer the whole game starts afresh,
+## with its autoloads and static variables. With no trainer, only the scene does.
 @export var reload_on_reset := false
+## The names of autoloads that keep their state from one episode of training to the next.
+@export var kept_autoloads := PackedStringArray()
 ## A policy from [code]gdrl export[/code], for agents that name none of their own.
 @export_file("*.onnx") var onnx_model_path := "":
 	set(path):

@@ -38,8 +38,8 @@ static var tick := 0
 static var may_be_paused := false
 ## The value of Sync.reload_on_reset.
 static var reloads_on_reset := false
-## Whether reset_after is in force.
-static var has_time_limit := true
+## Whether reset_after is in force, which it is only under a trainer.
+static var has_time_limit := false
 ## While the inspector is open: the probe.gd of the agent that it shows.
 static var probe: RefCounted
 

@@ -23,8 +23,6 @@ const _VirtualDevice := preload("../input/virtual_device.gd")
 
 const LAUNCHED_CONNECT_MSEC := 30_000
 const FIRST_CONNECT_MSEC := 200
-## The project setting with which reset_after holds only while a trainer is connected.
-const ENDLESS_PLAY := "gdrl/time_limit_only_in_training"
 ## How long agents wait for a Sync node that a script may add.
 const SYNC_TICKS := 5
 const NO_SYNC := (
@@ -86,7 +84,6 @@ static func preload_policy(path: String) -> void:
 
 func _init(tree: SceneTree) -> void:
 	_tree = tree
-	_Agent.has_time_limit = not ProjectSettings.get_setting(ENDLESS_PLAY, false)
 	episodes = _Episodes.new(tree)
 	roster = _Roster.new(episodes)
 	roster.removed.connect(_on_removed)
