@@ -9,6 +9,7 @@ import logging
 import math
 import os
 import secrets
+import shutil
 import tempfile
 import time
 from collections import Counter
@@ -20,7 +21,7 @@ from gdrl.bridge import versions
 from gdrl.bridge.errors import ConfigError, GameError, GameExitedError, GdrlError, LaunchError
 from gdrl.bridge.instance import POLL_SECONDS, Instance
 from gdrl.bridge.options import LOOPBACK, PoolOptions, instance_seed
-from gdrl.bridge.process import scenes, screen
+from gdrl.bridge.process import scenes, screen, user_data
 from gdrl.bridge.process.game_log import GameLog
 from gdrl.bridge.process.launcher import Game, GameProcess, RenderMode
 from gdrl.bridge.process.pinning import Pinning
@@ -51,11 +52,6 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
-def _remove(file: Path) -> None:
-    with contextlib.suppress(OSError):
-        file.unlink()
-
-
 class Fleet:
     """Launches and connects every instance. If that fails, it leaves nothing running."""
 
@@ -63,6 +59,7 @@ class Fleet:
         if game is None and options.instances != 1:
             raise ConfigError("The editor runs one instance.\nFor more, name a build or a project.")
         self._options = options
+        self._user_data = user_data.checked(options.user_data) if options.user_data else None
         self.params = dict(options.params)
         self._seed = secrets.randbits(31) if options.seed is None else options.seed
         self._restarts: Counter[int] = Counter()
@@ -123,7 +120,9 @@ class Fleet:
         )
         if not launched:
             scene = options.scene and scenes.resource_path(options.scene, None)
-            welcome = dataclasses.replace(welcome, scene=scene, args=list(options.args))
+            welcome = dataclasses.replace(
+                welcome, scene=scene, args=list(options.args), user_data=self._user_data
+            )
         first_id = index << ID_BITS
         return HandshakeSettings(token, welcome, first_id, options.timeout, self._warn, launched)
 
@@ -155,13 +154,10 @@ class Fleet:
     def _launch(self, game: Game) -> None:
         if self._options.host != LOOPBACK:
             log.warning("host is for a game that you start yourself. Launched ones use loopback.")
-        self._logs = self._options.log_dir or Path(
-            self._resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        )
+        scratch = tempfile.TemporaryDirectory(prefix="gdrl-", ignore_cleanup_errors=True)
+        self._scratch = Path(self._resources.enter_context(scratch))
+        self._logs = self._options.log_dir or self._scratch
         self._logs.mkdir(parents=True, exist_ok=True)
-        # Godot logs to the game's user data as well, which would push out a person's own logs.
-        self._engine_log = self._logs.absolute() / "godot.log"
-        self._resources.callback(_remove, self._engine_log)
         self._reaper = self._resources.enter_context(contextlib.closing(Reaper()))
         self._game = game.starting_with(self._options.scene, self._options.args)
         self._tick_rate = DEFAULT_TICK_RATE
@@ -208,14 +204,16 @@ class Fleet:
             self._use_display(wanted)
             self._start_with_what_it_needs()
 
-    def _check_addon(self, needs_new_addon: bool) -> None:
+    def _check_addon(self, chooses_start: bool) -> None:
         addon = self.instances[0].protocol.hello.addon
         if addon and (problem := versions.mismatch(addon)):
             self._warn(problem)
-        if needs_new_addon and not self.instances[0].protocol.takes_scene:
+        protocol = self.instances[0].protocol
+        lacks_user_data = self._user_data and not protocol.takes_user_data
+        if lacks_user_data or (chooses_start and not protocol.takes_scene):
             raise LaunchError(
-                "This game's addon is too old for gdrl to choose how it starts.\n"
-                "Run `gdrl addon install PROJECT`, and export it again if it is a build."
+                "gdrl cannot choose this game's scene, arguments or user data.\nFor a Godot game, "
+                "run `gdrl addon install PROJECT`, and export it again if it is a build."
             )
 
     def _check_reaction_delays(self) -> None:
@@ -271,13 +269,17 @@ class Fleet:
             "GDRL_SCENE": self._game.scene_for_addon or "",
         }
         game = self._game if instance.index == 0 else dataclasses.replace(self._game, visible=False)
-        output = GameLog(self._logs / f"instance-{instance.index}.log")
+        engine_log = self._scratch / f"godot-{instance.index}.log"
+        output = GameLog(self._logs / f"instance-{instance.index}.log", engine_log)
         seed, repeat = settings.welcome.seed, settings.welcome.action_repeat
         for_old_addon = old_dialect.arguments(instance.listener.port, seed, repeat)
-        command = game.command(
-            self._tick_rate, ["--log-file", str(self._engine_log), *for_old_addon]
-        )
-        if not game.is_godot:
+        command = game.command(self._tick_rate, ["--log-file", str(engine_log), *for_old_addon])
+        if game.is_godot:
+            home = self._scratch / f"data-{instance.index}"
+            shutil.rmtree(home, ignore_errors=True)
+            home.mkdir(exist_ok=True)
+            variables |= user_data.variables(home) | {"GDRL_USER_DATA": self._user_data or ""}
+        else:
             instance.connect_hint = "Does it call serve()?"
             # The log is read as UTF-8, and on Windows a print() could not spell every letter.
             variables |= {"GDRL_MOVIE": str(game.movie or ""), "PYTHONIOENCODING": "utf-8"}

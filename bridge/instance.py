@@ -182,8 +182,8 @@ class Instance:
         if not self.process or not self.process.log.shows_quit():
             return ""
         return (
-            "\nOne of its scripts called get_tree().quit(). Call end_episode() there in its place, "
-            "or keep the agent from the action that quits."
+            "\nIt called quit() while its scene loaded, or from code that is not GDScript. Call "
+            "end_episode() there in its place, or keep the agent from the action that quits."
         )
 
     def _raise_startup_error(self) -> None:

@@ -12,14 +12,31 @@ from gdrl.bridge.process import godot
 
 #: An error in every tick prints megabytes a second, which would fill any disk overnight.
 MAX_BYTES = 16 << 20
+_HEAD_BYTES = 256 << 10
 _TAIL_BYTES = 16 << 10
+_FSCTL_SET_SPARSE = 0x900C4
+
+
+def _free_space_of(path: Path) -> None:
+    """Empties a file that is being written. What went before becomes a hole that takes no space."""
+    with path.open("r+b") as file:
+        if sys.platform == "win32":
+            import ctypes
+            import msvcrt
+
+            handle, size = ctypes.c_void_p(msvcrt.get_osfhandle(file.fileno())), ctypes.c_ulong()
+            request = handle, _FSCTL_SET_SPARSE, None, 0, None, 0, ctypes.byref(size), None
+            if not ctypes.windll.kernel32.DeviceIoControl(*request):
+                return
+        file.truncate(0)
 
 
 class GameLog:
-    """Owns the file that takes one game's output, and keeps its size bounded."""
+    """Owns the file that takes one game's output, and keeps only its start and its end."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, engine_log: Path | None = None) -> None:
+        """`engine_log` is Godot's own copy of the output, which cannot be turned off."""
+        self._path, self._engine_log = path, engine_log
         try:
             self.file = path.open("ab", buffering=0)
         except OSError as error:
@@ -31,9 +48,11 @@ class GameLog:
             if self._path.stat().st_size > MAX_BYTES:
                 tail = self.tail()
                 # On Windows the game writes at this very handle's position.
-                self.file.truncate(0)
-                self._start = self.file.seek(0)
-                self.file.write(f"(gdrl has dropped earlier output.)\n{tail}".encode())
+                self.file.truncate(_HEAD_BYTES)
+                self._start = self.file.seek(_HEAD_BYTES)
+                self.file.write(f"\n(gdrl has dropped output here.)\n{tail}".encode())
+                if self._engine_log:
+                    _free_space_of(self._engine_log)
 
     def tail(self) -> str:
         try:

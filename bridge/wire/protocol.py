@@ -43,6 +43,7 @@ class Welcome:
     #: For a game that gdrl did not launch: how it should have been started.
     scene: str | None = None
     args: Sequence[str] = ()
+    user_data: str | None = None
     #: Ticks from a decision to its action, by team. The last holds for all later teams.
     reaction_delays: Sequence[int] = ()
     #: Whether the server understands `inspect`.
@@ -172,6 +173,7 @@ class Protocol:
         self.new_params: Mapping[str, Any] | None = None
         #: Whether the game said that it can start in another scene.
         self.takes_scene = False
+        self.takes_user_data = False
         self.takes_reaction_delays = False
         #: Whether it said that it can send a picture of itself.
         self.renders = False
@@ -334,6 +336,7 @@ class Protocol:
         if not all(map(self.roster.of_policy, range(len(policies)))):
             raise ValueError("each policy needs an agent")
         self.takes_scene = message.get("takes_scene") is True
+        self.takes_user_data = message.get("takes_user_data") is True
         self.takes_reaction_delays = message.get("takes_reaction_delays") is True
         self.renders = message.get("renders") is True
         identity = self.hello.game, self.hello.engine, self.hello.capabilities

@@ -18,7 +18,7 @@ from gdrl.bridge.pool import Pool
 from gdrl.bridge.process.launcher import Game, RenderMode
 from gdrl.bridge.spec import GameSpec
 from gdrl.training.config.schema import Config
-from gdrl.training.diagnostics.check import arenas, frames, symptoms
+from gdrl.training.diagnostics.check import arenas, frames, state, symptoms
 from gdrl.training.diagnostics.check.trial import Steps, Trial, divergence
 from gdrl.training.diagnostics.findings import Finding
 
@@ -31,14 +31,16 @@ MOST_VARIED_ACTIONS = 8
 PAUSES = {1: 0.05, 2: 0.3, 4: 0.75}
 
 _REMEDIES = {
-    "repeat": "Draw from the controller's rng. Look for randomize(), a RandomNumberGenerator of "
-    "your own, the clock, and threads.",
+    "repeat": "Draw from the controller's rng. Look for chance, clocks and threads in C# or in an "
+    "extension, and for files outside of user://.",
     "speed": "Count ticks or add up delta, instead of reading Time or the frame rate.",
     "reset": "Put everything back in on_episode_begin(): velocities, timers, counters and the last "
-    "action. For rigid bodies, use Arenas with own_worlds. Or turn on Sync.reload_on_reset, and "
-    "put back only what autoloads and static variables hold.",
+    "action. For rigid bodies, use Arenas with own_worlds. Or turn on Sync.reload_on_reset, which "
+    "starts the whole game afresh.",
     "display": "Training has no display, so the bot would learn another game. Look for a script "
     "that reads the window, the mouse's position, a viewport's texture or a shader's result.",
+    "window": "A player's window may have any size. Divide by a constant, not by the viewport's size, "
+    "or set Display > Window > Stretch > Mode in the project's settings.",
     "snapshot": "save_state() must hold all that the next steps depend on.",
 }
 _OTHER_ENGINES = {
@@ -140,26 +142,36 @@ class _Probes:
 
     def repeatability(self, spec: GameSpec) -> Iterator[Finding]:
         """Checks that play can be repeated. A probe counts only if those before it have passed."""
-        with self.launch() as pool:
+        with state.StateFile() as states, self.launch(self._game(states.variables)) as pool:
             found = self._compare(pool, self._trial)
             yield _finding("repeat", "A fresh process plays the same", found)
             if found:
                 return
             if "snapshots" in spec.capabilities:
-                yield from self._within_a_process(pool)
+                yield from self._within_a_process(pool, states)
         with self.launch() as pool:
             slow = dataclasses.replace(self._trial, pause=lambda step: PAUSES.get(step, 0))
             yield _finding("speed", "At a slower pace it plays the same", self._compare(pool, slow))
         if spec.is_godot and "snapshots" in spec.capabilities:
             yield from self._with_a_display()
+            yield self._in_another_window()
             yield from arenas.probe(self.launch, self._trial.seed, len(self._first))
         yield from self._idle_actions(spec)
 
-    def _with_a_display(self) -> Iterator[Finding]:
+    def _game(self, variables: dict[str, str], render_mode: RenderMode = RenderMode.NONE) -> Game:
         target = self._config.env.target()
         assert target
+        return Game.at(target, variables=variables, render_mode=render_mode)
+
+    def _in_another_window(self) -> Finding:
+        with self.launch(self._game({"GDRL_OTHER_WINDOW_SIZE": "1"})) as pool:
+            found = self._compare(pool, self._trial)
+        finding = _finding("window", "In a window of another size it plays the same", found)
+        return dataclasses.replace(finding, level="warning") if found else finding
+
+    def _with_a_display(self) -> Iterator[Finding]:
         try:
-            pool = self.launch(Game.at(target, render_mode=RenderMode.WINDOW))
+            pool = self.launch(self._game({}, RenderMode.WINDOW))
         except LaunchError as error:
             text = "The game could not be played with a display, to compare."
             yield Finding("warning", "display", text, str(error))
@@ -176,18 +188,24 @@ class _Probes:
         )
         yield _finding("display", expected, found)
 
-    def _within_a_process(self, pool: Pool) -> Iterator[Finding]:
+    def _within_a_process(self, pool: Pool, states: state.StateFile) -> Iterator[Finding]:
+        first = states.read()
         list(itertools.islice(Trial(self._trial.seed ^ 2).play(pool), len(self._first) // 2 + 2))
         found = self._compare(pool, self._trial)
-        yield _finding("reset", "After other play, a reset plays the same", found)
+        yield state.explained(
+            _finding("reset", "After other play, a reset plays the same", found),
+            first,
+            states.read(),
+        )
+        if found:
+            return  # A snapshot is restored by a reset, or leaves out the same state.
         middle = len(self._first) // 3
         *_, batches = itertools.islice(self._trial.play(pool), middle + 1)
-        state = pool.get_state()
-        if state.saved or not found:
-            after = list(itertools.islice(self._trial.go_on(pool, batches, middle), middle + 2))
-            again = self._trial.go_on(pool, pool.set_state(state), middle)
-            found = divergence(pool, again, after, middle)
-            yield _finding("snapshot", "A restored snapshot plays the same", found)
+        snapshot = pool.get_state()
+        after = list(itertools.islice(self._trial.go_on(pool, batches, middle), middle + 2))
+        again = self._trial.go_on(pool, pool.set_state(snapshot), middle)
+        found = divergence(pool, again, after, middle)
+        yield _finding("snapshot", "A restored snapshot plays the same", found)
 
     def _idle_actions(self, spec: GameSpec) -> Iterator[Finding]:
         actions = [

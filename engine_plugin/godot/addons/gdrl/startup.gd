@@ -4,10 +4,13 @@ extends ResourceFormatLoader
 ##
 ## Godot creates each named resource loader at that moment, so no project setting is needed.
 
+const _Sandbox := preload("sandbox/sandbox.gd")
 const _TickPacer := preload("core/tick_pacer.gd")
 const _TrainerConnector := preload("link/trainer_connector.gd")
 
 const SCENE_VARIABLE := "GDRL_SCENE"
+## With this, `gdrl check` tries a window that is larger, and of another shape.
+const OTHER_SIZE_VARIABLE := "GDRL_OTHER_WINDOW_SIZE"
 
 var _tree := Engine.get_main_loop() as SceneTree
 var _refusal := ""
@@ -18,8 +21,12 @@ func _init() -> void:
 		return
 	if DisplayServer.get_name() == "headless":
 		_tree.root.tree_entered.connect(_size_window, CONNECT_ONE_SHOT)
+	var is_expected := (
+		_Sandbox.ARGUMENT in OS.get_cmdline_args() and _TrainerConnector.may_connect()
+	)
+	if is_expected or _TrainerConnector.is_launched():
+		_Sandbox.enter(_tree)
 	if _TrainerConnector.is_launched():
-		seed(OS.get_environment("GDRL_SEED").hash())
 		if OS.get_environment(SCENE_VARIABLE):
 			_tree.root.child_order_changed.connect(_replace_main_scene)
 	elif _TrainerConnector.has_address():
@@ -45,6 +52,8 @@ func _size_window() -> void:
 		size[axis] = _setting("window_%s_override" % side)
 		if size[axis] <= 0:
 			size[axis] = _setting("viewport_" + side)
+	if OS.has_environment(OTHER_SIZE_VARIABLE):
+		size = Vector2(size) * Vector2(1.75, 1.5)
 	_tree.root.size = size
 
 

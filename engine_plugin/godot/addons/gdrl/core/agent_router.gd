@@ -90,6 +90,10 @@ func remove_leavers() -> void:
 		training.learners.remove_leavers()
 
 
+func has_human_agents() -> bool:
+	return not _human_agents.is_empty()
+
+
 func is_played_by_person(agent: _Agent) -> bool:
 	return agent in _human_agents
 

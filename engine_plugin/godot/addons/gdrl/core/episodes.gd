@@ -1,6 +1,11 @@
 extends RefCounted
 ## Begins episodes, and truncates those that run out of time.
 
+## All agents are about to begin an episode.
+signal all_beginning
+## The global generator has this seed, for the episodes that follow a reset.
+signal reseeded(new_seed: int)
+
 const _Agent := preload("agent.gd")
 const _Clock := preload("clock.gd")
 const _RandomParams := preload("random_params.gd")
@@ -60,6 +65,8 @@ func remove_leavers() -> void:
 func begin(beginning: Array[_Agent]) -> void:
 	if beginning.is_empty():
 		return
+	if beginning.size() == agents.size():
+		all_beginning.emit()
 	var worlds := {}
 	var places_things := false
 	# One agent's on_episode_begin() must not be able to end what is left of another's episode.
@@ -109,15 +116,18 @@ func set_default_params(defaults: Dictionary) -> void:
 
 
 ## Call this before a scene is loaded anew. Its params are those that its first agent will draw.
-func start_loading() -> void:
+## Returns the seed that it loads with.
+func start_loading() -> int:
 	_is_loading = true
 	_scene_key = "%d/%d/0" % [run_seed, _next_place]
-	seed(_RandomParams.seed_for(_scene_key + "/load"))
+	var load_seed := _RandomParams.seed_for(_scene_key + "/load")
+	seed(load_seed)
+	return load_seed
 
 
 func finish_loading() -> void:
 	if _is_loading:
-		# Many games call randomize() as they start.
+		# A script in another language may have called randomize().
 		seed(_RandomParams.seed_for(_scene_key + "/play"))
 	_is_loading = false
 	clock.restart(_Agent.tick + 1)
@@ -155,7 +165,9 @@ func restore_origin(earlier: Array) -> void:
 ## Seeds Godot's global generator, which all agents share, for the episodes that now begin together.
 func seed_globals() -> void:
 	var are_first := agents.all(func(agent: _Agent) -> bool: return agent.episode < 0)
-	seed(run_seed if are_first else _RandomParams.seed_for(str(origin())))
+	var new_seed := run_seed if are_first else _RandomParams.seed_for(str(origin()))
+	seed(new_seed)
+	reseeded.emit(new_seed)
 
 
 func end_due_episodes() -> void:

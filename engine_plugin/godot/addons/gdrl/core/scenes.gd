@@ -1,10 +1,15 @@
 extends RefCounted
 ## Loads the agents' scene anew, and lets a loaded scene settle before anyone observes it.
+##
+## Under a trainer the whole game starts afresh. Otherwise the autoloads, the saves and all else
+## are the player's, and only the scene is replaced.
 
 ## The scene is about to be freed, so that it can be loaded anew.
 signal unloading
 ## That scene has left the tree.
 signal unloaded
+## Nothing of the last episode is left, and the game is about to start afresh.
+signal cleared
 ## The current scene is leaving the tree, by the game's doing or ours. Its nodes are still in place.
 signal leaving(scene: Node)
 
@@ -19,10 +24,13 @@ enum Stage {
 
 const _Agent := preload("agent.gd")
 const _Episodes := preload("episodes.gd")
+const _Sandbox := preload("../sandbox/sandbox.gd")
 
 var stage := Stage.NO_SYNC
 ## Whether the game has itself replaced a scene that had agents.
 var was_replaced := false
+## Set while a trainer is connected.
+var sandbox: _Sandbox
 
 var _tree: SceneTree
 var _episodes: _Episodes
@@ -32,7 +40,7 @@ var _packed: PackedScene
 var _watched_id := 0
 var _was_paused := false
 var _is_quitting := false
-## The root's children when the first scene had settled: the autoloads, and what they have added.
+## The root's children as the agents' scene first entered the tree.
 var _permanent: Array[Node] = []
 
 
@@ -41,6 +49,12 @@ func _init(tree: SceneTree, episodes: _Episodes) -> void:
 	_episodes = episodes
 	tree.scene_changed.connect(_on_scene_changed)
 	_before_exit_of(tree.root, func() -> void: _is_quitting = true)
+
+
+## Call this as Sync enters the tree, before the game has added to the root for that scene.
+func note_root() -> void:
+	if stage != Stage.LOADING:
+		_permanent = _tree.root.get_children()
 
 
 func is_playing() -> bool:
@@ -81,8 +95,8 @@ func finish_warm_up() -> void:
 	_tree.paused = false
 	_tree.paused = _was_paused
 	_episodes.finish_loading()
-	if _permanent.is_empty():
-		_permanent = _tree.root.get_children()
+	if sandbox != null:
+		sandbox.finish_loading()
 
 
 ## Frees the current scene. The episodes of its agents do not count as ended by that.
@@ -91,11 +105,11 @@ func unload() -> void:
 	for agent in _episodes.agents:
 		agent.rest()
 	unloading.emit()
-	_tree.unload_current_scene()
-	# Bullets and the like, which games often add to the root.
-	for node in _tree.root.get_children():
-		if (node is Node2D or node is Node3D) and node not in _permanent:
-			node.free()
+	if sandbox != null:
+		sandbox.stop_game()
+	else:
+		_tree.unload_current_scene()
+		_free_strays()
 	unloaded.emit()
 
 
@@ -105,14 +119,41 @@ func load_anew(path: String = "") -> void:
 	if _packed == null or _packed.resource_path != _path:
 		_packed = load(_path)
 	_tree.paused = false
+	if sandbox != null:
+		_tree.process_frame.connect(_start_afresh, CONNECT_ONE_SHOT)
+	else:
+		_episodes.start_loading()
+		_tree.change_scene_to_packed(_packed)
+
+
+func _start_afresh() -> void:
+	sandbox.clear_game()
+	unloaded.emit()
+	cleared.emit()
+	_tree.paused = false
 	# A physics world remembers its contacts, so only a new one repeats an episode exactly.
 	var old_world := _tree.root.world_3d  # The renderer needs it until the new one is in place.
 	var world := World3D.new()
 	world.fallback_environment = old_world.fallback_environment
 	_tree.root.world_3d = world
 	_tree.root.world_2d = World2D.new()
-	_episodes.start_loading()
-	_tree.change_scene_to_packed(_packed)
+	sandbox.start_game(_packed, _episodes.start_loading())
+
+
+## Frees bullets and the like, which games often add to the root, unless an autoload holds them.
+func _free_strays() -> void:
+	var strays := _tree.root.get_children().filter(_is_stray)
+	for node in _permanent if strays else ([] as Array[Node]):
+		if is_instance_valid(node):
+			var held := _Sandbox._Autoload.objects_held_by(node)
+			strays = strays.filter(func(stray: Node) -> bool: return stray not in held)
+	for stray: Variant in strays:
+		if is_instance_valid(stray):
+			stray.free()
+
+
+func _is_stray(node: Node) -> bool:
+	return (node is Node2D or node is Node3D) and node not in _permanent
 
 
 func _on_scene_changed() -> void:
@@ -124,6 +165,9 @@ func _on_leaving(scene: Node) -> void:
 	if not _is_quitting:
 		was_replaced = was_replaced or stage != Stage.LOADING
 		leaving.emit(scene)
+		if sandbox != null and stage != Stage.LOADING:
+			# The scene that follows may read the saves in its _ready().
+			scene.tree_exited.connect(sandbox.begin_episodes, CONNECT_ONE_SHOT)
 
 
 ## A node's last child leaves the tree before all the others. An internal one is hidden from games.

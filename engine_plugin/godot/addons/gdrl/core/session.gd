@@ -15,6 +15,7 @@ const _Parity := preload("../parity/parity.gd")
 const _Pauses := preload("pauses.gd")
 const _PolicyCache := preload("../inference/policy_cache.gd")
 const _Roster := preload("roster.gd")
+const _Sandbox := preload("../sandbox/sandbox.gd")
 const _Scenes := preload("scenes.gd")
 const _TickPacer := preload("tick_pacer.gd")
 const _StatusLine := preload("status_line.gd")
@@ -32,6 +33,11 @@ const NO_SYNC := (
 const NOT_TRAINING := (
 	"An agent is set to Training, but %s. So a person plays it.\n"
 	+ "For a policy to play, set Control Mode to Onnx Inference."
+)
+const NO_USER_DATA := "The game's machine has no folder %s.\nGive --user-data a path that both machines have."
+const NO_AUTOLOAD := (
+	'Sync.kept_autoloads names "%s", and the project has no such autoload.\n'
+	+ "Use a name from Project Settings > Globals."
 )
 
 static var _current: RefCounted
@@ -64,12 +70,6 @@ var _ticks_without_sync := 0
 var _reported := {}
 
 
-static func _static_init() -> void:
-	# As early as a script can run, so that even member initialisers draw seeded numbers.
-	if _TrainerConnector.is_launched():
-		seed(OS.get_environment("GDRL_SEED").hash())
-
-
 static func of(node: Node) -> RefCounted:
 	if _current == null:
 		_current = new(node.get_tree())
@@ -91,6 +91,7 @@ func _init(tree: SceneTree) -> void:
 	_scenes = _Scenes.new(tree, episodes)
 	_scenes.unloading.connect(_release_sync_tick)
 	_scenes.unloaded.connect(roster.remove_absent)
+	_scenes.cleared.connect(_pacer.reset_time_scale)
 	_scenes.leaving.connect(roster.leave_with)
 	_parity = _Parity.new(tree, _pacer)
 	_parity.needs.connect(_on_need)
@@ -99,7 +100,7 @@ func _init(tree: SceneTree) -> void:
 	_Agent._Coroutines.on_await = _on_await
 	_create_router()
 	tree.physics_frame.connect(_on_physics_frame)
-	tree.root.close_requested.connect(func() -> void: _was_closed_by_person = true)
+	tree.root.close_requested.connect(_on_close_requested)
 	tree.root.tree_exited.connect(_on_quit)
 
 
@@ -110,6 +111,7 @@ func attach(sync: Node) -> void:
 		_sync_tick = _LateTick.new(sync.process_physics_priority)
 		_sync_tick.ticked.connect(_on_late_tick)
 		sync.add_child(_sync_tick, false, Node.INTERNAL_MODE_FRONT)
+	_scenes.note_root()
 	var is_first := _scenes.stage == _Scenes.Stage.NO_SYNC
 	if is_first:
 		_scenes.stage = _Scenes.Stage.LOADED
@@ -152,6 +154,8 @@ func read_settings() -> void:
 	if is_instance_valid(_sync):
 		_router.read_settings(_sync)
 		_Agent.reloads_on_reset = _sync.reload_on_reset
+		if _scenes.sandbox != null:
+			_keep_autoloads(_sync.kept_autoloads)
 
 
 func is_training() -> bool:
@@ -181,7 +185,8 @@ func _connect_at_once() -> void:
 	var is_launched := _TrainerConnector.is_launched()
 	if _connector.try_connect(LAUNCHED_CONNECT_MSEC if is_launched else FIRST_CONNECT_MSEC):
 		# A scene cannot change while it enters the tree, so that is left to the first tick.
-		if not _connector.welcome.get("scene") and not _connector.welcome.get("args"):
+		var needs_restart := ["scene", "args", "user_data"].any(_connector.welcome.get)
+		if _Sandbox.current != null and not needs_restart:
 			_begin_training()
 	elif is_launched:
 		printerr("gdrl: no trainer on port %d. %s" % [_connector.port, _connector.refusal])
@@ -211,6 +216,7 @@ func _begin_training() -> void:
 	is_watched = welcome.get("realtime", false) or Engine.get_write_movie_path() != ""
 	_pacer.enter_lock_step(welcome.get("realtime", false))
 	_parity.begin_training(is_watched)
+	_enter_sandbox(welcome)
 	if is_watched and is_instance_valid(_sync):
 		_inspector.follow_setting(_sync.show_inspector)
 	if welcome.get("realtime") and _TrainerConnector.is_launched() and OS.is_debug_build():
@@ -225,6 +231,33 @@ func _begin_training() -> void:
 		)
 
 
+func _enter_sandbox(welcome: Dictionary) -> void:
+	var sandbox := _Sandbox.enter(_tree)
+	_scenes.sandbox = sandbox
+	sandbox.begin_training(warn, _on_quit_called)
+	episodes.all_beginning.connect(sandbox.begin_episodes)
+	episodes.reseeded.connect(sandbox.reseed)
+	if welcome.get("user_data") and not sandbox.user_data.start_from(welcome.user_data):
+		_router.training.sender.fail(NO_USER_DATA % welcome.user_data)
+	_follow_desk()
+	read_settings()
+
+
+func _keep_autoloads(names: PackedStringArray) -> void:
+	_scenes.sandbox.kept_autoloads = names
+	for name in names:
+		if not ProjectSettings.has_setting("autoload/" + name):
+			_router.training.sender.fail(NO_AUTOLOAD % name)
+
+
+## The devices on the desk reach a game that is training only while a person has a part in it.
+func _follow_desk() -> void:
+	var devices := _scenes.sandbox.devices
+	var has_person := _router.training.learners.demonstrate or _pacer.waits_for_person
+	devices.set_muted(not (has_person or (is_watched and _router.has_human_agents())))
+	devices.passes_mouse = _inspector.overlay != null
+
+
 ## Reloads the scene when a trainer connects. What a person has played must not reach the trainer,
 ## and _ready() must see its seed and params.
 func _restart_for_training() -> void:
@@ -233,6 +266,7 @@ func _restart_for_training() -> void:
 		path = _tree.current_scene.scene_file_path
 	var can_load := not path.is_empty() and ResourceLoader.exists(path, "PackedScene")
 	if can_load:
+		_scenes.sandbox = _Sandbox.enter(_tree)
 		_scenes.unload()
 	roster.restart(_connector.welcome.seed)
 	_create_router(_router)
@@ -247,6 +281,8 @@ func _restart_for_training() -> void:
 func _on_physics_frame() -> void:
 	if _pacer.is_active:
 		_pacer.on_tick()
+		if _router.training != null:
+			_follow_desk()
 	if _parity.is_active:
 		_parity.on_tick()
 	if _scenes.stage == _Scenes.Stage.LOADED:
@@ -439,6 +475,20 @@ func _draw_status(text: String) -> void:
 		_tree.root.add_child.call_deferred(_status, false, Node.INTERNAL_MODE_BACK)
 	if _status != null:
 		_status.show_text(text)
+
+
+## Returns true if the game goes on, since its quit() has only ended the episode.
+func _on_quit_called() -> bool:
+	if _was_closed_by_person or _scenes.stage != _Scenes.Stage.PLAYING:
+		return false
+	return _router.training.end_by_quit()
+
+
+func _on_close_requested() -> void:
+	_was_closed_by_person = true
+	# The game hears of it first, and may have called quit() in answer.
+	if _router.training != null and _router.training.has_quit:
+		_tree.quit()
 
 
 func _on_quit() -> void:

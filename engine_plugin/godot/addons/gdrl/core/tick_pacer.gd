@@ -69,6 +69,8 @@ func on_tick() -> void:
 	var now := Time.get_ticks_usec()
 	if _scaled and Engine.time_scale < LEAST_SCALED:
 		Engine.time_scale *= SCALE
+	if _scaled and Engine.physics_ticks_per_second < SCALE:
+		Engine.physics_ticks_per_second *= SCALE
 	if draws_every_tick:
 		RenderingServer.render_loop_enabled = true
 	if _full_speed and not waits_for_person:

@@ -67,7 +67,32 @@ static func _send_events() -> void:
 	var events := _events
 	_events = []
 	for event in events:
-		_tree().root.push_input(event, true)
+		_push(event)
+
+
+## Godot's interface takes actions such as ui_accept for the control that has the focus. An agent
+## means them for the game, so no control has the focus meanwhile.
+static func _push(event: InputEvent) -> void:
+	var root := _tree().root
+	var focused := root.gui_get_focus_owner()
+	if focused == null or event is not InputEventAction or not event.action.begins_with("ui_"):
+		root.push_input(event, true)
+		return
+	_quietly(focused, focused.release_focus)
+	root.push_input(event, true)
+	if is_instance_valid(focused) and focused.is_visible_in_tree():
+		if root.gui_get_focus_owner() == null and focused.focus_mode != Control.FOCUS_NONE:
+			_quietly(focused, focused.grab_focus)
+
+
+static func _quietly(control: Control, change_focus: Callable) -> void:
+	var senders: Array[Object] = [control, control.get_viewport()]
+	senders = senders.filter(func(sender: Object) -> bool: return not sender.is_blocking_signals())
+	for sender in senders:
+		sender.set_block_signals(true)
+	change_focus.call()
+	for sender in senders:
+		sender.set_block_signals(false)
 
 
 static func _tree() -> SceneTree:

@@ -5,6 +5,7 @@ const _Agent := preload("../core/agent.gd")
 const _Connection := preload("connection.gd")
 const _Episodes := preload("../core/episodes.gd")
 const _Frames := preload("frames.gd")
+const _GameState := preload("game_state.gd")
 const _IdleTimer := preload("idle_timer.gd")
 const _Learners := preload("learners.gd")
 const _MessageTemplate := preload("message_template.gd")
@@ -39,6 +40,8 @@ var sender: _MessageSender
 var learners: _Learners
 ## The value on the Sync node, which holds unless the trainer overrides it.
 var scene_action_repeat := 8
+## Whether the game has called quit(), and has yet to start afresh.
+var has_quit := false
 
 var _welcome: Dictionary
 var _same_step: bool
@@ -87,6 +90,16 @@ func _init(
 
 func has_started() -> bool:
 	return _action_repeat > 0
+
+
+## Ends all episodes, for a game that has called quit(). False if it cannot start afresh.
+func end_by_quit() -> bool:
+	if not has_started() or not _scenes.can_reload():
+		return false
+	has_quit = true
+	for agent: _Agent in _episodes.agents.duplicate():
+		agent.end(false)
+	return true
 
 
 ## Call this as a tick begins, if [method advance] is called as it ends.
@@ -150,6 +163,7 @@ func _start() -> bool:
 		"autoreset": _welcome.autoreset,
 		"policies": learners.describe_policies(),
 		"takes_scene": true,
+		"takes_user_data": true,
 		"renders": true,
 		"takes_reaction_delays": true,
 	}
@@ -230,7 +244,7 @@ func _reset(message: Dictionary) -> void:
 	_batches = learners.empty_batches()
 	_next_decision = _Agent.tick
 	var is_new_seed: bool = new_seed not in [null, _welcome.seed] or message.has("origin")
-	var reloads := _Agent.reloads_on_reset or _needs_seeded_scene(message, is_new_seed)
+	var reloads := _Agent.reloads_on_reset or has_quit or _needs_seeded_scene(message, is_new_seed)
 	_has_reloaded = reloads
 	if reloads and not _unload():
 		return
@@ -295,6 +309,8 @@ func _answer() -> bool:
 	if _Agent.tick < _next_decision or not _scenes.is_playing():
 		return false
 	if learners.await_replacement() and not _idle.tick():
+		if has_quit and _unload():
+			_scenes.load_anew()
 		return false
 	if _pending_reset:
 		_finish_reset()
@@ -322,7 +338,7 @@ func _answer() -> bool:
 ## Reports the endings. [param waiting] have had theirs reported in an earlier step.
 func _close_step(waiting: Array[_Agent]) -> void:
 	var reloads := _is_reload_due
-	if _Agent.reloads_on_reset and not reloads and learners.is_round_over():
+	if (has_quit or (_Agent.reloads_on_reset and learners.is_round_over())) and not reloads:
 		learners.truncate_all()
 		reloads = _same_step
 		_is_reload_due = not _same_step
@@ -342,9 +358,9 @@ func _unload() -> bool:
 		sender.fail("Sync.reload_on_reset needs a current scene that was loaded from a file.")
 		return false
 	_is_reload_due = false
+	has_quit = false
 	learners.keep_ids_over_reload()
 	_scenes.unload()
-	_pacer.reset_time_scale()
 	return true
 
 
@@ -393,6 +409,8 @@ func _finish_reset() -> void:
 		if agent.id in _pending_reset.get("resting", []):
 			agent.rest()
 	_pending_reset = {}
+	if OS.has_environment(_GameState.FILE_VARIABLE):
+		_GameState.save(_scenes.sandbox)
 
 
 func _send_batches() -> void:

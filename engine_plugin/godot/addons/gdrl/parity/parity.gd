@@ -13,19 +13,19 @@ const _TickPacer := preload("../core/tick_pacer.gd")
 
 ## Says that the game was started with a window in which every tick is drawn.
 const DRAWN_ARGUMENT := "--gdrl-drawn"
-const WALL_CLOCK := (
-	"%s uses %s(), which follows the wall clock.\nTraining runs far faster, so any rule of the "
-	+ "game that depends on it works differently there. Add up delta, or use a Timer."
-)
 const NO_WINDOW := "%s uses %s(), which gives 0 without a display.\nUse get_viewport_rect()."
-const WARNINGS := {
-	"get_ticks_msec": WALL_CLOCK,
-	"get_ticks_usec": WALL_CLOCK,
-	"get_unix_time_from_system": WALL_CLOCK,
-	"load_threaded_get_status": WALL_CLOCK,
-	"window_get_size": NO_WINDOW,
-	"screen_get_size": NO_WINDOW,
-}
+const READ_BACK := "%s uses %s(), and only a renderer keeps what a MultiMesh is given."
+const WINDOW_NAMES: Array[String] = ["window_get_size", "screen_get_size"]
+const READ_BACK_NAMES: Array[String] = [
+	"get_instance_transform",
+	"get_instance_transform_2d",
+	"get_instance_color",
+	"get_instance_custom_data",
+	"multimesh_instance_get_transform",
+	"multimesh_instance_get_transform_2d",
+	"multimesh_instance_get_color",
+	"multimesh_instance_get_custom_data",
+]
 const OTHER_NAMES: Array[String] = [
 	"is_on_screen", "get_playback_position", "mouse_mode", "get_mouse_mode"
 ]
@@ -56,7 +56,7 @@ func _init(tree: SceneTree, pacer: _TickPacer) -> void:
 
 func begin_training(is_watched: bool) -> void:
 	_is_training = true
-	_scan = _ScriptScan.new(WARNINGS.keys() + OTHER_NAMES)
+	_scan = _ScriptScan.new(WINDOW_NAMES + READ_BACK_NAMES + OTHER_NAMES)
 	_scan.found.connect(_on_found)
 	# Otherwise another thread applies changes to navigation, a varying number of ticks later.
 	ProjectSettings.set_setting("navigation/world/map_use_async_iterations", false)
@@ -137,9 +137,10 @@ func _on_found(used: String, path: String) -> void:
 	elif used.ends_with("mouse_mode"):
 		_mouse_mode_user = path
 		_check_mouse_mode()
-	elif used in WARNINGS and not path.begins_with("res://addons/"):
-		if _is_headless or WARNINGS[used] != NO_WINDOW:
-			warning.emit(WARNINGS[used] % [path, used])
+	elif used in READ_BACK_NAMES and _is_headless:
+		needs.emit("display", READ_BACK % [path, used])
+	elif used in WINDOW_NAMES and _is_headless and not path.begins_with("res://addons/"):
+		warning.emit(NO_WINDOW % [path, used])
 
 
 func _draw_for(path: String) -> void:

@@ -3,9 +3,7 @@ extends RefCounted
 
 signal found(used: String, path: String)
 
-## In an exported script, each byte of a name is XORed with this.
-const NAME_MASK := 0xb6
-const HEADER_SIZE := 12
+const _BinaryTokens := preload("../sandbox/scripts/binary_tokens.gd")
 
 var _names: Array
 var _own_folder: String = get_script().resource_path.get_base_dir().get_base_dir() + "/"
@@ -34,8 +32,7 @@ func read(script: Script) -> void:
 		var path := script.resource_path
 		_read[path] = true
 		if not path.begins_with(_own_folder):
-			var is_source := script.has_source_code()
-			for used: String in _in_source(script.source_code) if is_source else _in_tokens(path):
+			for used: String in _in_source(_source_of(script)):
 				found.emit(used, path if path else "A script")
 		script = script.get_base_script()
 
@@ -46,21 +43,8 @@ func _in_source(source: String) -> Array:
 	return _names.filter(used.has)
 
 
-## An exported script is a header and a table of names, perhaps compressed, and then its tokens.
-func _in_tokens(path: String) -> Array:
-	var file := path.get_basename() + ".gdc"
-	if not FileAccess.file_exists(file):
-		return []
-	var bytes := FileAccess.get_file_as_bytes(file)
-	var contents := bytes.slice(HEADER_SIZE)
-	if bytes.decode_u32(8) > 0:
-		contents = contents.decompress(bytes.decode_u32(8), FileAccess.COMPRESSION_ZSTD)
-	var text := contents.hex_encode()
-	return _names.filter(func(used: String) -> bool: return text.contains(_as_stored(used)))
-
-
-func _as_stored(used: String) -> String:
-	var letters := used.to_utf32_buffer()
-	for index in letters.size():
-		letters[index] ^= NAME_MASK
-	return (PackedInt32Array([used.length()]).to_byte_array() + letters).hex_encode()
+func _source_of(script: Script) -> String:
+	var exported := script.resource_path + "c"
+	if script.has_source_code() or not FileAccess.file_exists(exported):
+		return script.source_code
+	return _BinaryTokens.source_of(FileAccess.get_file_as_bytes(exported))
