@@ -21,6 +21,8 @@ func _init() -> void:
 		return
 	if DisplayServer.get_name() == "headless":
 		_tree.root.tree_entered.connect(_size_window, CONNECT_ONE_SHOT)
+	if _TrainerConnector.may_connect():
+		_tree.root.tree_entered.connect(_Sandbox.note_launch.bind(_tree), CONNECT_ONE_SHOT)
 	var is_expected := (
 		_Sandbox.ARGUMENT in OS.get_cmdline_args() and _TrainerConnector.may_connect()
 	)

@@ -34,7 +34,7 @@ const NOT_TRAINING := (
 	"An agent is set to Training, but %s. So a person plays it.\n"
 	+ "For a policy to play, set Control Mode to Onnx Inference."
 )
-const NO_USER_DATA := "The game's machine has no folder %s.\nGive --user-data a path that both machines have."
+const NO_USER_DATA := "The game's machine has no folder %s.\nGive a --user-data that both have."
 const NO_AUTOLOAD := (
 	'Sync.kept_autoloads names "%s", and the project has no such autoload.\n'
 	+ "Use a name from Project Settings > Globals."
@@ -96,6 +96,7 @@ func _init(tree: SceneTree) -> void:
 	_parity = _Parity.new(tree, _pacer)
 	_parity.needs.connect(_on_need)
 	_parity.warning.connect(warn)
+	_scenes.cleared.connect(_parity.keep_navigation_in_step)
 	_inspector = _Inspector.new(tree, episodes)
 	_Agent._Coroutines.on_await = _on_await
 	_create_router()

@@ -62,6 +62,7 @@ func enter_lock_step(realtime: bool) -> void:
 
 ## Undoes any slow motion that the game has left on.
 func reset_time_scale() -> void:
+	_scale_tick_rate()
 	Engine.time_scale = SCALE if _scaled else 1
 
 
@@ -69,8 +70,7 @@ func on_tick() -> void:
 	var now := Time.get_ticks_usec()
 	if _scaled and Engine.time_scale < LEAST_SCALED:
 		Engine.time_scale *= SCALE
-	if _scaled and Engine.physics_ticks_per_second < SCALE:
-		Engine.physics_ticks_per_second *= SCALE
+	_scale_tick_rate()
 	if draws_every_tick:
 		RenderingServer.render_loop_enabled = true
 	if _full_speed and not waits_for_person:
@@ -112,11 +112,17 @@ func wait_for(connection: _Connection) -> PackedByteArray:
 ## make up for it.
 func _scale_time() -> void:
 	_scaled = true
-	Engine.physics_ticks_per_second *= SCALE
+	_scale_tick_rate()
 	Engine.time_scale *= SCALE
 	Engine.max_physics_steps_per_frame = 1
 	Engine.max_fps = 0
 	OS.low_processor_usage_mode_sleep_usec = 0
+
+
+## A game may set the rate again as it starts afresh.
+func _scale_tick_rate() -> void:
+	if _scaled and Engine.physics_ticks_per_second < SCALE:
+		Engine.physics_ticks_per_second *= SCALE
 
 
 func _throttle_drawing(now: int) -> void:

@@ -58,17 +58,21 @@ func begin_training(is_watched: bool) -> void:
 	_is_training = true
 	_scan = _ScriptScan.new(WINDOW_NAMES + READ_BACK_NAMES + OTHER_NAMES)
 	_scan.found.connect(_on_found)
-	# Otherwise another thread applies changes to navigation, a varying number of ticks later.
-	ProjectSettings.set_setting("navigation/world/map_use_async_iterations", false)
-	ProjectSettings.set_setting("navigation/world/region_use_async_iterations", false)
-	for server: Object in [NavigationServer2D, NavigationServer3D]:
-		for map: RID in server.get_maps():
-			server.map_set_use_async_iterations(map, false)
+	keep_navigation_in_step()
 	_pacer.draws_every_tick = DRAWN_ARGUMENT in OS.get_cmdline_args()
 	if _is_headless or not is_watched:
 		_stand_in(not _pacer.draws_every_tick)
 	else:
 		_track_all()
+
+
+## Otherwise another thread applies changes to navigation, a varying number of ticks later.
+func keep_navigation_in_step() -> void:
+	ProjectSettings.set_setting("navigation/world/map_use_async_iterations", false)
+	ProjectSettings.set_setting("navigation/world/region_use_async_iterations", false)
+	for server: Object in [NavigationServer2D, NavigationServer3D]:
+		for map: RID in server.get_maps():
+			server.map_set_use_async_iterations(map, false)
 
 
 ## Call this once a scene has loaded. Only the first call has work, since later scripts are

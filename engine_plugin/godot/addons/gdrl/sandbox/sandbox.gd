@@ -32,6 +32,8 @@ const USER_DATA_VARIABLE := "GDRL_USER_DATA"
 ## Null until a trainer is expected.
 static var current: _Self
 
+static var _settings: _EngineSettings
+
 var user_data := _UserData.new()
 var scripts: _GameScripts
 var devices: _Devices
@@ -44,11 +46,16 @@ var _tree: SceneTree
 var _connections: _Connections
 var _resources: _Resources
 var _autoloads: _Autoloads
-var _settings: _EngineSettings
 ## The kept autoloads, and what they hold.
 var _spared := []
 ## What user:// held when the first episode after the last start began. Null until then.
 var _episode_files: Variant
+
+
+## Call this as the root enters the tree, in any game that a trainer may come to.
+static func note_launch(tree: SceneTree) -> void:
+	_settings = _EngineSettings.new(tree)
+	tree.root.tree_exited.connect(func() -> void: _settings = null)
 
 
 ## Best called before any of the game's scripts is loaded. Later, the game has to start afresh.
@@ -73,9 +80,7 @@ func _init(tree: SceneTree) -> void:
 	tree.root.tree_exited.connect(_on_quit)
 
 
-## Call this once the addon has made its own changes to the engine's settings.
 func begin_training(warn: Callable, on_quit: Callable) -> void:
-	_settings = _EngineSettings.new(_tree, scripts)
 	_SceneTree.on_quit = on_quit
 	_Threads.on_endless = warn
 	if scripts.problem:
@@ -87,13 +92,16 @@ func begin_training(warn: Callable, on_quit: Callable) -> void:
 ## The first of three steps of a fresh start. Call it while the scene is still there.
 func stop_game() -> void:
 	_Threads.finish()
-	if _autoloads == null:
+	var is_first := _autoloads == null
+	if is_first:
 		_autoloads = _Autoloads.new(_tree.root, scripts)
 	_connections.kept = _autoloads.keep(kept_autoloads)
 	_spared = _connections.kept.duplicate()
 	for autoload in _connections.kept:
 		_spared.append_array(_Autoload.objects_held_by(autoload))
 	_resources.note_loaded()
+	if is_first:
+		_settings.narrow_to(scripts)
 	_tree.unload_current_scene()
 	_autoloads.clear_root(_spared)
 	_autoloads.stop()

@@ -1,5 +1,5 @@
 extends RefCounted
-## Gives the game's static variables their first values again, in the order that they first got them.
+## Gives the game's static variables their first values again, in the order of a launch.
 
 static var _initialisers: Array[Callable] = []
 

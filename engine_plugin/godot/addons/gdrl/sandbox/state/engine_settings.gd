@@ -4,7 +4,7 @@ extends RefCounted
 const _GameScripts := preload("../scripts/game_scripts.gd")
 const _Properties := preload("properties.gd")
 
-const OF_ENGINE: Array[String] = ["physics_ticks_per_second", "max_physics_steps_per_frame"]
+const OF_CAMERAS: Array[StringName] = [&"canvas_transform", &"global_canvas_transform"]
 const OF_INPUT: Array[String] = ["mouse_mode", "use_accumulated_input", "emulate_touch_from_mouse"]
 const OF_TREE: Array[String] = ["auto_accept_quit", "physics_interpolation"]
 const WORLDS: Array[StringName] = [&"world_2d", &"world_3d"]
@@ -18,31 +18,36 @@ var _metadata := {}
 var _singletons := Engine.get_singleton_list()
 var _locale := TranslationServer.get_locale()
 var _clear_color := RenderingServer.get_default_clear_color()
-var _buses: AudioBusLayout
-## By action: its dead zone and its events. Empty if no script names the Input Map.
+var _buses := AudioServer.generate_bus_layout()
+## By action: its dead zone and its events.
 var _actions := {}
 
 
-func _init(tree: SceneTree, scripts: _GameScripts) -> void:
+## Call this before any of the game's nodes enters the tree.
+func _init(tree: SceneTree) -> void:
 	_root = tree.root
-	var is_shown := DisplayServer.get_name() != "headless"
-	var is_the_games := func(name: StringName) -> bool:
-		return (
-			scripts.mentions(name)
-			and name not in WORLDS
-			and not (is_shown and name in OF_SHOWN_WINDOW)
-		)
-	var of_root := _Properties.names_of(_root).filter(is_the_games)
-	_remember(_root, of_root + [&"canvas_transform", &"global_canvas_transform"])
-	_remember(Engine, OF_ENGINE.filter(scripts.mentions))
-	_remember(Input, OF_INPUT.filter(scripts.mentions))
-	_remember(tree, OF_TREE.filter(scripts.mentions))
-	if scripts.mentions("ProjectSettings.set"):
-		_remember(ProjectSettings, _Properties.names_of(ProjectSettings))
-	if scripts.mentions("AudioServer"):
-		_buses = AudioServer.generate_bus_layout()
-	for action in InputMap.get_actions() if scripts.mentions("InputMap") else []:
+	var left_alone := WORLDS + ([] if DisplayServer.get_name() == "headless" else OF_SHOWN_WINDOW)
+	var is_wanted := func(name: StringName) -> bool: return name not in left_alone
+	_remember(_root, _Properties.names_of(_root).filter(is_wanted) + OF_CAMERAS)
+	_remember(Engine, ["physics_ticks_per_second"])
+	_remember(Input, OF_INPUT)
+	_remember(tree, OF_TREE)
+	_remember(ProjectSettings, _Properties.names_of(ProjectSettings))
+	for action in InputMap.get_actions():
 		_actions[action] = _binding_of(action)
+
+
+## Forgets what no script names, since putting all back would make each reload slow.
+func narrow_to(scripts: _GameScripts) -> void:
+	var is_named := func(name: StringName) -> bool:
+		return name in OF_CAMERAS or scripts.mentions(name)
+	for object: Object in _properties:
+		if object != ProjectSettings:
+			_properties[object].keep_only(is_named)
+	if not scripts.mentions("ProjectSettings.set"):
+		_properties.erase(ProjectSettings)
+	_buses = _buses if scripts.mentions("AudioServer") else null
+	_actions = _actions if scripts.mentions("InputMap") else {}
 
 
 func restore() -> void:

@@ -1,7 +1,6 @@
 extends RefCounted
 ## Remembers values of an object's properties, and puts back those that have changed.
 
-## Each is as long as the other.
 var names: Array[StringName] = []
 var values := []
 
@@ -45,6 +44,13 @@ func _init(object: Object = null, wanted: Array = []) -> void:
 func add(name: StringName, value: Variant) -> void:
 	names.append(name)
 	values.append(copy_of(value))
+
+
+func keep_only(is_wanted: Callable) -> void:
+	for index in range(names.size() - 1, -1, -1):
+		if not is_wanted.call(names[index]):
+			names.remove_at(index)
+			values.remove_at(index)
 
 
 func differ_from(object: Object) -> bool:

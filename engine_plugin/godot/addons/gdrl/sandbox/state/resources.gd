@@ -51,11 +51,10 @@ func restore() -> void:
 		if _watched[resource].differ_from(resource):
 			_changed[resource] = true
 	for resource: Resource in _changed.merged(_opaque):
-		var script: Script = resource.get_script()
-		if script != null:
-			resource.set_script(null)
-			resource.set_script(script)
-		_stored[resource].restore(resource)
+		if resource.get_script() == null:
+			_stored[resource].restore(resource)
+		else:
+			_rebuild(resource)
 	_changed = {}
 
 
@@ -63,6 +62,24 @@ func cut_connections() -> void:
 	for resource: Resource in _watched:
 		if resource.get_script() != null:
 			_connections.cut_from(resource)
+
+
+## Runs its script's initialisers again. Its arrays and dictionaries stay the same objects, since
+## GDScript compiles those of a preloaded constant into the scripts that use them.
+func _rebuild(resource: Resource) -> void:
+	var names := _Properties.names_of(resource, PROPERTY_USAGE_SCRIPT_VARIABLE)
+	var earlier := names.map(resource.get)
+	var script: Script = resource.get_script()
+	resource.set_script(null)
+	resource.set_script(script)
+	_stored[resource].restore(resource)
+	for index in names.size():
+		var old: Variant = earlier[index]
+		var fresh: Variant = resource.get(names[index])
+		if (old is Array or old is Dictionary) and typeof(old) == typeof(fresh):
+			if not old.is_read_only() and not is_same(old, fresh):
+				old.assign(fresh)
+				resource.set(names[index], old)
 
 
 ## Returns [param value] with the game's own resources in place of the copies from [param file].
