@@ -1,5 +1,6 @@
 """Agents that press a game's own input actions."""
 
+import itertools
 import json
 import os
 import subprocess
@@ -10,7 +11,11 @@ import pytest
 from support import GDRL, LEVEL, gdrl, need, says, wait_until
 
 from gdrl.bridge.errors import GameError
+from gdrl.bridge.options import PoolOptions
+from gdrl.bridge.pool import Pool
 from gdrl.bridge.process.screen import virtual_screen
+from gdrl.training.rollout.collector import Collector
+from gdrl.training.rollout.players import random_player
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
 
 P1 = {"input_actions": [["left", "right"], "jump"]}
@@ -33,6 +38,34 @@ def test_every_way_of_reading_input_sees_a_press_once_and_in_the_step_that_makes
     assert [obs["axis"][0] for obs, *_ in steps] == [-1, 1, 0, 0]
     assert [obs["vector"][0] for obs, *_ in steps] == [-1, 1, 0, 0]
     assert [obs["ticks"][0] for obs, *_ in steps] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("presser", ["Agent0", "Agent1"])
+def test_an_agent_keeps_its_moment_of_decision_beside_one_of_the_other_kind(
+    ordinary, tmp_path, presser
+):
+    from policies import export, random_policy_of
+
+    with Pool(ordinary("moment"), PoolOptions(**LEVEL)) as pool:
+        (tmp_path / "bot.onnx").write_bytes(export(random_policy_of(*pool.spec.policies)))
+    agents = {
+        "Agent0": {},
+        "Agent1": {"control_mode": 3, "onnx_model_path": f"{tmp_path}/bot.onnx"},
+    }
+    agents[presser]["input_actions"] = ["jump"]
+    with Pool(
+        ordinary("moment", agents=2, **agents), PoolOptions(log_dir=tmp_path, **LEVEL)
+    ) as pool:
+        steps = Collector(
+            pool, [random_player(*pool.spec.policies, np.random.default_rng(0))]
+        ).play()
+        list(itertools.islice(steps, 6))
+    lines = [
+        line for line in (tmp_path / "instance-0.log").read_text().splitlines() if "decides" in line
+    ]
+    assert set(lines[-6:]) == {
+        f"{name} decides at the {'end' if name == presser else 'start'}" for name in agents
+    }
 
 
 def test_an_axis_has_its_dead_zone_and_the_mouse_moves_at_every_tick(ordinary):

@@ -58,10 +58,10 @@ def test_it_is_drawn_from_then_on_if_that_script_loads_later(ordinary):
 
 
 @pytest.mark.parametrize("kind", ["build", "project"])
-def test_the_wall_clock_is_said_and_a_comment_is_not(ordinary, caplog, kind):
-    game = ordinary("wall_clock")
+def test_what_needs_a_display_is_said_and_a_comment_is_not(ordinary, caplog, kind):
+    game = ordinary("window_size")
     observations(game if kind == "build" else game.with_name("project"), 1)
-    assert "res://cases/wall_clock.gd uses get_ticks_msec()" in caplog.text
+    assert "res://cases/window_size.gd uses window_get_size()" in caplog.text
     assert "is_on_screen" not in caplog.text
 
 

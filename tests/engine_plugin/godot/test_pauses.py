@@ -72,10 +72,10 @@ def test_a_shipped_policy_does_not_decide_in_a_pause(ordinary, tmp_path):
     assert re.findall(r"DECISION (\d+)", output) == ["0", "3", "6", "9", "12"]
 
 
-def test_a_game_that_quits_is_told_so(ordinary):
+def test_a_game_that_quits_past_the_addon_is_told_so(ordinary):
     with GameEnv(ordinary("mortal", Agent0={"how": "quit"}), max_restarts=0, **LEVEL) as env:
         env.reset()
-        with pytest.raises(GameError, match=r"scripts called get_tree\(\).quit\(\)"):
+        with pytest.raises(GameError, match=r"called quit\(\) .* not GDScript"):
             env.step(0), env.step(0)
 
 

@@ -93,6 +93,23 @@ def test_a_later_episode_is_the_first_one_of_a_launch(stateful, kind, caplog):
     assert episodes(game, 1)[0][0][0]["roll"] == episodes(game, 1)[0][0][0]["roll"]
 
 
+@KINDS
+def test_a_rewritten_script_means_the_same_and_keeps_its_lines(stateful, kind, caplog):
+    source = (stateful("syntax", "project") / "cases/syntax.gd").read_text()
+    with GameEnv(stateful("syntax", kind)) as env:
+        assert env.reset()[1] == {
+            "own": [1, 2, 3, 1],
+            "numbers": [7, 82, 3, 8, 255, 1e-7, 0.1, 0.5, 2.5],
+            "texts": [
+                *("tab\t \"quoted\" 'é' \\ # Time.get_ticks_msec() \a", "two\nlines", "name"),
+                *("a/b:c", "\\d", "calm", "Child", "3"),
+            ],
+            "constants": [True, True, True, None, True, True],
+            "line": source.partition("\treturn {")[0].count("\n") + 1,
+        }
+    assert not caplog.text
+
+
 def test_a_kept_autoload_keeps_its_state_and_its_coroutines(stateful):
     starts = [infos[0] for infos, _ in episodes(stateful("messy", kept_autoloads=["State"]))]
     assert [start["autoload"][:2] for start in starts] == [[3, 0], [2, 1], [0, 2]]

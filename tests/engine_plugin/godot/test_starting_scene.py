@@ -42,7 +42,7 @@ def test_a_scene_that_is_not_there_is_named(ordinary, tmp_path):
 
 def test_a_game_that_cannot_take_a_scene_is_refused(old_build, set_up_old, tmp_path):
     set_up_old()
-    with pytest.raises(LaunchError, match="too old"):
+    with pytest.raises(LaunchError, match="cannot choose this game's scene"):
         GameEnv(old_build, scene="main.tscn")
     (tmp_path / "game.py").touch()
     with pytest.raises(ConfigError, match="Only a Godot game has scenes"):

@@ -4,9 +4,9 @@ extends AIController2D
 var place := 0.0
 var stride := 0.0
 var episodes := 0
-var own_rng := RandomNumberGenerator.new()
 var last_time := 0
-# Spelt so that the addon's search of scripts misses it, as it would in C#.
+# These two are spelt so that the addon misses them, as it would in C#.
+var own_rng = ClassDB.instantiate("RandomNumberGenerator")
 var clock := Callable(Time, "get_ticks" + "_msec")
 
 

@@ -63,4 +63,5 @@ func _replace():
 
 
 func _quit():
-	get_tree().quit()
+	# Spelt so that the addon misses it, as it would in C#.
+	get_tree().call("quit")

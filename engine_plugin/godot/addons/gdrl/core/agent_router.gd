@@ -29,11 +29,15 @@ var model_path := ""
 var sample := false
 var spreads := false
 var action_repeat := 8
+## Whether [method advance] is called as a tick ends, for the sake of agents with input actions.
+var is_late := false
+## Whether some policies need [method act_at_other_end].
+var has_other_end := false
 
 var _episodes: _Episodes
 var _human_agents: Array[_Agent] = []
 var _mouse_movers: Array[_Agent] = []
-## By a policy's path and the settings that it is played with.
+## By whether its agents have input actions, a policy's path, and the settings it is played with.
 var _runners := {}
 ## For each agent that does not learn: its runner, or null while a person plays it.
 var _runner_of := {}
@@ -66,6 +70,7 @@ func add(agents: Array[_Agent]) -> void:
 	var learns := func(agent: _Agent) -> bool: return _mode_of(agent) == RouterMode.TRAINING
 	# A trainer is never left with nobody to train because the scene is set up for shipping.
 	var all_learn := not _has_learners and not agents.any(learns)
+	choose_moment(agents)
 	for agent in agents:
 		_read_input_actions(agent)
 	for agent in agents:
@@ -111,13 +116,39 @@ func advance() -> void:
 		_runners[key].prepare()
 	if training != null:
 		training.advance()
+	_act_at(is_late)
+
+
+## Lets those policies decide whose moment is not that of [method advance].
+func act_at_other_end() -> void:
+	_act_at(not is_late)
+
+
+## Under a trainer, its learners set the moment. All others keep their own.
+func choose_moment(agents: Array[_Agent]) -> void:
+	var learns := func(agent: _Agent) -> bool: return _mode_of(agent) == RouterMode.TRAINING
+	var setting := agents
+	if training != null and (_has_learners or agents.any(learns)):
+		setting = agents.filter(learns)
+	for agent in setting:
+		is_late = is_late or (agent.present and not agent.node.input_actions.is_empty())
+
+
+func _act_at(is_end: bool) -> void:
+	has_other_end = false
 	for key: Array in _runners:
-		_act(_runners[key])
+		has_other_end = has_other_end or key[0] != is_late
+		if key[0] == is_end:
+			_act(_runners[key])
 	if _Actions.has_delays:
-		_Actions.apply_delayed(_episodes.agents, _episodes.clock.tick_length)
-	for agent in _mouse_movers:
-		if not agent.is_paused():
-			agent.inputs.move_mouse()
+		var is_due := func(agent: _Agent) -> bool:
+			return ((agent.inputs != null) if _runner_of.has(agent) else is_late) == is_end
+		var due := _episodes.agents.filter(is_due) if has_other_end else _episodes.agents
+		_Actions.apply_delayed(due, _episodes.clock.tick_length)
+	if is_end:
+		for agent in _mouse_movers:
+			if not agent.is_paused():
+				agent.inputs.move_mouse()
 
 
 func _act(runner: _PolicyRunner) -> void:
@@ -137,7 +168,7 @@ func _route(agent: _Agent) -> void:
 		trainer_wanted.emit()
 	elif _mode_of(agent) == RouterMode.INFERENCE and _can_press(agent):
 		var path: String = agent.node.onnx_model_path if agent.node.onnx_model_path else model_path
-		var key := [path, sample, spreads]
+		var key := [agent.inputs != null, path, sample, spreads]
 		if not _runners.has(key):
 			_runners[key] = _PolicyRunner.new(path, sample, action_repeat, _episodes)
 		runner = null if _runners[key].error else _runners[key]

@@ -20,7 +20,6 @@ const _Scenes := preload("scenes.gd")
 const _TickPacer := preload("tick_pacer.gd")
 const _StatusLine := preload("status_line.gd")
 const _Training := preload("../link/training.gd")
-const _VirtualDevice := preload("../input/virtual_device.gd")
 
 const LAUNCHED_CONNECT_MSEC := 30_000
 const FIRST_CONNECT_MSEC := 200
@@ -186,8 +185,9 @@ func _connect_at_once() -> void:
 	var is_launched := _TrainerConnector.is_launched()
 	if _connector.try_connect(LAUNCHED_CONNECT_MSEC if is_launched else FIRST_CONNECT_MSEC):
 		# A scene cannot change while it enters the tree, so that is left to the first tick.
-		var needs_restart := ["scene", "args", "user_data"].any(_connector.welcome.get)
-		if _Sandbox.current != null and not needs_restart:
+		var is_given := func(key: String) -> bool:
+			return true if _connector.welcome.get(key) else false
+		if _Sandbox.current != null and not ["scene", "args", "user_data"].any(is_given):
 			_begin_training()
 	elif is_launched:
 		printerr("gdrl: no trainer on port %d. %s" % [_connector.port, _connector.refusal])
@@ -293,24 +293,35 @@ func _on_physics_frame() -> void:
 		_pauses.begin_tick()
 		if _router.training != null:
 			_router.training.note_pause()
-	if _VirtualDevice.is_used:
-		# A deferred call from a physics timer is the last thing that runs before the physics step.
-		_tree.create_timer(0.0, true, true).timeout.connect(_on_tick, CONNECT_DEFERRED)
-	elif _late_tick == null:
+	if _router.is_late:
+		_act_at_other_end()
+		_call_as_tick_ends(_on_tick)
+		return
+	if _late_tick == null:
 		_on_tick()
+	if _router.has_other_end:
+		_call_as_tick_ends(_act_at_other_end)
+
+
+## A deferred call from a physics timer is the last thing that runs before the physics step.
+func _call_as_tick_ends(callback: Callable) -> void:
+	_tree.create_timer(0.0, true, true).timeout.connect(callback, CONNECT_DEFERRED)
+
+
+func _act_at_other_end() -> void:
+	if _router.has_other_end and _scenes.is_playing():
+		_router.act_at_other_end()
 
 
 ## Whether agents act after some of the game's nodes have had their tick.
 func _acts_late() -> bool:
-	return _VirtualDevice.is_used or _in_tree_order
+	return _router.is_late or _in_tree_order
 
 
 func _start_warm_up() -> void:
 	_frame = Engine.get_physics_frames()
 	_scenes.start_warm_up()
-	for agent in episodes.agents:
-		if agent.present and agent.node.input_actions:
-			_VirtualDevice.is_used = true
+	_router.choose_moment(episodes.agents)
 	var is_migrated: bool = ProjectSettings.get_setting(_Agent._LegacyReset.SETTING, false)
 	if _late_tick == null and (is_migrated or _in_tree_order):
 		_late_tick = _LateTick.new(_LateTick.FIRST)
@@ -332,7 +343,7 @@ func _on_first_node() -> void:
 
 
 func _on_late_tick() -> void:
-	if not _VirtualDevice.is_used and _frame != Engine.get_physics_frames():
+	if not _router.is_late and _frame != Engine.get_physics_frames():
 		_frame = Engine.get_physics_frames()
 		_on_tick()
 

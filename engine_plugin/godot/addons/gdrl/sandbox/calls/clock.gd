@@ -50,17 +50,13 @@ static func get_ticks_msec() -> int:
 
 
 static func delay_usec(usec: int) -> void:
-	if Thread.is_main_thread():
-		_Threads.finish()
-		var now := get_ticks_usec()
-		_start_usec += usec
-		_last_usec = now + usec
-	else:
-		OS.delay_usec(usec)
+	OS.delay_usec(usec)
+	_pass(usec)
 
 
 static func delay_msec(msec: int) -> void:
-	delay_usec(msec * 1000)
+	OS.delay_msec(msec)
+	_pass(msec * 1000)
 
 
 static func get_physics_frames() -> int:
@@ -105,6 +101,15 @@ static func get_date_string_from_system(_utc: bool = false) -> String:
 
 static func get_time_string_from_system(_utc: bool = false) -> String:
 	return Time.get_time_string_from_unix_time(_seconds())
+
+
+## A sleep passes on the clock too, as it does for a person.
+static func _pass(usec: int) -> void:
+	if Thread.is_main_thread():
+		_Threads.finish()
+		var now := get_ticks_usec()
+		_start_usec += usec
+		_last_usec = now + usec
 
 
 static func _seconds() -> int:

@@ -7,6 +7,8 @@ const _Properties := preload("properties.gd")
 const OF_CAMERAS: Array[StringName] = [&"canvas_transform", &"global_canvas_transform"]
 const OF_INPUT: Array[String] = ["mouse_mode", "use_accumulated_input", "emulate_touch_from_mouse"]
 const OF_TREE: Array[String] = ["auto_accept_quit", "physics_interpolation"]
+## The project settings that say where user:// is, and how rewritten scripts compile.
+const OF_SANDBOX: Array[String] = ["application/config/", "debug/gdscript/"]
 const WORLDS: Array[StringName] = [&"world_2d", &"world_3d"]
 ## A person may move or resize a window that is shown.
 const OF_SHOWN_WINDOW: Array[StringName] = [&"size", &"position", &"mode", &"current_screen"]
@@ -15,6 +17,7 @@ var _root: Window
 ## By object.
 var _properties := {}
 var _metadata := {}
+var _setting_count := 0
 var _singletons := Engine.get_singleton_list()
 var _locale := TranslationServer.get_locale()
 var _clear_color := RenderingServer.get_default_clear_color()
@@ -32,7 +35,7 @@ func _init(tree: SceneTree) -> void:
 	_remember(Engine, ["physics_ticks_per_second"])
 	_remember(Input, OF_INPUT)
 	_remember(tree, OF_TREE)
-	_remember(ProjectSettings, _Properties.names_of(ProjectSettings))
+	_remember(ProjectSettings, _project_settings())
 	for action in InputMap.get_actions():
 		_actions[action] = _binding_of(action)
 
@@ -75,12 +78,18 @@ func _remember(object: Object, names: Array) -> void:
 	_metadata[object] = object.get_meta_list()
 
 
+func _project_settings() -> Array:
+	var is_the_games := func(name: StringName) -> bool: return not OF_SANDBOX.any(name.begins_with)
+	return _Properties.names_of(ProjectSettings).filter(is_the_games)
+
+
 func _remove_new_settings() -> void:
-	var known: Array[StringName] = _properties[ProjectSettings].names
-	var names := _Properties.names_of(ProjectSettings)
-	for name in names if names.size() > known.size() else []:
-		if name not in known:
+	if ProjectSettings.get_property_list().size() == _setting_count:
+		return
+	for name: StringName in _project_settings():
+		if name not in _properties[ProjectSettings].names:
 			ProjectSettings.set_setting(name, null)
+	_setting_count = ProjectSettings.get_property_list().size()
 
 
 func _restore_input_map() -> void:

@@ -1,4 +1,4 @@
 extends "base.gd"
 ## Only a comment speaks of is_on_screen().
 
-var born := Time.get_ticks_msec()
+var size := DisplayServer.window_get_size()
