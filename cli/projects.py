@@ -35,7 +35,6 @@ def install_addon(
         terminal.say(f"Would put the addon in {folder / 'addons' / 'gdrl'}, and enable it.")
     else:
         terminal.say(f"The addon is in {addon.install(project)}, and is enabled.")
-        _show_corrections(addon.corrections_on_offer(folder))
         terminal.say("To add a bot to the game: " + command("gdrl", "new", "--agent", project))
         next_step = "With a Sync node and an AIController2D or AIController3D in the scene, run:"
     if not dry_run:
@@ -58,16 +57,6 @@ def zip_addon(
         raise ConfigError(f"{output} should end in .zip, or be a folder that exists.")
     asset_zip.write(output)
     terminal.say(f"Wrote {output}. In Godot, open it with AssetLib > Import.")
-
-
-def _show_corrections(offers: dict[str, str]) -> None:
-    for name, change in offers.items():
-        section, key = name.split("/")
-        terminal.say(f"This project keeps its earlier behaviour. With {key}: {change}", "yellow")
-        terminal.say(
-            f"  To opt in, put {key}=true under [{section}] in project.godot.\n"
-            "  With false, this note goes away."
-        )
 
 
 def _show_migration(report: Report, folder: Path, dry_run: bool) -> None:

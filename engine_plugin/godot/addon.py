@@ -11,18 +11,12 @@ from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.engine_plugin.godot import project_settings
-from gdrl.engine_plugin.godot.migration import clashes
-from gdrl.engine_plugin.godot.migration.edits import BACKUP, ProjectEdits, back_up
+from gdrl.engine_plugin.godot.migration.edits import BACKUP, back_up
 
 _HERE = Path(__file__).parent
 SOURCE = _HERE / "addons" / "gdrl"
 STARTER = _HERE / "starter"
 _PLUGIN = "editor_plugins/enabled", "res://addons/gdrl/plugin.cfg"
-#: Project settings. The first two mark a project that has migrated from Godot RL Agents.
-RESET_THEMSELVES = "gdrl/controllers_reset_themselves"
-TREE_ORDER = "gdrl/decide_in_tree_order"
-_CORRECTED_RAYS = "gdrl/corrected_rays"
-_ENDLESS_PLAY = "gdrl/time_limit_only_in_training"
 
 log = logging.getLogger("gdrl")
 
@@ -40,19 +34,11 @@ def project_folder(path: Path) -> Path:
 def install(path: Path) -> Path:
     """Installs or updates the addon, and returns its folder."""
     project = project_folder(path)
-    text = original = _settings_of(project)
-    target = project / "addons" / "gdrl"
-    # Any other project may rely on the earlier behaviour.
-    is_new = not (target.exists() or project_settings.lists(text, *_PLUGIN) or _is_migrated(text))
-    for name in (_CORRECTED_RAYS, _ENDLESS_PLAY) if is_new else ():
-        if not project_settings.has(text, name):
-            text = project_settings.with_setting(text, name, "true")
+    settings, target = project / "project.godot", project / "addons" / "gdrl"
+    # Latin-1 maps bytes one to one, so all that is not edited stays exactly as it was.
+    text = settings.read_bytes().decode("latin-1")
     if not project_settings.lists(text, *_PLUGIN):
-        text = project_settings.with_listed(text, *_PLUGIN)
-    if text != original:
-        (project / "project.godot").write_bytes(text.encode("latin-1"))
-    if target.exists():
-        _rename_clashing_members(project)
+        settings.write_bytes(project_settings.with_listed(text, *_PLUGIN).encode("latin-1"))
     copy_files(SOURCE, target)
     _remove_stale_scripts(project, target)
     _add_script_templates(project)
@@ -63,28 +49,6 @@ def remember_python(project: Path) -> None:
     """Tells the editor's panel where this gdrl is, in a folder that stays on this machine."""
     (project / ".godot").mkdir(exist_ok=True)
     (project / ".godot" / "gdrl_python").write_text(sys.executable, encoding="utf-8")
-
-
-def corrections_on_offer(project: Path) -> dict[str, str]:
-    """The settings that this project has not chosen yet, and what each would change."""
-    text = _settings_of(project)
-    if _is_migrated(text):
-        offers = {TREE_ORDER: "Agents decide at Sync's place in the tree, as in Godot RL Agents."}
-    else:
-        offers = {_CORRECTED_RAYS: "Rays pass through their own body, and follow their scale."}
-    again = "That changes what a trained policy sees, so train again afterwards."
-    offers = {name: f"{what} {again}" for name, what in offers.items()}
-    offers[_ENDLESS_PLAY] = "reset_after does not end the play of a person or a shipped policy."
-    return {name: what for name, what in offers.items() if not project_settings.has(text, name)}
-
-
-def _settings_of(project: Path) -> str:
-    # Latin-1 maps bytes one to one, so all that is not edited stays exactly as it was.
-    return (project / "project.godot").read_bytes().decode("latin-1")
-
-
-def _is_migrated(settings: str) -> bool:
-    return project_settings.has(settings, RESET_THEMSELVES)
 
 
 def empty_folder(path: Path) -> Path:
@@ -105,19 +69,6 @@ def new_project(path: Path, source: Path) -> Path:
     settings.write_bytes(settings.read_bytes().replace(b'"starter"', name.encode()))
     install(project)
     return project
-
-
-def _rename_clashing_members(project: Path) -> None:
-    """GDScript would refuse a controller that has an add_reward() of its own, for one."""
-    scripts = {
-        f"addons/gdrl/{file.relative_to(SOURCE).as_posix()}": file.read_text(encoding="utf-8")
-        for file in SOURCE.rglob("*.gd")
-    }
-    clashes.rename_for_update(edits := ProjectEdits(project), scripts)
-    back_up(project, [project / name for name in edits.changed()])
-    edits.write()
-    for note in sorted(edits.notes):
-        log.warning("%s. The earlier file is in %s.", note, BACKUP)
 
 
 def _remove_stale_scripts(project: Path, target: Path) -> None:

@@ -22,7 +22,7 @@ class _Entry:
 
 
 def has(settings: str, name: str) -> bool:
-    """`name` has the section first, as in "gdrl/corrected_rays"."""
+    """`name` has the section first, as in "editor_plugins/enabled"."""
     return name in _parse(settings)[1]
 
 

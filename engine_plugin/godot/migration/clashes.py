@@ -1,4 +1,4 @@
-"""Renames a game's own members when a new addon gives their base class the same names."""
+"""Renames a game's own members where gdrl's base class has the same names."""
 
 from __future__ import annotations
 
@@ -24,16 +24,6 @@ def members(path: str, scripts: Mapping[str, str]) -> set[str]:
     hierarchy = gdscript.ClassHierarchy(scripts)
     texts = (scripts.get(own, "") for own in (path, *hierarchy.ancestors(path)))
     return {member.name for text in texts for member in gdscript.members_of(text)}
-
-
-def rename_for_update(edits: ProjectEdits, new_scripts: Mapping[str, str]) -> None:
-    """For a project that has an earlier addon of gdrl's."""
-    scripts = {name: text for name, text in edits.texts.items() if name.endswith(".gd")}
-    own, hierarchy = [n for n in scripts if not n.startswith(NEW)], gdscript.ClassHierarchy(scripts)
-    renamer = Renamer(edits, own, hierarchy)
-    for name in own:
-        if base := next((one for one in hierarchy.ancestors(name) if one in new_scripts), None):
-            renamer.rename_clashes(name, members(base, new_scripts) - members(base, scripts))
 
 
 @dataclass

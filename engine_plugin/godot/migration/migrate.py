@@ -18,6 +18,8 @@ from gdrl.engine_plugin.godot.migration.references import NEW, OLD
 from gdrl.engine_plugin.godot.migration.subclasses import SubclassFixer
 
 _CHECK_SECONDS = 120
+#: The project settings with which the game plays as it did under Godot RL Agents.
+_OLD_BEHAVIOUR = "gdrl/decide_in_tree_order", "gdrl/controllers_reset_themselves"
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,7 @@ def _edit_settings(edits: ProjectEdits) -> None:
     if rate := re.search(r"^(common/physics_ticks_per_second=)(?!60\b)\d+", text, re.M):
         edits.note(name, rate.start(), "the tick rate is now 60, which the old Sync forced on it")
         text = text.replace(rate[0], f"{rate[1]}60")
-    for setting in (addon.TREE_ORDER, addon.RESET_THEMSELVES):
+    for setting in _OLD_BEHAVIOUR:
         if not project_settings.has(text, setting):
             text = project_settings.with_setting(text, setting, "true")
     edits.texts[name] = text

@@ -6,7 +6,7 @@ import sys
 import zipfile
 
 import pytest
-from support import ROOT, gdrl, run_script
+from support import ROOT, gdrl
 
 from gdrl.bridge import versions
 from gdrl.engine_plugin.godot import addon
@@ -29,19 +29,6 @@ def test_the_zip_has_the_addon_its_papers_and_a_wheel_that_installs(tmp_path):
         assert (target / "gdrl" / file).read_bytes() == (ROOT / file).read_bytes()
     assert list(target.glob("*/gdrl*"))
     assert "should end in .zip" in gdrl("addon", "zip", "-o", tmp_path / "a.tar", code=1)
-
-
-@pytest.mark.parametrize("has_agent", [False, True])
-def test_enabling_it_gives_the_corrected_settings_only_to_a_new_user(editor, tmp_path, has_agent):
-    addon.copy_files(addon.SOURCE, tmp_path / "addons" / "gdrl")
-    (tmp_path / "project.godot").write_text("config_version=5\n")
-    (tmp_path / "player.gd").write_text(f"extends {'AIController2D' if has_agent else 'Node'}\n")
-    (tmp_path / "enable.gd").write_text(
-        'extends SceneTree\nfunc _init():\n\tload("addons/gdrl/editor/first_use.gd")'
-        '.choose_settings()\n\tprint("ANSWER 1")\n\tquit()\n'
-    )
-    run_script(tmp_path, "enable.gd")
-    assert ("corrected_rays=true" in (tmp_path / "project.godot").read_text()) != has_agent
 
 
 def test_every_node_has_an_icon():

@@ -53,7 +53,7 @@ def test_3d_rays_run_by_column_and_can_tell_what_they_hit(lab, class_mask, flag)
 
 
 @pytest.mark.parametrize(
-    ("params", "corrected", "earlier"),
+    ("params", "usual", "migrated"),
     [
         ({"crosses": True}, 0.5, 0.8),
         ({"crosses": True, "exclude": False}, 0.8, 0.8),
@@ -61,10 +61,11 @@ def test_3d_rays_run_by_column_and_can_tell_what_they_hit(lab, class_mask, flag)
         ({"scale": 0.5, "scales_parent": True}, 0.5, 0.75),
     ],
 )
-def test_rays_pass_their_own_body_and_follow_their_scale_once_a_project_opts_in(
-    lab, configure, params, corrected, earlier
+def test_rays_pass_their_own_body_and_follow_their_scale_unless_the_game_is_migrated(
+    lab, configure, params, usual, migrated
 ):
-    for game, expected in ((lab, corrected), (configure("[gdrl]\ncorrected_rays=false"), earlier)):
+    old = configure("[gdrl]\ncontrollers_reset_themselves=true")
+    for game, expected in ((lab, usual), (old, migrated)):
         for dimension in ("2D", "3D"):
             with GameEnv(
                 game, params={"case": "own_body", "dimension": dimension, **params}

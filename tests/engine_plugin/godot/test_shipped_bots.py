@@ -57,15 +57,9 @@ def test_decisions_keep_their_rhythm_in_game_time(lab, write_policy, scale, gap)
     assert set(np.diff(column(notes))[3:]) == {gap}
 
 
-def test_only_a_project_from_before_the_setting_has_a_time_limit_in_play(
-    lab, editor, configure, write_policy
-):
-    policy, params = write_policy("ppo mixed"), ENDLESS | {"reset_after": 20}
-    _, ((_, notes), _) = play(lab, policy, params=params)
+def test_a_bot_has_no_time_limit_in_play(lab, write_policy):
+    _, ((_, notes), _) = play(lab, write_policy("ppo mixed"), params=ENDLESS | {"reset_after": 20})
     assert column(notes, "n_steps") == [*range(0, 60, 4)]
-    earlier = configure("[gdrl]\ntime_limit_only_in_training=false")
-    _, ((_, notes), _) = play([editor, "--path", earlier], policy, params=params)
-    assert column(notes, "n_steps") == [*range(0, 20, 4)] * 3
 
 
 def test_default_params_hold_in_play_and_lie_under_a_trainers(lab, write_policy, monkeypatch):

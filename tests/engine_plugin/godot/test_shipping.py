@@ -30,8 +30,8 @@ def prepare_to_ship(project, arena="arena.tscn"):
         scene.replace("spacing =", "count_when_watched = 16\nspacing =")
     )
     # So that its episodes are those that gdrl eval scores.
-    edit(project / "project.godot", "only_in_training=true", "only_in_training=false")
-    shutil.copy(GAMES / "scorer.gd", project)
+    limit = "\nfunc _init():\n\t_Agent.has_time_limit = true\n"
+    (project / "scorer.gd").write_text((GAMES / "scorer.gd").read_text() + limit)
     edit(project / arena, "res://agent.gd", "res://scorer.gd")
 
 

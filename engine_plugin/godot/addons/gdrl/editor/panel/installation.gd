@@ -14,10 +14,7 @@ const SETTING := "gdrl/program"
 const HINT := "res://.godot/gdrl_python"
 const ANSWER_SECONDS := 30.0
 const OTHER_VERSION := "%s is gdrl %s, and this addon is version %s."
-const NO_GDRL := (
-	"%s is not a gdrl that this panel can use. It may be an older one, "
-	+ "or the command of Godot RL Agents."
-)
+const NO_GDRL := "%s does not answer as gdrl does. It may be the command of Godot RL Agents."
 
 ## The words that start gdrl. Empty unless one was found.
 var program := PackedStringArray()

@@ -3,9 +3,7 @@ extends RefCounted
 ## Casts a raycast sensor's rays. It re-aims one disabled node for each, which is the fastest way.
 
 const _Layers := preload("layers.gd")
-
-## The project setting with which rays follow the sensor's scale, and can pass through its own body.
-const SETTING := "gdrl/corrected_rays"
+const _LegacyReset := preload("../../core/legacy_reset.gd")
 
 ## A RayCast2D or a RayCast3D.
 var ray: Node
@@ -18,7 +16,8 @@ var own_nodes: Variant = null
 var has_moved := true
 
 var _sensor: Node
-var _is_corrected: bool = ProjectSettings.get_setting(SETTING, false)
+## The policies of Godot RL Agents learned with rays that see their own body, and ignore scaling.
+var _is_migrated: bool = ProjectSettings.get_setting(_LegacyReset.SETTING, false)
 var _own_parts: Array[Node] = []
 var _class_layers: PackedInt64Array
 
@@ -58,7 +57,7 @@ func aim(new_targets: Array) -> void:
 ## body includes the areas under it, such as its hitboxes.
 func find_own_body() -> void:
 	has_moved = false
-	if not _is_corrected or not _sensor.exclude_own_body:
+	if _is_migrated or not _sensor.exclude_own_body:
 		return
 	var suffix := "2D" if _sensor is Node2D else "3D"
 	var own := _sensor.get_parent()
@@ -78,7 +77,7 @@ func find_own_body() -> void:
 
 func is_scaled() -> bool:
 	var transform: Variant = _sensor.global_transform
-	return _is_corrected and not transform.is_equal_approx(transform.orthonormalized())
+	return not _is_migrated and not transform.is_equal_approx(transform.orthonormalized())
 
 
 func add_classes(collider: Object, readings: Array) -> void:
