@@ -22,6 +22,7 @@ OLDEST = (4, 5)
 TOOL_SECONDS = 1800
 #: Where Godot looks for it. On macOS, an editor that was started from the desktop has no PATH.
 _DOTNET = "dotnet", "/usr/local/share/dotnet/dotnet", "/usr/local/share/dotnet/x64/dotnet"
+_IMPORT_STAMP = ".godot/gdrl_imported"
 _REQUIREMENT = f"Godot {OLDEST[0]}.{OLDEST[1]} or later"
 
 log = logging.getLogger("gdrl")
@@ -46,7 +47,7 @@ def find_editor(project: Path | None = None) -> Path:
     best = None
     for editor in _editors():
         if not script or version_of(editor).endswith(".mono"):
-            if not wanted or _minor(editor) == wanted:
+            if not wanted or minor_version(editor) == wanted:
                 return editor
             best = best or editor
     if best:
@@ -81,7 +82,8 @@ def _editors() -> Iterator[Path]:
             yield editor.absolute()
 
 
-def _minor(editor: Path) -> str:
+def minor_version(editor: Path) -> str:
+    """Returns the editor's version as a project names it, such as 4.6."""
     return ".".join(version_of(editor).split(".")[:2])
 
 
@@ -89,12 +91,12 @@ def _minor(editor: Path) -> str:
 def _warn_of_other_version(editor: Path, wanted: str) -> None:
     is_supported = tuple(map(int, wanted.split("."))) >= OLDEST
     log.warning(
-        "The project is for Godot %s, and gdrl uses Godot %s at %s. That may rewrite its .import "
-        "files, or play it otherwise.\n%s",
-        *(wanted, _minor(editor), editor),
+        "The project is for Godot %s, and gdrl uses Godot %s at %s. That runs a copy, so the "
+        "project stays as it is, but it may play otherwise.\n%s",
+        *(wanted, minor_version(editor), editor),
         f"Set GODOT to its own editor, or run: gdrl godot install --version {wanted}"
         if is_supported
-        else f"gdrl needs {_REQUIREMENT}, so commit or copy the project first.",
+        else f"gdrl needs {_REQUIREMENT}.",
     )
 
 
@@ -170,7 +172,7 @@ def import_if_needed(editor: Path, project: Path) -> None:
     """Imports a project that is new or has changed, since Godot cannot run it before that."""
     from filelock import FileLock
 
-    stamp = project / ".godot" / "gdrl_imported"
+    stamp = project / _IMPORT_STAMP
     try:
         stamp.parent.mkdir(exist_ok=True)
         with FileLock(stamp.with_suffix(".lock"), timeout=TOOL_SECONDS):
@@ -183,6 +185,11 @@ def import_if_needed(editor: Path, project: Path) -> None:
             stamp.write_text("")
     except OSError as error:
         raise LaunchError(f"Cannot import {project}: {error}") from None
+
+
+def forget_import(project: Path) -> None:
+    """Has the project imported again, after a change that left no newer file behind."""
+    (project / _IMPORT_STAMP).unlink(missing_ok=True)
 
 
 def _import(editor: Path, project: Path, has_csharp: bool) -> str:

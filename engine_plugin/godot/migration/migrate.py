@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gdrl.bridge.errors import LaunchError
-from gdrl.bridge.process import godot
+from gdrl.bridge.process import godot, staging
 from gdrl.engine_plugin.godot import addon, project_settings
 from gdrl.engine_plugin.godot.migration import references
 from gdrl.engine_plugin.godot.migration.edits import Note, ProjectEdits, back_up
@@ -102,9 +102,8 @@ def _parse_errors(edits: ProjectEdits) -> Iterator[Note]:
         listing.write_bytes("\n".join(f"res://{name}" for name in scripts).encode())
         check = ["--script", f"res://{NEW}editor/load_scripts.gd", "--", str(listing)]
         try:
-            editor = godot.find_editor(edits.project)
-            godot.import_if_needed(editor, edits.project)
-            output = godot.run_editor(editor, ["--path", edits.project, *check], _CHECK_SECONDS)
+            editor, imported = staging.ready_to_run(edits.project)
+            output = godot.run_editor(editor, ["--path", imported, *check], _CHECK_SECONDS)
         except LaunchError as error:
             yield Note("project.godot", 0, f"its scripts were not checked. {error}")
             return

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gdrl.bridge.errors import LaunchError
-from gdrl.bridge.process import godot
+from gdrl.bridge.process import godot, staging
 
 _SCRIPT = "res://addons/gdrl/editor/describe_project.gd"
 _MARK = "\nGDRL_PROJECT "
@@ -50,9 +50,8 @@ class Project:
 
 
 def read(folder: Path) -> Project:
-    editor = godot.find_editor(folder)
-    godot.import_if_needed(editor, folder)
-    output = godot.run_editor(editor, ["--path", folder, "--script", _SCRIPT], _SECONDS).stdout
+    editor, imported = staging.ready_to_run(folder)
+    output = godot.run_editor(editor, ["--path", imported, "--script", _SCRIPT], _SECONDS).stdout
     if _MARK not in output:
         raise LaunchError(f"Godot could not read the scenes of {folder}:\n{output[-2000:]}")
     said, _ = json.JSONDecoder(strict=False).raw_decode(output.partition(_MARK)[2])
