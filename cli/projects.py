@@ -79,16 +79,28 @@ def build(
         Path | None, Option("--output", "-o", help="The build to write, if not in this folder.")
     ] = None,
     release: Annotated[
-        bool, Option("--release", help="A release build: faster, but it hides script errors.")
+        bool, Option("--release", help="A release build, for players. It takes no trainer.")
+    ] = False,
+    for_training: Annotated[
+        bool,
+        Option(
+            "--for-training",
+            help="With --release: it takes a trainer. That is fastest, but hides script errors.",
+        ),
     ] = False,
 ) -> None:
     """Export a project for this machine. It needs no export preset."""
     from gdrl.engine_plugin.godot import export
 
+    output = output or Path(f"build{export.build_suffix()}")
     with Activity("Exporting"):
-        built = export.build(project, output or Path(f"build{export.build_suffix()}"), release)
-    terminal.say(f"Exported {built}. To train it:")
-    terminal.say("  " + command("gdrl", "train", "--env-path", built))
+        built = export.build(project, output, release, for_training)
+    if release and not for_training:
+        terminal.say(f"Exported {built}, for players. It takes no trainer.")
+        terminal.say("For a release build that trains, add --for-training.")
+    else:
+        terminal.say(f"Exported {built}. To train it:")
+        terminal.say("  " + command("gdrl", "train", "--env-path", built))
 
 
 def install_godot(

@@ -17,10 +17,12 @@ import platformdirs
 from filelock import FileLock
 
 from gdrl.bridge.errors import ConfigError, LaunchError
-from gdrl.bridge.process import godot
+from gdrl.bridge.process import godot, staging
 from gdrl.engine_plugin.godot.addon import project_folder
 
 _PRESET = "gdrl build"
+#: The custom feature with which the addon in a release build connects to a trainer.
+_TRAINING_FEATURE = "gdrl_training"
 
 
 class MissingTemplatesError(LaunchError):
@@ -35,21 +37,23 @@ def build_suffix() -> str:
     return {"win32": ".exe", "darwin": ".app"}.get(sys.platform, f".{architecture()}")
 
 
-def build(path: Path, output: Path, release: bool = False) -> Path:
-    """Exports a project. Debug builds are the default, as release builds hide script errors."""
+def build(path: Path, output: Path, release: bool = False, for_training: bool = False) -> Path:
+    """Exports a project. Debug builds are the default, as release builds hide script errors.
+
+    A debug build takes a trainer. A release build takes one only if it is `for_training`.
+    """
     project, output = project_folder(path), output.absolute()
     if sys.platform in ("win32", "darwin") and output.suffix != build_suffix():
         output = output.with_suffix(build_suffix())
     if output.is_dir() and output.suffix != ".app":
         raise ConfigError(f"{output} is a folder.\nName a file, such as build{build_suffix()}.")
     _require_mobile_textures(project)
-    editor = godot.find_editor(project)
-    godot.import_if_needed(editor, project)
+    editor, project = staging.ready_to_run(project)
     output.parent.mkdir(parents=True, exist_ok=True)
     # A failed export leaves an earlier build as it was.
     with tempfile.TemporaryDirectory(prefix=".gdrl-", dir=output.parent) as scratch:
         draft = Path(scratch, output.stem + build_suffix())
-        with _temporary_preset(project):
+        with _temporary_preset(project, _TRAINING_FEATURE if for_training or not release else ""):
             mode = "--export-release" if release else "--export-debug"
             done = godot.run_editor(editor, ["--path", project, mode, _PRESET, draft])
         _raise_if_failed(editor, done.stdout, done.returncode == 0 and draft.exists())
@@ -107,14 +111,14 @@ def _raise_if_failed(editor: Path, output: str, written: bool) -> None:
 
 
 @contextlib.contextmanager
-def _temporary_preset(project: Path) -> Iterator[None]:
+def _temporary_preset(project: Path, features: str) -> Iterator[None]:
     """Adds our export preset after the user's own for a while, since Godot needs one."""
     file = project / "export_presets.cfg"
     with FileLock(project / ".godot" / "gdrl_export.lock", timeout=godot.TOOL_SECONDS):
         original = _without_our_preset(file.read_bytes()) if file.exists() else None
         try:
             with file.open("ab") as presets:
-                presets.write(_preset((original or b"").decode("latin-1")).encode("latin-1"))
+                presets.write(_preset(original or b"", features))
             yield
         finally:
             if original is None:
@@ -126,12 +130,14 @@ def _temporary_preset(project: Path) -> Iterator[None]:
 def _without_our_preset(presets: bytes) -> bytes | None:
     """A build that was killed has left it at the end. None if the file held nothing else."""
     before = presets[: presets.rfind(b"\n[preset.", 0, presets.rfind(_PRESET.encode()))]
-    if presets == before + _preset(before.decode("latin-1")).encode("latin-1"):
+    if any(presets == before + _preset(before, own) for own in ("", _TRAINING_FEATURE)):
         return before or None
     return presets
 
 
-def _preset(existing: str) -> str:
+def _preset(presets: bytes, features: str) -> bytes:
+    """Returns our preset, to follow those that the project has."""
+    existing = presets.decode("latin-1")
     number = len(re.findall(r"^\[preset\.\d+\]", existing, re.MULTILINE))
     # Files that are not resources, such as level data, reach a build only through these.
     filters = re.findall(r'^include_filter="(.+)"', existing, re.MULTILINE)
@@ -141,7 +147,7 @@ def _preset(existing: str) -> str:
 name="{_PRESET}"
 platform="{target}"
 runnable=false
-custom_features="gdrl_training"
+custom_features="{features}"
 export_filter="all_resources"
 include_filter="{",".join(filters)}"
 exclude_filter=""
@@ -153,4 +159,4 @@ texture_format/etc2_astc={str(_is_for_arm()).lower()}
 debug/export_console_wrapper=0
 application/modify_resources=false
 application/bundle_identifier="org.gdrl.build"
-"""
+""".encode("latin-1")

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -10,6 +11,7 @@ import sys
 import threading
 import time
 
+import msgpack
 import pytest
 from support import GDRL, ROOT, free_port, gdrl, loopback_only, metrics, need, says, wait_until
 
@@ -99,6 +101,21 @@ def test_it_all_works_through_a_relay_that_passes_one_byte_at_a_time(press_play,
 def test_any_host_but_loopback_needs_a_token(tmp_path):
     output = gdrl("train", "--host", "0.0.0.0", cwd=tmp_path, code=1)
     assert "a token is required" in output and "Add --token" in output
+
+
+@pytest.mark.parametrize("token", ["", "from the environment"])
+def test_a_token_in_a_scene_is_never_sent(editor, project, spawn, port, token):
+    scene = project / "main.tscn"
+    stored = rf'\g<0>\ntoken = "from the scene"\nport = {port}'
+    scene.write_text(re.sub(r'name="Sync".*\nscript = .*', stored, scene.read_text()))
+    with socket.create_server(("127.0.0.1", port)) as trainer:
+        trainer.settimeout(60)
+        game = spawn(
+            editor, "--headless", "--path", project, env=os.environ | {"GDRL_TOKEN": token}
+        )
+        with trainer.accept()[0] as link, link.makefile("rb") as stream:
+            hello = msgpack.unpackb(stream.read(int.from_bytes(stream.read(4), "little")))
+    assert hello["token"] == token and "ERROR" not in game.log.read_text()
 
 
 def test_a_game_in_another_network_trains_while_strangers_knock(lab, tmp_path):

@@ -7,28 +7,23 @@ import socket
 import subprocess
 
 import pytest
-from support import GAMES
+from support import GAMES, gdrl
 
 from gdrl.bridge.errors import LaunchError
-from gdrl.engine_plugin.godot import export
 from gdrl.envs import catalog
 from gdrl.wrappers.gym import GameEnv
 
 
-def test_the_bot_has_strengths_pauses_and_hands_over_and_no_trainer_gets_in(
-    editor, tmp_path, monkeypatch
-):
+def test_the_bot_has_strengths_pauses_and_hands_over_and_no_trainer_gets_in(editor, tmp_path):
     project = catalog.example("orchard").copy_to(tmp_path / "orchard")
-    trainable = export.build(project, tmp_path / "ours.x86_64", release=True)
+    trainable, shipped = tmp_path / "ours.x86_64", tmp_path / "shipped.x86_64"
+    assert "To train it" in gdrl("build", project, "-o", trainable, "--release", "--for-training")
     with GameEnv(trainable, scene="res://train.tscn") as env:
         assert env.reset()[0]["position"][0] == 0.5
     shutil.copy(GAMES / "visitor.gd", project)
     with (project / "project.godot").open("a") as settings:
         settings.write('\n[autoload]\nVisitor="*res://visitor.gd"\n')
-    # As a preset of the developer's own would.
-    ours = export._preset
-    monkeypatch.setattr(export, "_preset", lambda text: ours(text).replace("gdrl_training", ""))
-    shipped = export.build(project, tmp_path / "shipped.x86_64", release=True)
+    assert "It takes no trainer" in gdrl("build", project, "-o", shipped, "--release")
     with socket.create_server(("127.0.0.1", 0)) as trainer:
         address = {"GDRL_HOST": "127.0.0.1", "GDRL_PORT": str(trainer.getsockname()[1])}
         output = subprocess.check_output(
@@ -51,5 +46,5 @@ def test_the_bot_has_strengths_pauses_and_hands_over_and_no_trainer_gets_in(
         "paused": [True, True],
         "resumed": [True, True],
     }
-    with pytest.raises(LaunchError, match="this release build takes no trainer"):
+    with pytest.raises(LaunchError, match=r"takes no trainer(?s:.*)--release --for-training"):
         GameEnv(shipped)

@@ -10,8 +10,8 @@ const ANSWER_MSEC := 10_000
 ## The custom feature with which a release export takes a trainer.
 const FEATURE := "gdrl_training"
 const NO_TRAINER := (
-	"this release build takes no trainer.\nTo train it, export it with `gdrl build --release`, "
-	+ "or add gdrl_training to its preset's custom features."
+	"this release build takes no trainer.\nTo train the game, export it with `gdrl build "
+	+ "--release --for-training`, or add gdrl_training to its preset's custom features."
 )
 
 var host: String
@@ -22,7 +22,6 @@ var welcome := {}
 ## Why the last listener that was reached did not accept this game.
 var refusal := ""
 
-var _token: String
 var _sent_hello := false
 var _attempted_at := -RETRY_MSEC
 
@@ -45,7 +44,6 @@ static func has_address() -> bool:
 func _init(sync: Variant) -> void:
 	host = _setting("GDRL_HOST", sync.get("host"), "127.0.0.1")
 	port = _setting("GDRL_PORT", sync.get("port"), "11008").to_int()
-	_token = _setting("GDRL_TOKEN", sync.get("token"), "")
 
 
 ## Tries once, for at most [param msec]. True if a trainer has accepted this game.
@@ -128,7 +126,8 @@ func _send_hello() -> void:
 		"type": "hello",
 		"protocol": PROTOCOL,
 		"addon": _Version.NUMBER,
-		"token": _token,
+		# Never from a scene, which would be committed and exported with it.
+		"token": OS.get_environment("GDRL_TOKEN").strip_edges(),
 		"engine": "Godot " + Engine.get_version_info().string,
 		"game": ProjectSettings.get_setting("application/config/name", ""),
 		"capabilities": ["snapshots", "debugger"] if EngineDebugger.is_active() else ["snapshots"],
