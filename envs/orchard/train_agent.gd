@@ -4,6 +4,9 @@ extends AIController2D
 ## In train.tscn, Sync's Action Repeat makes it decide every 0.1 s, and this node's Reset After
 ## ends an episode after 30 s. Both count ticks, of which this game has 60 a second.
 
+## Brings distances near to 1. It is fixed, so that the bot sees the same in any window.
+const UNIT := Vector2(640, 400)
+
 @onready var player: CharacterBody2D = get_parent()
 
 
@@ -26,7 +29,7 @@ func _on_failure() -> void:
 	end_episode()
 
 
-## Called once the scene has been loaded anew. That does not reset an autoload.
+## In a shipped game an autoload outlasts the scene, so this starts the bot's count again.
 func on_episode_begin() -> void:
 	Basket.apples = 0
 
@@ -38,6 +41,6 @@ func on_episode_end(_truncated: bool) -> void:
 ## What the bot sees. It needs all that you look at to play, and little else.
 func get_obs() -> Dictionary:
 	var seen := super()  # The sensors under this node.
-	seen["position"] = player.global_position / get_viewport_rect().size
-	seen["velocity"] = player.velocity / get_viewport_rect().size
+	seen["position"] = player.global_position / UNIT
+	seen["velocity"] = player.velocity / UNIT
 	return seen

@@ -117,6 +117,7 @@ def _script(level: Level, described: Project) -> str:
         f"## ends an episode after {EPISODE_SECONDS} s. Both count ticks, of which this game has "
         f"{described.tick_rate} a second.",
         "",
+        *_unit(level, described),
         "@onready var level: Node = owner",
     ]
     if level.has_found_player:
@@ -128,6 +129,17 @@ def _script(level: Level, described: Project) -> str:
             f"\tinput_actions = {_literal(level.players[0].input_actions)}",
         ]
     return "\n".join([*lines, *_reward(level), *_episode_begin(level), *_observation(level)]) + "\n"
+
+
+def _unit(level: Level, described: Project) -> list[str]:
+    if not level.has_found_player:
+        return []
+    size = f"Vector2({described.width}, {described.height})"
+    return [
+        "## Brings distances near to 1. It is fixed, so that the bot sees the same in any window.",
+        f"const UNIT := {size if level.dimensions == 2 else _SIGHT_METRES}",
+        "",
+    ]
 
 
 def _reward(level: Level) -> list[str]:
@@ -161,8 +173,7 @@ def _reward(level: Level) -> list[str]:
 
 def _episode_begin(level: Level) -> list[str]:
     lines = [
-        "\n\n## Called once the scene has been loaded anew. That does not reset an autoload, so",
-        "## put back any score or lives that one keeps.",
+        "\n\n## Called once the scene has been loaded anew.",
         "func on_episode_begin() -> void:",
     ]
     if level.start_button is None:
@@ -192,16 +203,15 @@ def _observation(level: Level) -> list[str]:
             "\t# Keeps the sensors upright. Remove it if the player steers like a car.",
             "\tglobal_rotation = 0.0",
         ]
-    unit = " / get_viewport_rect().size" if level.dimensions == 2 else f" / {_SIGHT_METRES}"
     lines += [
         "\tvar seen := super()  # The sensors under this node.",
-        f'\tseen["position"] = player.global_position{unit}',
+        '\tseen["position"] = player.global_position / UNIT',
     ]
     if "move_and_slide" in level.players[0].node.source:
-        lines += [f'\tseen["velocity"] = player.get("velocity"){unit}']
+        lines += ['\tseen["velocity"] = player.get("velocity") / UNIT']
     for mover in level.movers:
         node = f"level.get_node_or_null({_literal(mover.path)})"
-        lines += [f"\tseen[{_literal(mover.path)}] = _offset_to({node}){unit}"]
+        lines += [f"\tseen[{_literal(mover.path)}] = _offset_to({node}) / UNIT"]
     lines += ["\treturn seen"]
     if level.movers:
         vector = f"Vector{level.dimensions}"

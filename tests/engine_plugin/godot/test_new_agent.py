@@ -96,8 +96,15 @@ def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tm
 
     shipped = 'reload_on_reset = true\ncontrol_mode = 2\nonnx_model_path = "res://bot.onnx"'
     scene.write_text(scene.read_text().replace("reload_on_reset = true", shipped))
-    settings.write_text(settings.read_text().replace("menu.tscn", "train.tscn"))
-    script.write_text(script.read_text() + "\n\nfunc set_action(action):\n\tprint(action)\n")
+    wider = "window/size/window_width_override=1280"
+    text = settings.read_text().replace('window/stretch/mode="canvas_items"', wider)
+    settings.write_text(text.replace("menu.tscn", "train.tscn"))
+    report = "print(action, get_viewport_rect().size.x, ' ', get_obs().position.x)"
+    script.write_text(f"{script.read_text()}\n\nfunc set_action(action):\n\t{report}\n")
     build = export.build(project, tmp_path / "game.x86_64", release=True)
     command = [build, "--headless", "--fixed-fps", "60", "--quit-after", "63"]
-    assert subprocess.check_output(command, text=True, timeout=60).count("input_0") == 11
+    decisions = re.findall(
+        r"input_0.*}(.*)", subprocess.check_output(command, text=True, timeout=60)
+    )
+    # The player starts at 320, which is half of the width that the bot learned in.
+    assert len(decisions) == 11 and decisions[0] == "1280.0 0.5"
