@@ -6,6 +6,7 @@ extends Node
 signal changed
 
 const _Command := preload("command.gd")
+const _InstallCommand := preload("install_command.gd")
 const _Version := preload("../../core/version.gd")
 
 ## The editor setting that holds the path of gdrl, or of a Python that has it.
@@ -121,19 +122,8 @@ func _on_path(command: String) -> Array[String]:
 func _install_command() -> String:
 	var folder: String = get_script().resource_path.get_base_dir().path_join("../../python")
 	var wheel := folder.path_join("gdrl-%s-py3-none-any.whl" % _Version.NUMBER).simplify_path()
-	var has_wheel := FileAccess.file_exists(wheel)
-	var source := '"%s"' % ProjectSettings.globalize_path(wheel) if has_wheel else "."
-	var lines := [] if has_wheel else ["# In the source folder of gdrl %s:" % _Version.NUMBER]
-	var environment := _own_environment()
-	if _on_path("uv"):
-		lines.append("uv tool install --force --torch-backend cpu " + source)
-	elif _is_windows:
-		lines.append('py -m venv "%s"' % environment)
-		lines.append('py -m pip --python "%s" install %s' % [environment, source])
-	else:
-		lines.append('python3 -m venv "%s"' % environment)
-		lines.append('"%s" install %s' % [_program_in(environment, "pip"), source])
-	return "\n".join(lines)
+	var uv := _on_path("uv")
+	return _InstallCommand.text(wheel, uv[0] if uv else "", _own_environment())
 
 
 func _own_environment() -> String:
