@@ -88,6 +88,14 @@ def test_from_train_to_a_policy_that_plays_and_a_crash_that_loses_nothing(window
     step = RunFolder(run).steps_done()
     assert step == metrics(run)[-1]["step"] == window.ask("panel.run_list.current().step")
 
+    beside = shutil.copytree(run, tmp_path / "runs" / "main-1")
+    foreign = shutil.copytree(run, tmp_path / "runs" / "foreign") / "config.yaml"
+    foreign.write_text(foreign.read_text().replace("main.tscn", "../other/main.tscn"))
+    window.run("panel._list_runs()")
+    window.wait_for("panel.run_list.runs.size() > 1")
+    assert {own["run"] for own in window.ask("panel.run_list.runs")} == {str(run), str(beside)}
+    assert window.ask("panel.run_list.current().run") == str(run)
+
     window.click("panel.run_list.buttons.use")
     window.wait_for(f"root != null and {SYNC}[0] == 2")
     used = [2, f"res://policies/main-1-{step}.onnx"]

@@ -236,9 +236,19 @@ func _on_run_selected(run: Dictionary) -> void:
 
 func _list_runs(wanted: String = "") -> void:
 	_listed_at = Time.get_ticks_msec()
-	var listing := _start(["runs", _ProjectFiles.absolute(_ProjectFiles.RUNS)])
+	var runs := await _runs_in(_ProjectFiles.absolute(_ProjectFiles.RUNS))
+	var beside := await _runs_in(_ProjectFiles.runs_beside())
+	runs += beside.filter(_ProjectFiles.is_of_project)
+	runs.sort_custom(_ProjectFiles.has_trained_later)
+	run_list.show_runs(runs, wanted)
+
+
+func _runs_in(folder: String) -> Array:
+	if not DirAccess.dir_exists_absolute(folder):
+		return []
+	var listing := _start(["runs", folder])
 	await listing.ended
-	run_list.show_runs(listing.result.get("runs", []), wanted)
+	return listing.result.get("runs", [])
 
 
 func _start(words: Array) -> _Command:

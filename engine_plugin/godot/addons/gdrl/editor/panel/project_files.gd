@@ -3,6 +3,8 @@ extends RefCounted
 ## Says where the panel's files are, in the form that gdrl's command takes.
 
 const RUNS := "res://runs"
+## Where a terminal in the folder above the project puts them, as in the guides.
+const RUNS_BESIDE := "../runs"
 const POLICIES := "res://policies"
 ## gdrl imports a project anew if any file is younger than this one.
 const IMPORTED := "res://.godot/gdrl_imported"
@@ -18,12 +20,26 @@ static func main_scene() -> String:
 	return ResourceUID.ensure_path(ProjectSettings.get_setting("application/run/main_scene", ""))
 
 
+static func runs_beside() -> String:
+	return absolute("res://").path_join(RUNS_BESIDE).simplify_path()
+
+
 static func new_run_folder(scene: String) -> String:
 	var start := absolute(RUNS).path_join(scene.get_file().get_basename())
 	var number := 1
 	while DirAccess.dir_exists_absolute("%s-%d" % [start, number]):
 		number += 1
 	return "%s-%d" % [start, number]
+
+
+## Whether a run trained this project or one of its scenes.
+static func is_of_project(run: Dictionary) -> bool:
+	var game: String = run.env_path if run.env_path else ""
+	return not game.is_empty() and ProjectSettings.localize_path(game).begins_with("res://")
+
+
+static func has_trained_later(run: Dictionary, other: Dictionary) -> bool:
+	return _trained_at(run) > _trained_at(other)
 
 
 ## A name that is not taken, so that Undo gets the earlier policy back.
@@ -63,6 +79,10 @@ static func save_for_gdrl() -> bool:
 	if not EditorInterface.get_resource_filesystem().is_scanning():
 		FileAccess.open(IMPORTED, FileAccess.WRITE)
 	return not _has_unsaved_scripts()
+
+
+static func _trained_at(run: Dictionary) -> int:
+	return FileAccess.get_modified_time(run.run.path_join("metrics.jsonl"))
 
 
 static func _has_unsaved_scripts() -> bool:

@@ -67,7 +67,8 @@ func show_runs(listed: Array, wanted: String) -> void:
 		item.set_text(2, "" if run.episode_return == null else _LineChart.short(run.episode_return))
 		for column: int in [1, 2]:
 			item.set_text_alignment(column, HORIZONTAL_ALIGNMENT_RIGHT)
-	var is_wanted := func(run: Dictionary) -> bool: return run.run.get_file() == wanted.get_file()
+	var is_wanted := func(run: Dictionary) -> bool:
+		return run.run.simplify_path() == wanted.simplify_path()
 	if runs:
 		root.get_child(maxi(0, runs.find_custom(is_wanted))).select(0)
 	_update_buttons()
