@@ -8,8 +8,18 @@ import pytest
 from playing import play
 from support import free_port, gdrl, metrics, need, sets
 
+from gdrl.bridge.process import godot
 from gdrl.bridge.process.screen import any_screen
 from gdrl.training.export.policy_file import PolicyFile
+from gdrl.wrappers.gym import GameEnv
+
+PAID = """extends "diary.gd"
+func _physics_process(_delta):
+	reward += 0.5
+	add_reward(0.5, "time")
+	if n_steps == 19:
+		end_episode()
+"""
 
 
 def shown_in(output):
@@ -21,11 +31,13 @@ def shown_in(output):
 def inspected(lab, spawn):
     """Starts the lab as a person would, with the inspector open."""
 
-    def start(params, sync=(), flags=("--headless", "--quit-after", 60), **more):
+    def start(
+        params, sync=(), flags=("--headless", "--quit-after", 60), changes=(), program=lab, **more
+    ):
         settings = {"show_inspector": True, "action_repeat": 4, **dict(sync)}
-        setup = {"Sync": settings, "params": params, "changes": {}}
+        setup = {"Sync": settings, "params": params, "changes": dict(changes)}
         variables = os.environ | {"LAB": json.dumps(setup)} | more
-        return spawn(lab, "--fixed-fps", 60, *flags, env=variables)
+        return spawn(program, "--fixed-fps", 60, *flags, env=variables)
 
     return start
 
@@ -49,6 +61,28 @@ def test_a_person_and_a_trainer_are_shown_each_episodes_terms(inspected, tmp_pat
         assert episodes[-2:] in (both, both[::-1])
     assert metrics(run)[-1]["episode_return"] == pytest.approx(other + 47, abs=8)
     assert any(one["chances"] for one in shown_in(game.log.read_text()))
+
+
+@pytest.mark.parametrize("player", ["person", "policy", "trainer"])
+def test_opened_in_mid_episode_it_has_the_whole_return(inspected, project, write_policy, player):
+    """The agent earns 1 in each of an episode's 20 ticks, and half of that under a name."""
+    (project / "cases" / "paid.gd").write_text(PAID)
+    port, params = free_port(), {"case": "paid", "endless": True}
+    sync = {
+        "person": {"control_mode": 0},
+        "policy": {"control_mode": 2, "onnx_model_path": str(write_policy("ppo mixed"))},
+        "trainer": {"port": port},
+    }[player] | {"show_inspector": False}
+    flags = ["--headless", "--path", project, "--quit-after", 60 * (player != "trainer")]
+    opening = {15: {"Sync": {"show_inspector": True}}}
+    game = inspected(params, sync, flags, opening, program=godot.find_editor())
+    if player == "trainer":
+        with GameEnv(None, port=port) as env:
+            for _ in range(2):
+                env.reset()
+                while not env.step(env.action_space.sample())[2]:
+                    pass
+    assert finished_episodes(game)[0] == {"return": 20, "time": 10, "other": 10}
 
 
 @pytest.mark.parametrize("kind", ["ppo mixed", "q_lambda"])

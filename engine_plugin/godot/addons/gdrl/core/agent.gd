@@ -31,6 +31,7 @@ const HANDED_OVER: Array[String] = [
 	"policy_reaction_delay",
 	"policy_randomness",
 ]
+const NO_TERMS := {}
 
 ## Physics ticks since the game began.
 static var tick := 0
@@ -101,6 +102,9 @@ var step_reward := 0.0
 ## What add_reward() was given, by name: the part of step_reward, and what is not collected yet.
 var step_terms := {}
 var pending_terms := {}
+## The rewards that have been collected in this episode, and those of them that have a name.
+var episode_return := 0.0
+var episode_terms := {}
 ## Whether get_reward() has been asked for the last time before it leaves or ends.
 var is_collected := false
 ## Values from record_stat() that nobody has taken yet, by name.
@@ -210,6 +214,8 @@ func begin() -> void:
 		node.set_done_false()
 	step_reward = 0.0
 	step_terms = {}
+	episode_return = 0.0
+	episode_terms = {}
 	limit_changed.emit(self)
 
 
@@ -221,8 +227,7 @@ func add_reward(value: float, term: String) -> void:
 
 ## Call this whenever get_reward() has been collected.
 func collect_terms() -> void:
-	if is_inspected():
-		probe.note_reward(_reward_beside_own(), pending_terms)
+	_count_terms()
 	for term: String in pending_terms:
 		step_terms[term] = step_terms.get(term, 0.0) + pending_terms[term]
 		if _has_own_reward():
@@ -232,11 +237,10 @@ func collect_terms() -> void:
 
 ## Collects the reward of an agent that does not learn. Only the inspector has a use for it.
 func discard_reward() -> void:
-	var reward: Variant = node.get_reward()
-	if probe != null and is_inspected():
-		probe.note_reward(reward)
-		probe.note_reward(_reward_beside_own(), pending_terms)
-	pending_terms = {}
+	_count_reward(node.get_reward())
+	if pending_terms:
+		_count_terms()
+		pending_terms = {}
 	node.zero_reward()
 
 
@@ -284,8 +288,7 @@ func collect_last_reward() -> void:
 		is_collected = true
 		var reward: Variant = node.get_reward()
 		step_reward += reward if reward is float or reward is int else NAN
-		if is_inspected():
-			probe.note_reward(reward)
+		_count_reward(reward)
 		collect_terms()
 		node.reward = 0.0
 		node.zero_reward()
@@ -340,6 +343,19 @@ func _has_own_reward() -> bool:
 	if _overrides_reward == null:
 		_overrides_reward = node.get_script() != null and overrides("get_reward")
 	return _overrides_reward
+
+
+## Adds to the episode's return, which the inspector shows whenever it is opened.
+func _count_reward(reward: Variant, terms: Dictionary = NO_TERMS) -> void:
+	episode_return += reward if reward is float or reward is int else NAN
+	if probe != null and is_inspected():
+		probe.note_reward(reward, terms)
+
+
+func _count_terms() -> void:
+	for term: String in pending_terms:
+		episode_terms[term] = episode_terms.get(term, 0.0) + pending_terms[term]
+	_count_reward(_reward_beside_own(), pending_terms)
 
 
 ## Returns what the pending terms add to the result of get_reward().

@@ -45,6 +45,8 @@ var _observed_at := -1
 
 func _init(inspected: _Agent) -> void:
 	agent = inspected
+	if agent.in_play:
+		note_reward(agent.episode_return, agent.episode_terms)
 
 
 ## Call this before [method note_decision], if the policy's scores are known.
@@ -112,12 +114,10 @@ func probabilities(key: String) -> Array:
 
 ## Does for a person's agent what a trainer would do, at each tick.
 func watch_person(action_repeat: int) -> void:
-	if _observed_at < 0:
-		# What has built up so far is of an unknown stretch of time.
-		agent.clear_reward()
-	elif agent.state == _Agent.State.ENDING:
+	var is_due := _observed_at < 0 or _Agent.tick - _observed_at >= action_repeat
+	if agent.state == _Agent.State.ENDING:
 		agent.discard_reward()
-	elif _Agent.tick - _observed_at < action_repeat and not _is_new_episode():
+	elif not is_due and not _is_new_episode():
 		return
 	_observed_at = _Agent.tick
 	if agent.state == _Agent.State.RUNNING and not agent.is_stopped():
