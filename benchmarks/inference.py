@@ -18,7 +18,7 @@ from gdrl.engine_plugin.godot import export
 
 
 def frame_budget(game: Path, rounds: int = 7) -> None:
-    ways = {"all in one tick": {}, "spread": {"BENCHMARK_SPREAD": "1"}}
+    ways = {"by default": {}, "all in one tick": {"BENCHMARK_ONE_TICK": "1"}}
     runs: dict[str, list[dict[str, float]]] = {way: [] for way in ways}
     for _ in range(rounds):
         for way, variables in ways.items():

@@ -14,7 +14,8 @@ func _ready() -> void:
 	get_tree().physics_frame.connect(_before_addon)
 	var sync := Sync.new()
 	sync.control_mode = Sync.ControlModes.ONNX_INFERENCE
-	sync.spread_decisions = OS.has_environment("BENCHMARK_SPREAD")
+	if OS.has_environment("BENCHMARK_ONE_TICK"):
+		sync.spread_decisions = false
 	var began := Time.get_ticks_usec()
 	sync.onnx_model_path = "res://policy.onnx"
 	print("loading ", Time.get_ticks_usec() - began)

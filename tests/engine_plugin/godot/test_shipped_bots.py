@@ -72,12 +72,15 @@ def test_default_params_hold_in_play_and_lie_under_a_trainers(lab, write_policy,
         assert env.reset(options={"level": 5})[1]["level"].tolist() == [5, 5, 5]
 
 
-def test_spread_decisions_fill_a_steps_ticks_evenly(lab, write_policy):
-    policy = write_policy("recurrent")
-    _, agents = play(lab, policy, {"spread_decisions": True}, ENDLESS | {"agents": 8})
+def test_a_crowd_of_bots_fills_a_steps_ticks_evenly_unless_that_is_turned_off(lab, write_policy):
+    policy, crowd = write_policy("recurrent"), ENDLESS | {"agents": 80, "ticks": 12}
+    _, agents = play(lab, policy, params=crowd)
     ticks = [column(notes) for _, notes in agents]
-    assert sorted(ticks) == [[*range(first, 60, 4)] for first in (0, 0, 1, 1, 2, 2, 3, 3)]
-    assert_played_by(policy, [agents[1][1][0] | {"n_steps": 0}, *agents[1][1][1:]])
+    assert sorted(ticks) == [[*range(first, 12, 4)] for first in range(4) for _ in range(20)]
+    first, *later = agents[ticks.index([3, 7, 11])][1]
+    assert_played_by(policy, [first | {"n_steps": 0}, *later])
+    _, agents = play(lab, policy, {"spread_decisions": False}, crowd)
+    assert [column(notes) for _, notes in agents] == [[0, 4, 8]] * 80
 
 
 def test_a_delayed_bot_makes_the_same_decisions_later_until_the_delay_is_changed(lab, write_policy):

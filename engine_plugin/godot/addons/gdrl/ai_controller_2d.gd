@@ -38,7 +38,7 @@ const _Session := preload("core/session.gd")
 		_gdrl.control_changed.emit(_gdrl)
 ## Physics ticks from a policy's decision to its action. -1 is the delay that it was trained with.
 @export_range(-1, 60, 1, "or_greater", "suffix:ticks") var policy_reaction_delay := -1
-## The share of a policy's decisions that are random. 0 is its best play.
+## The share of a policy's decisions that are random. A little can free a bot that gets stuck.
 @export_range(0.0, 1.0, 0.01) var policy_randomness := 0.0
 ## Physics ticks after which an episode of training is truncated. 0 means no limit.
 @export_range(0, 10000, 1, "or_greater", "suffix:ticks") var reset_after := 1000:

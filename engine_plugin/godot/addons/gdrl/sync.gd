@@ -42,8 +42,8 @@ const _Session := preload("core/session.gd")
 	set(value):
 		deterministic_inference = value
 		_on_changed()
-## Policies decide for some agents in each tick of a step, and not for all in its first.
-@export var spread_decisions := false:
+## In a crowd, policies decide for some agents in each tick of a step, and not for all in its first.
+@export var spread_decisions := true:
 	set(value):
 		spread_decisions = value
 		_on_changed()
@@ -52,13 +52,11 @@ const _Session := preload("core/session.gd")
 	set(value):
 		default_params = value
 		_on_changed()
-## The machine where Play looks for the trainer. The variable GDRL_HOST overrides it.
+## The machine where Play looks for the trainer. The variable GDRL_HOST overrides it. A trainer on
+## another machine wants a token, which the game reads from the variable GDRL_TOKEN.
 @export var host := "127.0.0.1"
 ## The same number as in [code]gdrl train --port[/code]. GDRL_PORT overrides it.
 @export_range(1, 65535) var port := 11008
-## The same text as in [code]gdrl train --token[/code]. GDRL_TOKEN overrides it, and keeps it out
-## of the scene's file.
-@export var token := ""
 ## Shows the connection's state, or why a policy cannot play, in a corner of the window.
 @export var show_status := true
 ## Shows what an agent observes, does and earns, over the game. F3 does the same. A release build

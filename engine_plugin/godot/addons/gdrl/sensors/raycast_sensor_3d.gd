@@ -20,8 +20,8 @@ const _RayFan := preload("shared/ray_fan.gd")
 	set(value):
 		collide_with_areas = value
 		_fan.invalidate()
-## Whether the rays pass through the body or area that this node is under. In a project migrated from
-## Godot RL Agents they never do, as its policies expect.
+## Whether the rays pass through the body or area that this node is under. In a project that was
+## migrated from Godot RL Agents they never do, as its policies expect.
 @export var exclude_own_body := true:
 	set(value):
 		exclude_own_body = value
