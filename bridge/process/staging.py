@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -71,19 +72,25 @@ def _update(project: Path, copy: Path, manifest: Path) -> None:
     # If this is cut short, the next update knows every file that may have been copied.
     _write_whole(manifest, json.dumps(wanted | {name: [] for name in stale}).encode())
     for name in stale:
-        (copy / name).parent.mkdir(parents=True, exist_ok=True)
-        # A game that runs from the copy never reads half of a file.
-        draft = Path(shutil.copyfile(project / name, manifest.with_name("draft")))
-        draft.chmod((project / name).stat().st_mode | 0o200)
-        os.replace(draft, copy / name)
+        # An open editor writes temporary files, which may be gone by now.
+        with contextlib.suppress(FileNotFoundError):
+            _copy_whole(project / name, copy / name, manifest.with_name("draft"))
     _write_whole(manifest, json.dumps(wanted).encode())
+
+
+def _copy_whole(file: Path, copy: Path, draft: Path) -> None:
+    """Copies by way of a draft, so that a running game never reads half of a file."""
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    shutil.copyfile(file, draft)
+    draft.chmod(file.stat().st_mode | stat.S_IWUSR)
+    os.replace(draft, copy)
 
 
 def _files_in(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[str, list[int]]]:
     """Yields a manifest's entries. It follows links, and leaves out hidden folders and runs."""
     entries, real = list(os.scandir(folder)), folder.resolve()
     is_run = {entry.name for entry in entries} >= _RUN_FILES
-    if is_run or real in above or (above and real == godot.cache_folder().resolve()):
+    if above and (is_run or real in above or real == godot.cache_folder().resolve()):
         return
     for entry in entries:
         if entry.is_file():

@@ -16,6 +16,7 @@ export_files=PackedStringArray("res://main.tscn", "res://cases/diary.gd")
 include_filter=""
 exclude_filter=""
 [preset.0.options]
+binary_format/embed_pck=false
 """
 UID = "uid://bot1"
 
@@ -42,4 +43,4 @@ def test_it_plays_with_the_policies_that_its_scenes_and_scripts_name(
     assert "ERROR" not in output and len(first[1]) == len(second[1]) == 15
     assert_played_by(in_scene, first[1])
     assert_played_by(in_script, second[1])
-    assert b"unused.onnx" not in pack.read_bytes()
+    assert pack.read_bytes().count(in_scene.read_bytes()) == 1, "unused.onnx is in the pack"
