@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from gdrl.bridge.errors import ConfigError, LaunchError
-from gdrl.bridge.process import godot, scenes
+from gdrl.bridge.process import godot, scenes, staging
 from gdrl.bridge.process.game_log import GameLog
 from gdrl.bridge.process.reaper import MARKS, OWN_GROUP, Reaper, kill_group
 from gdrl.bridge.wire import old_dialect
@@ -123,9 +123,8 @@ def _godot_program(path: Path) -> tuple[tuple[str, ...], Path | None]:
     if (path / "project.godot").is_file():
         if not any((path / "addons" / name).is_dir() for name in ("gdrl", old_dialect.ADDON)):
             raise LaunchError(f'{path} lacks the gdrl addon.\nRun: gdrl addon install "{path}"')
-        editor = godot.find_editor(path)
-        godot.import_if_needed(editor, path)
-        return (str(editor), "--path", str(path)), path
+        editor, imported = staging.ready_to_run(path)
+        return (str(editor), "--path", str(imported)), path
     path = godot.program_in(path)
     _check_build(path)
     return (str(path),), None

@@ -319,9 +319,7 @@ class Protocol:
             raise ValueError(f"there is no protocol version {message['protocol']}")
         capabilities = frozenset(map(str, message.get("capabilities", ())))
         engine = str(message["engine"])
-        # The first release of the addon sends no version.
-        is_addon = engine.startswith("Godot") and "snapshots" in capabilities
-        addon = str(message.get("addon", "0.1.0" if is_addon else ""))[:32]
+        addon = str(message.get("addon", ""))[:32]
         return Hello(str(message["game"]), engine, capabilities, addon)
 
     def _read_spec(self, message: dict[str, Any]) -> GameSpec:

@@ -68,7 +68,8 @@ def _offer_release_build(config: Config, verdict: Verdict) -> None:
     """A release build hides script errors, so it is only for a game that has shown none."""
     is_sound = not any(one.level == "fault" or one.subject == "game" for one in verdict.findings)
     if is_sound and config.env.path and verdict.spec and verdict.spec.is_godot:
-        text = "It is fit for a release build, which trains fastest: gdrl build PROJECT --release"
+        command = "gdrl build PROJECT --release --for-training"
+        text = f"It is fit for a release build, which trains fastest: {command}"
         verdict.findings.append(Finding("ok", "release", text))
 
 
