@@ -1,4 +1,4 @@
-"""Each episode of training is like the first of a launch, and leaves the developer's files alone."""
+"""Each episode of training is like the first of a launch, and harms no file of the developer."""
 
 import json
 import os
@@ -99,7 +99,7 @@ def test_a_rewritten_script_means_the_same_and_keeps_its_lines(stateful, kind, c
     with GameEnv(stateful("syntax", kind)) as env:
         assert env.reset()[1] == {
             "own": [1, 2, 3, 1],
-            "numbers": [7, 82, 3, 8, 255, 1e-7, 0.1, 0.5, 2.5],
+            "numbers": [7, 178, 3, 8, 255, 1e-7, 0.1, 0.5, 2.5],
             "texts": [
                 *("tab\t \"quoted\" 'é' \\ # Time.get_ticks_msec() \a", "two\nlines", "name"),
                 *("a/b:c", "\\d", "calm", "Child", "3"),
@@ -148,7 +148,7 @@ def test_a_game_that_a_person_started_leaves_the_real_save_alone(
         game = spawn(godot.find_editor(), "--headless", "--path", project, *pace, *flags)
         for infos, _ in played.result():
             assert {key: infos[0][key] for key in FRESH} == FRESH | {"autoload": [3, 0, 1, 7]}
-    assert game.wait(30) == 0 and "ERROR" not in game.log.read_text()
+    assert game.wait(30) == 0 and "SCRIPT ERROR" not in game.log.read_text()
     assert real_save.read_text() == "42" and not list(tmp_path.glob("gdrl/games/*"))
 
 

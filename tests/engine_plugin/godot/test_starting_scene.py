@@ -99,5 +99,5 @@ def test_a_game_that_a_person_starts_goes_to_the_scene_and_needs_the_arguments(
     late = 'until grep -q "without the trainer" "$1"; do sleep 0.1; done; exec "$0" --headless -- a'
     wrong = spawn(game, "--headless", env=variables)
     spawn(need("sh"), "-c", late, game, wrong.log, env=variables)
-    assert started(None, port=port, args=["a"], **LEVEL) == (LEVEL["scene"], 1, ["a"])
+    assert started(None, port=port, args=["a"], **LEVEL) == (LEVEL["scene"], 0, ["a"])
     assert "press Play again, or start it with: -- a" in caplog.text

@@ -39,8 +39,8 @@ _REMEDIES = {
     "starts the whole game afresh.",
     "display": "Training has no display, so the bot would learn another game. Look for a script "
     "that reads the window, the mouse's position, a viewport's texture or a shader's result.",
-    "window": "A player's window may have any size. Divide by a constant, not by the viewport's size, "
-    "or set Display > Window > Stretch > Mode in the project's settings.",
+    "window": "A player's window may have any size. Divide by a constant, not by the viewport's "
+    "size, or set Display > Window > Stretch > Mode in the project's settings.",
     "snapshot": "save_state() must hold all that the next steps depend on.",
 }
 _OTHER_ENGINES = {

@@ -77,6 +77,7 @@ func _init(tree: SceneTree) -> void:
 	_Threads.on_endless = push_warning
 	_seed(OS.get_environment("GDRL_SEED").hash())
 	scripts.rewrite(user_data.scratch)
+	tree.node_added.connect(_on_node_added)
 	tree.root.tree_exited.connect(_on_quit)
 
 
@@ -110,6 +111,7 @@ func stop_game() -> void:
 
 ## The second step, for when the old game's deferred calls have run.
 func clear_game() -> void:
+	_resources.note_loaded()
 	_tree.unload_current_scene()
 	_autoloads.strip(_connections, _spared)
 	_Threads.finish()
@@ -179,6 +181,12 @@ func _stop_timers() -> void:
 func _wait_for_threads() -> void:
 	_tree.physics_frame.connect(_Threads.finish)
 	_tree.process_frame.connect(_Threads.finish)
+
+
+func _on_node_added(node: Node) -> void:
+	var script := node.get_script() as GDScript
+	if script != null and script.resource_path.contains("::"):
+		scripts.rewrite_built_in.call_deferred(script)
 
 
 func _on_quit() -> void:

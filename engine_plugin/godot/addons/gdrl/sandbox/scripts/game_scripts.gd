@@ -6,6 +6,7 @@ extends RefCounted
 const _BinaryTokens := preload("binary_tokens.gd")
 const _Rewriter := preload("rewriter.gd")
 
+const IS_REWRITTEN := &"_gdrl_is_rewritten"
 const UNREADABLE := (
 	"gdrl cannot read the scripts of this build, so its clocks, timers and static variables are "
 	+ "not under control.\nExport it with the GDScript Export Mode set to Text."
@@ -72,6 +73,9 @@ func rewrite(folder: String) -> void:
 
 ## For a script that is saved inside a scene, and so is no file for the pack to replace.
 func rewrite_built_in(script: GDScript) -> void:
+	if script.has_meta(IS_REWRITTEN):
+		return
+	script.set_meta(IS_REWRITTEN, true)
 	add_mention(script.source_code)
 	var text := _rewriter.rewritten(script.source_code)
 	if text != script.source_code:
