@@ -27,6 +27,7 @@ func total(...numbers) -> int:
 
 
 func shown():
+	assert(DirAccess.get_directories_at("res://").has("cases"))
 	var own := Own.new()
 	var timer := get_tree().create_timer(2.5)
 	var born := 7 % Time.get_ticks_msec()

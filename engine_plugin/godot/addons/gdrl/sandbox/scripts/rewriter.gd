@@ -44,7 +44,8 @@ const READ := r"(?:\bload(?:_encrypted(?:_pass)?)?|\bResourceLoader\.exists)\((?
 const STATIC := r"\bstatic +(?:var +(\w+)|func +_static_init\b)"
 
 var _folder: String
-var _defines_tree_methods: bool
+var _defines_create_timer: bool
+var _has_semaphores: bool
 var _patterns := {}
 var _is_concerned: RegEx
 
@@ -52,8 +53,8 @@ var _is_concerned: RegEx
 ## [param all_sources] is the text of all the game's scripts.
 func _init(all_sources: String) -> void:
 	_folder = get_script().resource_path.get_base_dir().get_base_dir() + "/calls"
-	var own := r"\b(?:func|var|signal|const) +(?:quit|create_timer)\b|\bquit *=|.quit. *:"
-	_defines_tree_methods = _pattern(own).search(all_sources) != null
+	_defines_create_timer = _pattern(r"(?<![\w.])create_timer\b").search(all_sources) != null
+	_has_semaphores = all_sources.contains("Semaphore")
 	_is_concerned = _pattern(
 		"|".join(FUNCTIONS.values() + METHODS.values() + [TREE_METHODS, STATIC, "ConfigFile"])
 	)
@@ -66,9 +67,10 @@ func rewritten(text: String) -> String:
 	for script: String in FUNCTIONS:
 		_redirect_functions(source, script)
 	source = _Source.new(source.edited())
+	# Many a game has an is_alive() or a post() of its own, which is best left as it is.
+	var is_unlikely := {"threads": not text.containsn("thread"), "semaphore": not _has_semaphores}
 	for script: String in METHODS:
-		# Many a game has an is_alive() of its own, which is called at every tick.
-		if script != "threads" or text.containsn("thread"):
+		if not is_unlikely.get(script, false):
 			_redirect_methods(source, script)
 	_redirect_tree_methods(source)
 	if text.contains("ConfigFile") or text.contains("ResourceSaver"):
@@ -96,12 +98,13 @@ func _redirect_methods(source: _Source, script: String) -> void:
 func _redirect_tree_methods(source: _Source) -> void:
 	for found in _pattern(r"\.(?:%s)" % TREE_METHODS).search_all(source.text):
 		var dot := found.get_start()
-		if source.code[dot] == ".":
-			var is_tree := source.line_before(dot).ends_with("get_tree()")
-			is_tree = (
-				is_tree or (not _defines_tree_methods and found.get_string() == ".create_timer")
-			)
-			_wrap_receiver(source, dot, _call("scene_tree", "typed" if is_tree else "of"), is_tree)
+		if source.code[dot] != ".":
+			continue
+		var is_timer := found.get_string() == ".create_timer" and not _defines_create_timer
+		if is_timer or source.line_before(dot).ends_with("get_tree()"):
+			_wrap_receiver(source, dot, _call("scene_tree", "typed"), true)
+		elif source.code.substr(found.get_end(), 1) == "(":
+			_wrap_receiver(source, dot, _call("scene_tree", "of"), false)
 
 
 func _wrap_receiver(source: _Source, dot: int, function: String, keeps_type: bool) -> void:
