@@ -95,6 +95,7 @@ func die():
 	var config := ConfigFile.new()
 	config.save("user://new.cfg")
 	config.save("res://settings.cfg")
+	Image.create(1, 1, false, Image.FORMAT_L8).save_png("res://death.png")
 
 
 func _change_statics_and_resources():

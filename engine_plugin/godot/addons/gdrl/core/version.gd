@@ -2,7 +2,7 @@
 extends RefCounted
 ## The addon's version. An exported game has no plugin.cfg to read it from.
 
-const NUMBER := "0.2.0"
+const NUMBER := "0.3.0"
 
 
 ## Returns -1, 0 or 1 as [param other] is older, alike or newer. Only two numbers count.

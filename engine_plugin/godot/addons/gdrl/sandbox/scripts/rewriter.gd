@@ -40,6 +40,7 @@ const METHODS := {
 }
 const TREE_METHODS := r"""(?:quit|create_timer)\b|call_deferred(?= *\( *&?["']quit["'])"""
 const CONFIG_WRITE := r"\.save(?:_encrypted(?:_pass)?)?\((?! *\))"
+const MEDIA_WRITE := r"\.save_(?:png|jpg|webp|exr|to_wav)\((?! *\))"
 const READ := r"(?:\bload(?:_encrypted(?:_pass)?)?|\bResourceLoader\.exists)\((?! *\))"
 const STATIC := r"\bstatic +(?:var +(\w+)|func +_static_init\b)"
 
@@ -56,7 +57,13 @@ func _init(all_sources: String) -> void:
 	_defines_create_timer = _pattern(r"(?<![\w.])create_timer\b").search(all_sources) != null
 	_has_semaphores = all_sources.contains("Semaphore")
 	_is_concerned = _pattern(
-		"|".join(FUNCTIONS.values() + METHODS.values() + [TREE_METHODS, STATIC, "ConfigFile"])
+		"|".join(
+			(
+				FUNCTIONS.values()
+				+ METHODS.values()
+				+ [TREE_METHODS, STATIC, MEDIA_WRITE, "ConfigFile"]
+			)
+		)
 	)
 
 
@@ -78,6 +85,7 @@ func rewritten(text: String) -> String:
 		_redirect_paths(source, READ, "for_reading")
 		_redirect_paths(source, CONFIG_WRITE, "for_writing")
 	source = _Source.new(source.edited())
+	_redirect_paths(source, MEDIA_WRITE, "for_writing")
 	_register_statics(source)
 	return source.edited()
 
