@@ -11,11 +11,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import project as projects
+from gdrl.bridge.process import user_data
 from gdrl.bridge.process.locations import usual_editors
 
 OLDEST = (4, 5)
@@ -133,7 +134,10 @@ def _is_usable(editor: Path) -> bool:
 
 
 def run_editor(
-    editor: Path, arguments: Sequence[str | Path], seconds: float = TOOL_SECONDS
+    editor: Path,
+    arguments: Sequence[str | Path],
+    seconds: float = TOOL_SECONDS,
+    variables: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[str]:
     # A pipe would stay open for as long as a server that Godot starts, such as adb or dotnet's.
     with tempfile.TemporaryFile() as output:
@@ -144,12 +148,22 @@ def run_editor(
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 timeout=seconds,
+                env={**os.environ, **(variables or {})},
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise LaunchError(f"Godot did not run to its end: {error}") from None
         output.seek(0)
         text = output.read().decode(errors="replace").replace("\r\n", "\n")
     return subprocess.CompletedProcess(done.args, done.returncode, without_colour(text))
+
+
+def run_script(
+    editor: Path, project: Path, script: str, seconds: float, arguments: Sequence[str] = ()
+) -> str:
+    """Returns what a script prints. The game's autoloads run too, so it gets its own user://."""
+    with tempfile.TemporaryDirectory(prefix="gdrl-", ignore_cleanup_errors=True) as home:
+        words: list[str | Path] = ["--path", project, "--script", script, "--", *arguments]
+        return run_editor(editor, words, seconds, user_data.variables(Path(home))).stdout
 
 
 def without_colour(text: str) -> str:

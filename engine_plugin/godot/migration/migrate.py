@@ -100,12 +100,12 @@ def _parse_errors(edits: ProjectEdits) -> Iterator[Note]:
     with tempfile.TemporaryDirectory() as scratch:
         listing = Path(scratch, "scripts.txt")
         listing.write_bytes("\n".join(f"res://{name}" for name in scripts).encode())
-        check = ["--script", f"res://{NEW}editor/load_scripts.gd", "--", str(listing)]
+        check = f"res://{NEW}editor/load_scripts.gd"
         try:
             editor, imported = staging.ready_to_run(edits.project)
-            output = godot.run_editor(editor, ["--path", imported, *check], _CHECK_SECONDS)
+            output = godot.run_script(editor, imported, check, _CHECK_SECONDS, [str(listing)])
         except LaunchError as error:
             yield Note("project.godot", 0, f"its scripts were not checked. {error}")
             return
-    for file, line, problem in godot.parse_errors_in(output.stdout):
+    for file, line, problem in godot.parse_errors_in(output):
         yield Note(file.removeprefix("res://"), line, problem, is_problem=True)

@@ -51,7 +51,7 @@ class Project:
 
 def read(folder: Path) -> Project:
     editor, imported = staging.ready_to_run(folder)
-    output = godot.run_editor(editor, ["--path", imported, "--script", _SCRIPT], _SECONDS).stdout
+    output = godot.run_script(editor, imported, _SCRIPT, _SECONDS)
     if _MARK not in output:
         raise LaunchError(f"Godot could not read the scenes of {folder}:\n{output[-2000:]}")
     said, _ = json.JSONDecoder(strict=False).raw_decode(output.partition(_MARK)[2])

@@ -24,6 +24,7 @@ FRESH = {
     "scene": ["saved", 7, "0", 0, 0.25],
     "statics": [1, 0, [1, 2], 2, "set", 5],
     "resources": [10, ["sword"], False, 10],
+    "json": [{"enemies": 3}],
     "curve": 0,
     "strays": 1,
     "huds": 1,
@@ -116,6 +117,11 @@ def test_a_kept_autoload_keeps_its_state_and_its_coroutines(stateful):
     assert [start["scene"] for start in starts] == [FRESH["scene"]] * 3
 
 
+def test_an_autoload_whose_thread_never_ends_is_kept_and_named(stateful, caplog):
+    assert [len(infos) for infos, _ in episodes(stateful("base"))] == [21] * 3
+    assert caplog.text.count("The autoload State keeps its state") == 1
+
+
 def test_a_misspelt_kept_autoload_is_refused(stateful):
     with pytest.raises(GameError, match='kept_autoloads names "Stat"'):
         episodes(stateful("base", kept_autoloads=["Stat"]))
@@ -150,6 +156,12 @@ def test_a_game_that_a_person_started_leaves_the_real_save_alone(
             assert {key: infos[0][key] for key in FRESH} == FRESH | {"autoload": [3, 0, 1, 7]}
     assert game.wait(30) == 0 and "SCRIPT ERROR" not in game.log.read_text()
     assert real_save.read_text() == "42" and not list(tmp_path.glob("gdrl/games/*"))
+
+
+@on_linux
+def test_a_script_that_gdrl_runs_in_a_project_does_not_see_the_real_save(stateful, real_save):
+    output = godot.run_script(godot.find_editor(), stateful("", "project"), "save.gd", 60)
+    assert "LEVEL 0" in output and real_save.read_text() == "42"
 
 
 def test_user_data_must_be_a_folder_of_modest_size(stateful, tmp_path):

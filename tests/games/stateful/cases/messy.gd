@@ -1,7 +1,9 @@
 extends "base.gd"
 ## Leaves behind every kind of state that outlasts a scene.
 
+const CURVE = "res://curve.tres"
 const STATS = preload("res://stats.tres")
+const WAVES = preload("res://waves.json")
 
 static var wave := 1
 static var best: int
@@ -46,7 +48,7 @@ func _ready():
 
 
 func shown():
-	var curve: Curve2D = load("res://curve.tres")
+	var curve: Curve2D = load(CURVE)
 	var space := get_world_2d().space
 	return {
 		"roll": roll,
@@ -55,6 +57,7 @@ func shown():
 		"scene": [Hud.title, Hud.layer, Hud.score.text, Hud.beats, Hud.timer.wait_time],
 		"statics": [wave, best, seen, doubled, from_init, Inner.count],
 		"resources": [stats.health, STATS.items, stats.is_hurt, get_parent().reach.radius],
+		"json": WAVES.data.waves,
 		"curve": curve.point_count,
 		"strays": get_tree().get_node_count_in_group("strays"),
 		"huds": get_tree().get_node_count_in_group("huds"),
@@ -105,9 +108,11 @@ func _change_statics_and_resources():
 	doubled = 0
 	from_init = "changed"
 	Inner.count += 1
+	var waves = WAVES.data.waves
+	waves[0].enemies -= 1
 	stats.health -= 1
 	stats.items.append("shield")
 	stats.is_hurt = true
 	get_parent().reach.radius -= 1
-	State.set_meta("curve", load("res://curve.tres"))
+	State.set_meta("curve", load(CURVE))
 	State.get_meta("curve").add_point(Vector2.ONE)

@@ -74,8 +74,10 @@ func _init(tree: SceneTree) -> void:
 	_resources = _Resources.new(scripts, _connections)
 	_Clock.varies_start = scripts.mentions("seed(") or scripts.mentions("seed =")
 	_Threads.on_first_use = _wait_for_threads
-	_Threads.on_endless = push_warning
-	_seed(OS.get_environment("GDRL_SEED").hash())
+	_Threads.on_warning = push_warning
+	var launch_seed := OS.get_environment("GDRL_SEED").hash()
+	_Clock.restart(launch_seed)
+	_seed(launch_seed)
 	scripts.rewrite(user_data.scratch)
 	tree.node_added.connect(_on_node_added)
 	tree.root.tree_exited.connect(_on_quit)
@@ -83,7 +85,7 @@ func _init(tree: SceneTree) -> void:
 
 func begin_training(warn: Callable, on_quit: Callable) -> void:
 	_SceneTree.on_quit = on_quit
-	_Threads.on_endless = warn
+	_Threads.on_warning = warn
 	if scripts.problem:
 		warn.call(scripts.problem)
 	devices = _Devices.new()
@@ -93,16 +95,15 @@ func begin_training(warn: Callable, on_quit: Callable) -> void:
 ## The first of three steps of a fresh start. Call it while the scene is still there.
 func stop_game() -> void:
 	_Threads.finish()
-	var is_first := _autoloads == null
-	if is_first:
+	if _autoloads == null:
 		_autoloads = _Autoloads.new(_tree.root, scripts)
+		_autoloads.warning.connect(func(message: String) -> void: _Threads.on_warning.call(message))
+		_settings.narrow_to(scripts)
 	_connections.kept = _autoloads.keep(kept_autoloads)
 	_spared = _connections.kept.duplicate()
 	for autoload in _connections.kept:
 		_spared.append_array(_Autoload.objects_held_by(autoload))
 	_resources.note_loaded()
-	if is_first:
-		_settings.narrow_to(scripts)
 	_tree.unload_current_scene()
 	_autoloads.clear_root(_spared)
 	_autoloads.stop()
@@ -130,6 +131,7 @@ func clear_game() -> void:
 
 ## The last step, which has [param scene] enter the tree at the end of this frame.
 func start_game(scene: PackedScene, episode_seed: int) -> void:
+	_Clock.restart(episode_seed)
 	# How much these two draw depends on earlier episodes, so each has a seed of its own.
 	_seed(episode_seed + 1)
 	_resources.restore()
@@ -165,7 +167,6 @@ func _seed(new_seed: int) -> void:
 	seed(new_seed)
 	_Random.forget_generators()
 	_Random.restart(new_seed)
-	_Clock.restart(new_seed)
 
 
 func _stop_timers() -> void:
@@ -194,6 +195,6 @@ func _on_quit() -> void:
 	_SceneTree.forget()
 	_Devices.forget()
 	_Threads.on_first_use = Callable()
-	_Threads.on_endless = Callable()
+	_Threads.on_warning = Callable()
 	_UserData.remove(user_data.scratch)
 	current = null

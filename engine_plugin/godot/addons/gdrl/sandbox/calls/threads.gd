@@ -12,7 +12,7 @@ const ENDLESS := (
 
 ## Told when there is work for the first time, and of work that does not end.
 static var on_first_use: Callable
-static var on_endless: Callable
+static var on_warning: Callable
 ## How many of the game's threads wait on a Semaphore that has not been posted.
 static var blocked := 0
 static var lock := Mutex.new()
@@ -49,7 +49,7 @@ static func finish() -> void:
 		OS.delay_usec(50)
 		if Time.get_ticks_usec() - began > MOST_MSEC * 1000:
 			_endless = _count_busy()
-			on_endless.call(ENDLESS % (MOST_MSEC / 1000.0))
+			on_warning.call(ENDLESS % (MOST_MSEC / 1000.0))
 	_waiting_since = 0
 
 

@@ -6,6 +6,8 @@ const _Properties := preload("properties.gd")
 
 var node: Node
 var name: StringName
+## What it had before it was stopped.
+var process_mode: Node.ProcessMode
 
 ## Its script or its scene.
 var _source: Resource
@@ -28,10 +30,16 @@ func _init(autoload: Node, source: Resource) -> void:
 	blank.free()
 
 
-## Takes it out of the tree, and leaves a bare node. Returns the objects that it held.
-func strip(connections: _Connections) -> Array:
+## Takes it out of the tree. False if a thread of its own runs on, which would crash without it.
+func leave() -> bool:
 	if node.get_parent() != null:
 		node.get_parent().remove_child(node)
+	var is_running := func(held: Object) -> bool: return held is Thread and held.is_alive()
+	return not objects_held_by(node).any(is_running)
+
+
+## Leaves a bare node. Returns the objects that it held.
+func strip(connections: _Connections) -> Array:
 	var held := objects_held_by(node)
 	for child in node.get_children():
 		child.free()

@@ -4,13 +4,21 @@ extends RefCounted
 ## In a launch, each _ready() of an autoload finds the others and the scene in the tree already, and
 ## runs before any of the scene's.
 
+signal warning(message: String)
+
 const _Autoload := preload("autoload.gd")
 const _Connections := preload("connections.gd")
 const _GameScripts := preload("../scripts/game_scripts.gd")
 
+const HAS_THREAD := (
+	"The autoload %s keeps its state from one episode to the next, since a thread of its own never "
+	+ "ends.\nEnd the thread in its _exit_tree(), or name it in Sync.kept_autoloads."
+)
+
 var _root: Window
 var _all: Array[_Autoload] = []
 var _fresh: Array[_Autoload] = []
+var _not_resettable := PackedStringArray()
 var _kept: Array[Node] = []
 
 
@@ -29,6 +37,7 @@ func _init(root: Window, scripts: _GameScripts) -> void:
 ## Chooses those that [method strip] leaves alone, and returns them.
 func keep(names: PackedStringArray) -> Array[Node]:
 	_all = _all.filter(func(autoload: _Autoload) -> bool: return is_instance_valid(autoload.node))
+	names = names + _not_resettable
 	_fresh = _all.filter(func(autoload: _Autoload) -> bool: return str(autoload.name) not in names)
 	var kept := _kept.duplicate()
 	for autoload in _all:
@@ -47,13 +56,20 @@ func clear_root(spared: Array) -> void:
 
 func stop() -> void:
 	for autoload in _fresh:
+		autoload.process_mode = autoload.node.process_mode
 		autoload.node.process_mode = Node.PROCESS_MODE_DISABLED
 
 
 func strip(connections: _Connections, spared: Array) -> void:
 	var held := []
-	for index in range(_fresh.size() - 1, -1, -1):
-		held.append_array(_fresh[index].strip(connections))
+	var last_first := _fresh.duplicate()
+	last_first.reverse()
+	for autoload: _Autoload in last_first:
+		if not autoload.leave():
+			_keep_for_good(autoload)
+			connections.kept.append(autoload.node)
+	for autoload in _fresh:
+		held.append_array(autoload.strip(connections))
 	clear_root(spared)
 	spared = spared + _all.map(func(autoload: _Autoload) -> Node: return autoload.node)
 	for one: Variant in held:
@@ -75,6 +91,14 @@ func enter() -> void:
 		if autoload.node.get_child_count() == 0:
 			_add(autoload)
 	_root.child_entered_tree.connect(_on_entered)
+
+
+func _keep_for_good(autoload: _Autoload) -> void:
+	_fresh.erase(autoload)
+	_not_resettable.append(autoload.name)
+	autoload.node.process_mode = autoload.process_mode
+	_add(autoload)
+	warning.emit(HAS_THREAD % autoload.name)
 
 
 func _on_entered(scene: Node) -> void:

@@ -25,6 +25,21 @@ static func copy_of(value: Variant) -> Variant:
 	return value.duplicate() if typeof(value) >= TYPE_PACKED_BYTE_ARRAY else value
 
 
+## Returns [param old] with the contents of [param fresh], if they are arrays or dictionaries. Those
+## of a preloaded constant must stay the same objects, since GDScript compiles them into scripts.
+static func refilled(old: Variant, fresh: Variant) -> Variant:
+	if not (old is Array or old is Dictionary) or typeof(old) != typeof(fresh):
+		return fresh
+	if old.is_read_only() or not old.is_same_typed(fresh) or is_same(old, fresh):
+		return fresh
+	var was_filled: Variant = old.duplicate()
+	old.assign(fresh)
+	for key: Variant in fresh if fresh is Dictionary else mini(fresh.size(), was_filled.size()):
+		if fresh is Array or was_filled.has(key):
+			old[key] = refilled(was_filled[key], old[key])
+	return old
+
+
 ## Returns the objects in a value, also those inside its arrays and dictionaries.
 static func objects_in(value: Variant, depth: int = 4) -> Array:
 	if typeof(value) == TYPE_OBJECT:
@@ -60,5 +75,6 @@ func differ_from(object: Object) -> bool:
 func restore(object: Object) -> void:
 	if differ_from(object):
 		for index in names.size():
-			if not are_equal(object.get(names[index]), values[index]):
-				object.set(names[index], copy_of(values[index]))
+			var now: Variant = object.get(names[index])
+			if not are_equal(now, values[index]):
+				object.set(names[index], refilled(now, copy_of(values[index])))

@@ -8,7 +8,9 @@ const _Connections := preload("connections.gd")
 const _GameScripts := preload("../scripts/game_scripts.gd")
 const _Properties := preload("properties.gd")
 
-const EXTENSIONS: Array[String] = ["tres", "res", "tscn", "scn", "glb", "gltf", "blend", "fbx"]
+const EXTENSIONS: Array[String] = [
+	"tres", "res", "json", "tscn", "scn", "glb", "gltf", "blend", "fbx"
+]
 
 var _scripts: _GameScripts
 var _connections: _Connections
@@ -64,8 +66,7 @@ func cut_connections() -> void:
 			_connections.cut_from(resource)
 
 
-## Runs its script's initialisers again. Its arrays and dictionaries stay the same objects, since
-## GDScript compiles those of a preloaded constant into the scripts that use them.
+## Runs its script's initialisers again.
 func _rebuild(resource: Resource) -> void:
 	var names := _Properties.names_of(resource, PROPERTY_USAGE_SCRIPT_VARIABLE)
 	var earlier := names.map(resource.get)
@@ -74,12 +75,9 @@ func _rebuild(resource: Resource) -> void:
 	resource.set_script(script)
 	_stored[resource].restore(resource)
 	for index in names.size():
-		var old: Variant = earlier[index]
-		var fresh: Variant = resource.get(names[index])
-		if (old is Array or old is Dictionary) and typeof(old) == typeof(fresh):
-			if not old.is_read_only() and not is_same(old, fresh):
-				old.assign(fresh)
-				resource.set(names[index], old)
+		if earlier[index] is Array or earlier[index] is Dictionary:
+			var fresh: Variant = resource.get(names[index])
+			resource.set(names[index], _Properties.refilled(earlier[index], fresh))
 
 
 ## Returns [param value] with the game's own resources in place of the copies from [param file].
