@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ from pydantic import BaseModel, ValidationError
 from gdrl.bridge.errors import ConfigError
 
 Keys = tuple[Any, ...]
+
+#: An error names no more mistakes than this.
+MOST_PROBLEMS = 8
 
 
 @dataclass(frozen=True)
@@ -39,26 +43,43 @@ def validated(
     try:
         return model.model_validate(values)
     except ValidationError as failure:
-        problems: dict[Keys, str] = {}
-        for error in failure.errors():
-            keys = under + _present_keys(values, error["loc"])
-            name = ".".join(map(str, keys))
-            if error["type"] == "extra_forbidden":
-                meant = _suggestion(model, keys[len(under) :], homes or {})
-                problem = f"{name} is not a setting. {meant}"
-            elif error["type"] == "missing":
-                problem = f"{name or 'it'} also needs {error['loc'][-1]}."
-            elif error["type"] in ("model_type", "dict_type"):
-                problem = f"{name} should hold `key: value` lines, not {error['input']!r}."
-            else:
-                rule = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-                rule, given = rule.removeprefix("String "), error["input"]
-                long_list = isinstance(given, list) and len(str(given)) > 40
-                too_long = long_list or isinstance(given, dict)
-                problem = f"{name}: {rule}." if too_long else f"{name} is {given!r}, but {rule}."
-            problem = problem.removeprefix(": ")
-            problems.setdefault(keys, f"{place_of(keys, sources)}: {problem}")
-        raise ConfigError("\n".join(problems.values())) from None
+        errors: dict[Keys, Any] = {}
+        for error in failure.errors(include_url=False):
+            errors.setdefault(_present_keys(values, error["loc"]), error)
+        lines = [
+            f"{place_of(under + keys, sources)}: {_problem(model, under, keys, error, homes or {})}"
+            for keys, error in itertools.islice(errors.items(), MOST_PROBLEMS)
+        ]
+        if (more := len(errors) - len(lines)) > 0:
+            lines.append(f"There are {more:,} more mistakes.")
+        raise ConfigError("\n".join(lines)) from None
+
+
+def _problem(
+    model: type[BaseModel], under: Keys, keys: Keys, error: Any, homes: Mapping[str, str]
+) -> str:
+    name, given = shortened(".".join(map(str, under + keys)), 100), error["input"]
+    if error["type"] == "extra_forbidden":
+        return f"{name} is not a setting. {_suggestion(model, keys, homes)}"
+    if error["type"] == "missing":
+        return f"{name or 'it'} also needs {error['loc'][-1]}."
+    if error["type"] in ("model_type", "dict_type"):
+        return f"{name} should hold `key: value` lines, not {shortened(repr(given))}."
+    rule = error["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
+    if isinstance(given, dict) or (isinstance(given, list) and len(str(given)) > 40):
+        return f"{name}: {rule}.".removeprefix(": ")
+    return f"{name} is {shortened(repr(given))}, but {rule}."
+
+
+def shortened(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else f"{text[: length - 3]}..."
+
+
+def listed(names: Sequence[object], most: int = 20) -> str:
+    """Joins the first few with commas, and counts the rest."""
+    more = len(names) - most
+    shown = ", ".join(shortened(str(name)) for name in names[:most])
+    return f"{shown} and {more:,} more" if more > 0 else shown
 
 
 def place_of(keys: Keys, sources: Sequence[Source]) -> str:
@@ -69,6 +90,14 @@ def setter_of(keys: Keys, sources: Sequence[Source]) -> Source:
     """Returns the last source that sets these keys, whose value is the one that counts."""
     setters = (one for one in reversed(sources) if _present_keys(one.values, keys) == keys)
     return next(setters, sources[-1])
+
+
+def count_mistakes(model: type[BaseModel], values: Any) -> int:
+    try:
+        model.model_validate(values)
+    except ValidationError as failure:
+        return failure.error_count()
+    return 0
 
 
 def unknown_keys(model: type[BaseModel], values: Any) -> list[Keys]:

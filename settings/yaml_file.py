@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 import warnings
@@ -10,19 +11,21 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.settings.validation import Keys, Source
+from gdrl.settings.validation import Keys, Source, shortened
 
 MAX_BYTES = 1 << 20
-MAX_VALUES = 100_000
+#: Of keys and values together. The parser reads that many in under a second.
+MAX_VALUES = 10_000
 _QUOTES = "Put a Windows path in single quotes, or none."
 
 
-def read(path: Path, noun: str, sample_line: str) -> Source:
+def read(path: Path, noun: str, sample_line: str, max_values: int = MAX_VALUES) -> Source:
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -30,12 +33,10 @@ def read(path: Path, noun: str, sample_line: str) -> Source:
         raise ConfigError(f"Cannot read the {noun} {path}: {error.strerror}.") from None
     if len(content) > MAX_BYTES:
         raise ConfigError(f"{path} is larger than a {noun} may be ({MAX_BYTES:,} bytes).")
-    values = parse(content, str(path))
+    values, root = _load(content, str(path), max_values)
     if not isinstance(values, dict | None):
         raise ConfigError(f"{path} should hold lines such as `{sample_line}`, space included.")
-    return Source(
-        values or {}, lambda keys: f"{path}, line {_line_of(_yaml().compose(content), keys)}"
-    )
+    return Source(values or {}, lambda keys: f"{path}, line {_line_of(root, keys)}")
 
 
 def absolute(text: str, base: Path, place: Callable[[], str]) -> str:
@@ -52,16 +53,30 @@ def absolute(text: str, base: Path, place: Callable[[], str]) -> str:
     return os.path.realpath(base / os.path.expanduser(text.replace("\\", "/")))
 
 
-def _yaml() -> YAML:
-    return YAML(typ="safe", pure=True)
-
-
 def parse(content: bytes | str, name: str) -> Any:
+    return _load(content, name, MAX_VALUES)[0]
+
+
+def _load(content: bytes | str, name: str, max_values: int) -> tuple[Any, Node | None]:
+    """Returns the values, and the nodes that know their lines."""
+    too_many = ConfigError(f"{name} holds more than {max_values:,} keys and values.")
+    counter = itertools.count(1)
+
+    class CountingComposer(Composer):
+        def compose_node(self, parent: Any, index: Any) -> Any:
+            if next(counter) > max_values:
+                raise too_many
+            return super().compose_node(parent, index)
+
+    yaml = YAML(typ="safe", pure=True)
+    yaml.Composer = CountingComposer
     try:
         with warnings.catch_warnings(action="ignore"):
-            values = _yaml().load(content)
-        if any(count > MAX_VALUES for count, _ in enumerate(_walk(values))):
-            raise ConfigError(f"{name} holds more than {MAX_VALUES:,} values.")
+            root = yaml.compose(content)
+            values = root and yaml.constructor.construct_document(root)
+        # Aliases can make many values of few nodes.
+        if any(count > max_values for count, _ in enumerate(_walk(values))):
+            raise too_many
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = ", ".join(filter(None, [error.context, error.problem]))
@@ -70,7 +85,9 @@ def parse(content: bytes | str, name: str) -> Any:
             hint = "\nIt has a no-break space, as text from a web page may. Type an ordinary one."
         if "double-quoted" in problem:
             hint = f"\n{_QUOTES}"
-        raise ConfigError(f"{name}, line {mark.line + 1}: {problem}.{hint}") from None
+        raise ConfigError(
+            f"{name}, line {mark.line + 1}: {shortened(problem, 200)}.{hint}"
+        ) from None
     except ReaderError as error:
         raise ConfigError(
             f"{name} is not UTF-8 text ({error.reason}).\nSave it as UTF-8."
@@ -79,7 +96,7 @@ def parse(content: bytes | str, name: str) -> Any:
         raise ConfigError(f"{name} is nested too deeply.") from None
     except (YAMLError, ValueError, TypeError) as error:
         raise error if isinstance(error, ConfigError) else ConfigError(f"{name}: {error}") from None
-    return values
+    return values, root
 
 
 def _walk(value: Any) -> Iterator[Any]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from gdrl.bridge.pool import Pool
 from gdrl.training import compatibility, goals, warm_start
-from gdrl.training.config import automatic, memory
+from gdrl.training.config import automatic, memory, network_size
 from gdrl.training.config.algorithms import overlaid
 from gdrl.training.config.schema import Config
 from gdrl.training.curriculum import Curriculum
@@ -22,7 +22,7 @@ from gdrl.training.demos import cloning, datasets
 from gdrl.training.diagnostics.advice import Advisor
 from gdrl.training.diagnostics.timing import Stopwatch, Timing
 from gdrl.training.evaluation import levels
-from gdrl.training.export.policy_file import PolicyFile
+from gdrl.training.export.policy_file import MAX_BYTES, PolicyFile
 from gdrl.training.interrupts import Interrupts
 from gdrl.training.learners.interface import Hooks, Setup
 from gdrl.training.learners.registry import TRAINERS
@@ -88,6 +88,7 @@ class TrainingLoop:
             given = overlaid(past.config.hyperparameters, config.hyperparameters)
             settings = config.method.resume(given, past.agents, self._agents, pixels)
         else:
+            config = automatic.with_algorithm(config, config.algorithm)
             given = automatic.hyperparameters(config, self._pool.spec) | config.hyperparameters
             settings = config.method.resolve(self._agents, given, pixels)
         size, row = config.method.replay_size, self._layouts[0].bytes
@@ -98,6 +99,9 @@ class TrainingLoop:
         config = config.model_copy(update={"hyperparameters": settings, "env": env})
         if size:
             memory.check_replay_size(size, self._replay_size(config), row)
+        for policy, layout in zip(self._policies, self._layouts, strict=True):
+            largest = None if past else MAX_BYTES
+            network_size.check(config.hyperparameters_of(policy.name), layout.numbers, largest)
         return config
 
     def _replay_size(self, config: Config) -> int:

@@ -10,9 +10,12 @@ from pathlib import Path
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.options import check_params
 from gdrl.envs import catalog
-from gdrl.settings.validation import Source, place_of
+from gdrl.settings.validation import Keys, Source, place_of
+from gdrl.training.config import network_size
 from gdrl.training.config import sources as config_sources
+from gdrl.training.config.algorithms import Settings
 from gdrl.training.config.schema import Config
+from gdrl.training.export import policy_file
 from gdrl.training.learners.registry import TRAINERS
 from gdrl.training.run import stored_config
 from gdrl.training.run.folder import HOME, RunFolder
@@ -56,6 +59,7 @@ def make(
         config = config_sources.combine(sources)
     if resume and run:
         stored_config.warn_of_edits(run, sources[0])
+    _check_networks(config, sources, resume)
     _check_levels_and_demos(config)
     _check_reward_signals(config, sources)
     if config.ray_address and not TRAINERS[config.trainer].uses_clusters:
@@ -91,6 +95,17 @@ def _run_at(path: Path, resume: bool) -> RunFolder:
             "give it to gdrl eval or gdrl export."
         )
     return run
+
+
+def _check_networks(config: Config, sources: Sequence[Source], resume: bool) -> None:
+    places: list[tuple[Keys, Settings]] = [((), config.hyperparameters)]
+    places += [(("policies", name), config.hyperparameters_of(name)) for name in config.policies]
+    for under, settings in places:
+        try:
+            network_size.check(settings, largest_policy=None if resume else policy_file.MAX_BYTES)
+        except ConfigError as error:
+            place = place_of((*under, "hyperparameters"), sources)
+            raise ConfigError(f"{place}: {error}") from None
 
 
 def _check_levels_and_demos(config: Config) -> None:

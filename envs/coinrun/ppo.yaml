@@ -1,3 +1,4 @@
+algorithm: ppo
 timesteps: 300_000
 levels:
   train: 0-199

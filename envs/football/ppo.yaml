@@ -1,2 +1,3 @@
+algorithm: ppo
 timesteps: 600_000
 self_play: true

@@ -1,3 +1,4 @@
+algorithm: ppo
 timesteps: 24_000
 hyperparameters:
   gamma: 0.95

@@ -1,3 +1,4 @@
+algorithm: ppo
 timesteps: 80_000
 env:
   instances: 4

@@ -42,6 +42,16 @@ class Algorithm:
                 f"These can train this game: {', '.join(able)}. Try --set algorithm={able[0]}"
             )
 
+    def lacks(self, setting: str, family: Mapping[str, Algorithm]) -> str | None:
+        """Says so, if only other algorithms of its `family` have this setting."""
+        owners = [name for name, other in family.items() if setting in other.settings.names()]
+        if not owners or self.name in owners:
+            return None
+        return (
+            f"hyperparameters.{setting} is not a setting of {self.name}.\n"
+            f"Leave it out, or {how_to_choose(owners[0])}"
+        )
+
     def resolve(self, agents: int, given: Settings, pixels: int = 0) -> Settings:
         """Fills in the defaults. `pixels` counts the bytes of one observation's pictures."""
         if pixels:
@@ -69,6 +79,10 @@ class Algorithm:
             return f"needs {self.actions}, and this game has {listed}"
         # A truncated episode's final observation has no mask to limit its value by.
         return f"cannot honour masks on {listed}" if policies[0].masked else None
+
+
+def how_to_choose(name: str) -> str:
+    return f"choose {name} with the line `algorithm: {name}`, or with --set algorithm={name}"
 
 
 def overlaid(base: Settings, over: Settings) -> Settings:

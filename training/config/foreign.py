@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.settings.validation import listed
 
 Keys = tuple[Any, ...]
 
+_LONGEST_LITERAL = 10_000
 _ZOO_MARKS = {"policy", "n_timesteps", "n_envs"}
 _ZOO_ALGORITHMS = ("ppo_lstm", "ppo", "a2c", "sac", "td3", "dqn")
 _RLLIB_KEYS = {
@@ -65,7 +67,7 @@ def translate(values: dict[Any, Any], path: Path, entry: str) -> Translation | N
     if (entry := entry or (entries[0] if len(entries) == 1 else "")) not in entries:
         raise ConfigError(
             f"Choose one of the entries of {path}, as in --config {path}#{[*entries, 'NAME'][0]}"
-            f"\nIt has: {', '.join(map(str, entries)) or 'none'}."
+            f"\nIt has: {listed(entries) or 'none'}."
         )
     return _from_zoo(values[entry], path, (entry,))
 
@@ -96,9 +98,8 @@ def _from_rllib(values: dict[Any, Any]) -> Translation:
 
 def _from_zoo(entry: dict[Any, Any], path: Path, under: Keys) -> Translation:
     """The zoo has a file for each algorithm, and normalises only on request."""
-    result = Translation({"normalize": False})
-    if algorithm := next((name for name in _ZOO_ALGORITHMS if name in path.stem.lower()), None):
-        result.values["algorithm"] = algorithm
+    algorithm = next((name for name in _ZOO_ALGORITHMS if name in path.stem.lower()), "ppo")
+    result = Translation({"normalize": False, "algorithm": algorithm})
     for key, value in entry.items():
         origin = (*under, key)
         if isinstance(value, str) and value.lstrip().startswith(("dict(", "{")):
@@ -150,6 +151,8 @@ def _literal(text: str, place: str) -> Any:
                 return name
         return ast.literal_eval(node)
 
+    if len(text) > _LONGEST_LITERAL:
+        raise ConfigError(f"{place} is longer than {_LONGEST_LITERAL:,} characters.")
     try:
         return read(ast.parse(text.strip(), mode="eval").body)
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):

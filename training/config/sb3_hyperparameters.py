@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, Discriminator, Field, Tag, model_validator
@@ -85,6 +86,13 @@ class SacNetwork(ActorQNetwork):
 
 
 class Hyperparameters(Aliased):
+    @classmethod
+    @functools.cache
+    def names(cls) -> frozenset[str]:
+        """Of all its settings, with their other names."""
+        others = (getattr(own.validation_alias, "choices", ()) for own in cls.model_fields.values())
+        return frozenset(cls.model_fields).union(*others)
+
     def given(self) -> dict[str, Any]:
         """The settings that have a value, under their main names."""
         return self.model_dump(exclude_none=True, warnings=False)

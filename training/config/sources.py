@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import copy
+import difflib
 import functools
+import itertools
 import logging
 import operator
 import os
@@ -17,7 +19,18 @@ from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.process import scenes
 from gdrl.envs import catalog
 from gdrl.settings import yaml_file
-from gdrl.settings.validation import Keys, Source, setter_of, unknown_keys, validated
+from gdrl.settings.validation import (
+    MOST_PROBLEMS,
+    Keys,
+    Source,
+    count_mistakes,
+    listed,
+    setter_of,
+    unknown_keys,
+    validated,
+)
+from gdrl.training.config import automatic
+from gdrl.training.config.algorithms import Algorithm
 from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.foreign import translate
 from gdrl.training.config.sb3_hyperparameters import Hyperparameters
@@ -33,11 +46,11 @@ _HOMES = {name: f"env.{name}" for name in EnvConfig.model_fields} | {
 log = logging.getLogger("gdrl")
 
 
-def from_file(path: Path) -> Source:
+def from_file(path: Path, max_values: int = yaml_file.MAX_VALUES) -> Source:
     """Reads a config file. FILE#ENTRY chooses one entry of an rl-baselines3-zoo file."""
     name, _, entry = (path.name, "", "") if path.exists() else path.name.partition("#")
     path = path.parent / name
-    file = yaml_file.read(path, "config", "timesteps: 1e6")
+    file = yaml_file.read(path, "config", "timesteps: 1e6", max_values)
     foreign = translate(dict(file.values), path, entry)
     if foreign is None:
         return Source(_with_paths(dict(file.values), path.parent, file.place_of), file.place_of)
@@ -95,8 +108,13 @@ def combine(sources: Sequence[Source]) -> Config:
         catalog.example(config.env.example)
         if config.env.path is not None:
             raise ConfigError("The config names both env.path and env.example.\nKeep one.")
-    given = _hyperparameters(config.method.settings, config.hyperparameters, (), sources)
-    per_policy = config.method.per_policy or config.method.settings
+    method = _likely_algorithm(config)
+    for name in config.hyperparameters:
+        setter = setter_of(keys := ("hyperparameters", name), sources)
+        if setter.dropped is None and (problem := method.lacks(name, ALGORITHMS[config.trainer])):
+            raise ConfigError(f"{setter.place_of(keys)}: {problem}")
+    given = _hyperparameters(method.settings, config.hyperparameters, (), sources)
+    per_policy = method.per_policy or method.settings
     policies = {
         name: PolicyConfig(
             hyperparameters=_hyperparameters(
@@ -108,8 +126,23 @@ def combine(sources: Sequence[Source]) -> Config:
     for source in sources:
         if source.dropped:
             origin = source.place_of(()).rpartition(",")[0]
-            log.warning("gdrl has no use for these in %s: %s.", origin, ", ".join(source.dropped))
+            log.warning("gdrl has no use for these in %s: %s.", origin, listed(source.dropped))
     return config.model_copy(update={"hyperparameters": given, "policies": policies})
+
+
+def _likely_algorithm(config: Config) -> Algorithm:
+    """Of those that the game may yet choose, the one that the hyperparameters fit best."""
+    given = [config.hyperparameters, *(own.hyperparameters for own in config.policies.values())]
+    names = list(itertools.islice(config.hyperparameters, MOST_PROBLEMS))
+
+    def misfit(method: Algorithm) -> tuple[int, int, bool]:
+        mistakes = sum(count_mistakes(method.settings, own) for own in given)
+        known = method.settings.model_fields
+        strange = sum(not difflib.get_close_matches(name, known, cutoff=0.8) for name in names)
+        # PPO renames `lambda_`, which must stay as it is while the game may choose Q(λ).
+        return mistakes, mistakes and strange, method.on_policy != bool(mistakes)
+
+    return min(automatic.candidates(config), key=misfit)
 
 
 def _hyperparameters(

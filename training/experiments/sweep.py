@@ -78,22 +78,19 @@ def plan(
                 "Name a stat of the game with --metric."
             )
         for value in values.extremes():
-            _check(sources, from_flag("The search space", key, value))
+            combine([*sources, from_flag("The search space", key, value)])
     if config.self_play or config.stop_when:
         raise ConfigError("With self_play or stop_when, the scores of trials cannot be compared.")
     ranges = {key: own.model_dump(exclude_none=True) for key, own in (space or {}).items()}
     return Sweep(**json.loads(json.dumps(vars(Sweep(overlaid_values(sources), ranges, metric)))))
 
 
-def _check(sources: Sequence[Source], varied: Source) -> None:
-    """With no algorithm named, the game may yet choose Q(λ)."""
-    try:
-        combine([*sources, varied])
-    except ConfigError as error:
-        try:
-            combine([from_flag("", "algorithm", "q_lambda"), *sources, varied])
-        except ConfigError:
-            raise error from None
+def check_space(sweep: Sweep, algorithm: str) -> None:
+    """Refuses a space that does not suit the algorithm which the game has chosen."""
+    base = [Source({**sweep.settings, "algorithm": algorithm}, lambda _: "The sweep")]
+    for key, values in () if "algorithm" in sweep.space else sweep.space.items():
+        for value in Range(**values).extremes():
+            combine([*base, from_flag("The search space", key, value)])
 
 
 def stored(folder: Path) -> Sweep | None:
@@ -201,11 +198,11 @@ class Search:
 
         number = len(self.results()) + 1
         run, chosen = self.run_of(number), trial.user_attrs["settings"]
-        # The game chose the algorithm, and would choose again on seeing hyperparameters.
+        # Every trial has the algorithm of the first, whatever else varies.
         fixed = {"algorithm": self._first_config().algorithm} if number > 1 else {}
         flags = [from_flag("The search space", *pair) for pair in (fixed | chosen).items()]
         shutil.rmtree(run.path, ignore_errors=True)  # Of a trial that was cut short.
-        watcher = _Watcher(trial, self._sweep.metric, lambda step: on_step(number, step))
+        watcher = _Watcher(trial, self._sweep, number == 1, lambda step: on_step(number, step))
         state, score = TrialState.COMPLETE, None
         try:
             api.train(config=self._sweep.settings, run_dir=run.path, _flags=flags, _display=watcher)
@@ -225,13 +222,18 @@ class Search:
 class _Watcher(Display):
     """Tells Optuna how a trial goes, and ends it if it is behind the median."""
 
-    def __init__(self, trial: Any, metric: str, on_step: Callable[[int], None]) -> None:
-        self._trial, self._metric, self._on_step = trial, metric, on_step
+    def __init__(
+        self, trial: Any, sweep: Sweep, is_first: bool, on_step: Callable[[int], None]
+    ) -> None:
+        self._trial, self._metric, self._on_step = trial, sweep.metric, on_step
+        self._sweep, self._is_first = sweep, is_first
         self._lines: list[dict[str, float]] = []
         self._reports = 0
 
     def started(self, start: Start) -> None:
         self._timesteps = start.config.timesteps
+        if self._is_first:
+            check_space(self._sweep, start.config.algorithm)
 
     def updated(self, line: dict[str, float]) -> None:
         from optuna import TrialPruned

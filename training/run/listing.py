@@ -8,7 +8,7 @@ from typing import Any
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.training.config.sources import combine, from_file
-from gdrl.training.run import metrics
+from gdrl.training.run import metrics, stored_config
 from gdrl.training.run.folder import RunFolder
 
 log = logging.getLogger("gdrl")
@@ -27,7 +27,7 @@ def runs_in(folder: Path) -> list[dict[str, Any]]:
 
 
 def _describe(run: RunFolder) -> dict[str, Any]:
-    config, step = combine([from_file(run.config)]), run.steps_done()
+    config, step = combine([from_file(run.config, stored_config.MAX_VALUES)]), run.steps_done()
     saved = [line for line in metrics.read(run.metrics) if line["step"] <= step]
     return {
         "run": str(run.path),

@@ -13,6 +13,8 @@ from gdrl.training.config.sources import combine, from_file, from_python
 from gdrl.training.run.folder import RunFolder
 
 MOST_DIFFERENCES = 12
+#: A run's config also has defaults, and long lists that a script gave.
+MAX_VALUES = 250_000
 
 log = logging.getLogger("gdrl")
 
@@ -22,7 +24,7 @@ def read(run: RunFolder) -> Source:
     if not run.config.is_file() and (saved := _saved(run)):
         return from_python(saved.model_dump(), str(run.newest_checkpoint()))
     try:
-        source = from_file(run.config)
+        source = from_file(run.config, MAX_VALUES)
     except ConfigError as error:
         raise ConfigError(f"{error}\n{_remedy(run)}") from None
     if "versions" not in source.values:  # They are written last.

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pytest
 
+from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import Autoreset, GameSpec, PolicySpec, Space
 from gdrl.training.config import automatic
 from gdrl.training.config.schema import Config
-from gdrl.training.config.sources import combine, from_file
+from gdrl.training.config.sources import combine, from_file, from_python
 from gdrl.training.run.folder import RunFolder
 
 PLAYER = PolicySpec("p", (Space("rays", (4,)),), (Space("input_0", choices=3),))
@@ -22,20 +23,54 @@ def test_a_lone_player_that_presses_input_actions_gets_q_lambda():
     assert automatic.algorithm(Config(timesteps=5, seed=1), GAME, 1) == "q_lambda"
 
 
+def config_of(**given):
+    return combine([from_python(given, "The test")])
+
+
+@pytest.mark.parametrize(
+    "given", [{"algorithm": "ppo"}, {"trainer": "rllib"}, {"demos": "demos"}, {"curiosity": True}]
+)
+def test_a_config_that_names_or_needs_ppo_gets_it(given):
+    assert automatic.algorithm(config_of(**given), GAME, 1) == "ppo"
+
+
 @pytest.mark.parametrize(
     "given",
     [
-        {"algorithm": "ppo"},
-        {"trainer": "rllib"},
-        {"hyperparameters": {"n_epochs": 2}},
-        {"policies": {"p": {}}},
-        {"self_play": True},
+        {"hyperparameters": {"gamma": 0.9, "lr": 1e-3, "policy_kwargs": {"net_arch": [8]}}},
+        {"hyperparameters": {"exploration_steps": 5}},
+        {"policies": {"p": {"hyperparameters": {"tau": 0.1}}}},
         {"curriculum": [{}]},
-        {"demos": {"path": "demos"}},
     ],
 )
-def test_a_config_that_is_meant_for_ppo_keeps_it(given):
-    assert automatic.algorithm(Config(**given), GAME, 1) == "ppo"
+def test_settings_leave_the_algorithm_as_it_is(given):
+    assert automatic.algorithm(config_of(**given), GAME, 1) == "q_lambda"
+
+
+@pytest.mark.parametrize(
+    ("given", "agents", "words"),
+    [
+        ({"n_epochs": 2}, 1, r"n_epochs is not a setting of q_lambda.\n.*--set algorithm=ppo$"),
+        ({"policy_kwargs": {"log_std_init": 0}}, 1, r"log_std_init is not.*\n.*algorithm=ppo$"),
+        ({"policy_kwargs": {"net_arch": {"pi": [1], "vf": [1]}}}, 1, r"net_arch.*\n.*=ppo$"),
+        ({"weight_decay": 0}, 2, r"weight_decay is not a setting of ppo.\n.*algorithm=q_lambda$"),
+    ],
+)
+def test_a_setting_that_the_games_algorithm_lacks_is_refused(given, agents, words):
+    config = config_of(hyperparameters=given)
+    with pytest.raises(ConfigError, match=words):
+        automatic.algorithm(config, GAME, agents)
+
+
+@pytest.mark.parametrize(("chosen", "name"), [("q_lambda", "lambda_"), ("ppo", "gae_lambda")])
+def test_a_setting_gets_the_name_that_the_chosen_algorithm_has_for_it(chosen, name):
+    config = automatic.with_algorithm(config_of(hyperparameters={"lambda_": 0.5}), chosen)
+    assert config.hyperparameters == {name: 0.5}
+
+
+def test_a_config_of_the_zoo_means_ppo_unless_its_name_says_otherwise(tmp_path):
+    (file := tmp_path / "mine.yml").write_text("Game: {policy: MlpPolicy, gamma: 0.9}")
+    assert automatic.algorithm(combine([from_file(file)]), GAME, 1) == "ppo"
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from support import gdrl
 from gdrl.bridge.errors import ConfigError
 from gdrl.cli.options import sources
 from gdrl.envs import catalog
+from gdrl.training import plan
+from gdrl.training.config import memory
 from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.sources import combine, from_file
 from gdrl.training.learners.sb3.model import CLASSES
@@ -83,6 +85,8 @@ def test_flags_win_over_the_file_key_by_key(load):
         ("seed: !!python/object/apply:os.getpid []", "could not determine a constructor"),
         ("algorithm:\xa0ppo\nseed: 1", "no-break space"),
         ("timesteps:5", "space included"),
+        ("hyperparameters: {exploration_step: 1}", "Did you mean exploration_steps?"),
+        ("algorithm: dqn\nhyperparameters: {n_epochs: 1}", "line 2: hyperparameters.n_epochs is"),
         ("env: &a {params: *a}", "nested too deeply"),
     ],
 )
@@ -90,6 +94,38 @@ def test_a_mistake_is_named_with_its_line(load, text, words):
     with pytest.raises(ConfigError) as caught:
         load(text)
     assert words in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "ending"),
+    [
+        ("".join(f"key{at}: 1\n" for at in range(300)), "There are 292 more mistakes."),
+        ("".join(f"key{at}: 1\n" for at in range(20_000)), "more than 10,000 keys and values."),
+        (f"seed: [{'1,' * 480_000}]", "more than 10,000 keys and values."),
+        (f"env: {'x' * 50_000}", "xxx...."),
+    ],
+    ids=["300 keys", "20,000 keys", "long list", "long text"],
+)
+def test_a_huge_config_gets_a_short_refusal(load, text, ending):
+    with pytest.raises(ConfigError) as caught:
+        load(text)
+    assert str(caught.value).endswith(ending) and len(str(caught.value)) < 4000
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ("hyperparameters.policy_kwargs.net_arch=[64000, 64000]", "8,192,512,002 weights"),
+        ("hyperparameters.policy_kwargs.net_arch={pi: [8], vf: [64000, 64000]}", "163 GB"),
+        ("hyperparameters.policy_kwargs.lstm_hidden_size=64000", "this machine has 16.0 GB"),
+        ("policies.p.hyperparameters.model.fcnet_hiddens=[1e9]", "this machine has 16.0 GB"),
+        ("hyperparameters.policy_kwargs.net_arch=[5000, 5000]", "a policy may have 16,777,216"),
+    ],
+)
+def test_a_huge_network_is_refused_before_a_game_starts(monkeypatch, tmp_path, setting, words):
+    monkeypatch.setattr(memory, "total", lambda: 16 * 10**9)
+    with pytest.raises(ConfigError, match=words):
+        plan.make(None, sources(None, ["algorithm=recurrent_ppo", setting]), tmp_path)
 
 
 def test_a_mistake_in_a_flag_names_the_flag(load):

@@ -63,3 +63,11 @@ def test_a_mistake_in_the_space_is_found_before_any_trial(tmp_path, line, cause)
     game = [from_flag("", "env.example", "chase")]
     with pytest.raises(ConfigError, match=cause):
         sweep.plan(None, game, search_space.read(file), "episode_return")
+
+
+def test_a_space_is_held_against_the_algorithm_that_the_game_chose():
+    space = {"hyperparameters.n_epochs": search_space.Range(choice=[2, 4])}
+    planned = sweep.plan(None, [from_flag("", "env.example", "orchard")], space, "episode_return")
+    sweep.check_space(planned, "ppo")
+    with pytest.raises(ConfigError, match=r"n_epochs is not a setting of q_lambda.\n.*=ppo$"):
+        sweep.check_space(planned, "q_lambda")
