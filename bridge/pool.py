@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import itertools
 import os
 import time
@@ -20,7 +21,7 @@ from gdrl.bridge.fleet import ID_BITS, Fleet
 from gdrl.bridge.options import MAX_SEED, PoolOptions, check_params, check_whole, instance_seed
 from gdrl.bridge.process.launcher import Game
 from gdrl.bridge.process.screen import require_screen
-from gdrl.bridge.recovery import Recovery
+from gdrl.bridge.recovery import FAILURES, Recovery
 from gdrl.bridge.rewards import apply_weights
 from gdrl.bridge.roster import Member
 from gdrl.bridge.snapshots import MAX_REPLAYED_STEPS, Journal, Snapshot, StepActions
@@ -43,6 +44,8 @@ class Pool:
         self.options = options
         #: By the name of a term. They hold for the steps that are received from now on.
         self.reward_weights: Mapping[str, float] = {}
+        #: The batches that were received last, with the rewards as the game paid them.
+        self.unweighted: list[Batch] = []
         self._all = range(options.instances)
         #: By instance: for each policy, the ids of the agents that wait for an action.
         self._deciding: dict[int, list[np.ndarray]] = {}
@@ -161,6 +164,7 @@ class Pool:
                 raise ConfigError("No step is under way: send actions first.")
         self._restored, began = None, time.perf_counter()
         batches = self._join(self._each(Recovery.receive, [()] * len(group), group), group)
+        self.unweighted = list(map(_with_own_rewards, batches)) if self.reward_weights else batches
         for batch in batches if self.reward_weights else ():
             for part in filter(None, (batch.decisions, batch.endings)):
                 apply_weights(part, self.reward_weights)
@@ -175,9 +179,11 @@ class Pool:
         return self._each(Recovery.render, [()] * len(self._all), self._all)
 
     def seconds(self) -> dict[str, float]:
-        """Returns the time that steps spent in the game (with its plugin) and in the bridge."""
+        """Divides the time of all steps among the game, the bridge, hangs and crashes."""
         waited = sum(game.waited for game in self._instances)
-        return {"game": waited, "bridge": max(0, self._stepping_seconds - waited)}
+        lost = {kind: sum(own.seconds_lost[kind] for own in self._recoveries) for kind in FAILURES}
+        bridge = max(0, self._stepping_seconds - waited - sum(lost.values()))
+        return {"game": waited, "bridge": bridge, **lost}
 
     def get_state(self) -> Snapshot:
         self._check_ready(self._all)
@@ -300,6 +306,16 @@ class Pool:
         self._check_idle(group)
         if not self._deciding:
             raise ConfigError("Call reset() before the first step.")
+
+
+def _with_own_rewards(batch: Batch) -> Batch:
+    """Copies what `apply_weights` changes."""
+
+    def copied(part: Any) -> Any:
+        terms = part.terms and list(map(dict, part.terms))
+        return dataclasses.replace(part, rewards=part.rewards.copy(), terms=terms)
+
+    return Batch(copied(batch.decisions), copied(batch.endings) if batch.endings else None)
 
 
 def _can_replay(move: StepActions, waiting: list[int]) -> bool:

@@ -19,6 +19,7 @@ from gdrl.bridge.wire.protocol import NeedsDrawingError
 STABLE_SECONDS = 10.0
 #: The pause before the second restart in a row. It doubles each time, up to `STABLE_SECONDS`.
 BACKOFF_SECONDS = 0.25
+HANGS, CRASHES = FAILURES = "hangs", "crashes"
 
 log = logging.getLogger("gdrl")
 
@@ -64,6 +65,8 @@ class Recovery:
     ) -> None:
         self._game, self._relaunch, self._max_restarts = game, relaunch, max_restarts
         self._open_episodes = [OpenEpisodes(policy) for policy in game.protocol.spec.policies]
+        #: By the kind of failure: the time from waiting in vain until the new game was ready.
+        self.seconds_lost = dict.fromkeys(FAILURES, 0.0)
         self._restarts = 0
         self._alive_since = time.monotonic()
         self._seed: int | None = None
@@ -80,12 +83,16 @@ class Recovery:
         self._seed = None
 
     def receive(self) -> list[Batch]:
+        began, waited = time.perf_counter(), self._game.waited
         try:
             batches = self._game.receive()
         except (GameExitedError, GameFrozenError, NeedsDrawingError) as error:
-            if not self._max_restarts or not self._game.can_restart():
-                raise
-            batches = self._restart(error)
+            try:
+                if not self._max_restarts or not self._game.can_restart():
+                    raise
+                batches = self._restart(error)
+            finally:
+                self._count_loss(error, time.perf_counter() - began - (self._game.waited - waited))
         return self._track(batches)
 
     def save(self) -> bytes | None:
@@ -110,6 +117,13 @@ class Recovery:
         for episodes, batch in zip(self._open_episodes, batches, strict=True):
             episodes.update(batch)
         return batches
+
+    def _count_loss(self, error: GdrlError, seconds: float) -> None:
+        # A game that is given a display, or that a person stops, has not failed.
+        if isinstance(error, GameFrozenError):
+            self.seconds_lost[HANGS] += seconds
+        elif isinstance(error, GameExitedError) and self._game.can_restart():
+            self.seconds_lost[CRASHES] += seconds
 
     def _restart(self, error: GdrlError) -> list[Batch]:
         game, lost = self._game, [episodes.end_as_lost() for episodes in self._open_episodes]

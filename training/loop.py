@@ -29,8 +29,9 @@ from gdrl.training.learners.registry import TRAINERS
 from gdrl.training.report import Display, Outcome, Start
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import ObservationLayout
-from gdrl.training.rollout.self_play import League
-from gdrl.training.run import replay
+from gdrl.training.rollout.scorer import weigh_alike
+from gdrl.training.rollout.self_play import FIRST_RATING, League
+from gdrl.training.run import game_version, replay
 from gdrl.training.run.best import BestCheckpoint
 from gdrl.training.run.checkpoints import Checkpoint, policy_ids
 from gdrl.training.run.files import DiskError
@@ -96,7 +97,9 @@ class TrainingLoop:
             settings[size] = memory.default_replay_size(settings[size], row)
         facts = {"instances": instances, "action_repeat": self._pool.spec.action_repeat}
         env = config.env.model_copy(update=facts)
-        config = config.model_copy(update={"hyperparameters": settings, "env": env})
+        versions = game_version.versions(config.env, past.config.versions if past else None)
+        update = {"hyperparameters": settings, "env": env, "versions": versions}
+        config = config.model_copy(update=update)
         if size:
             memory.check_replay_size(size, self._replay_size(config), row)
         for policy, layout in zip(self._policies, self._layouts, strict=True):
@@ -112,14 +115,21 @@ class TrainingLoop:
     def _restore(self, past: Checkpoint | None) -> None:
         if past:
             self._learner.restore(past.learner)
-            if not self._config.method.on_policy:
-                self._learner.restore_replay(replay.read(self._run, self._layouts[0]))
             if self._league:
                 self._league.rating, self._league.opponents = past.rating, list(past.opponents)
         self._episodes = EpisodeAverages(past.episodes if past else {}, self._agents)
         lesson = past.lesson if past else 0
         self._curriculum = Curriculum(self._config, self._pool, self._episodes, lesson)
-        self._best, self._score = BestCheckpoint(self._run), past.score if past else None
+        self._best = BestCheckpoint(self._run, self._config)
+        self._score = past.score if past else None
+        self._old_replay_weights = past.old_replay_weights if past else {}
+        #: Those that the rewards in the replay buffer have.
+        self._reward_weights = past.reward_weights if past else self._pool.reward_weights
+        if past:
+            if self._have_weights_changed():
+                self._episodes.restart()
+                self._score = past.score if self._league else None
+            self._load_replay()
         self._milestones = Milestones(self._run)
         #: The learner as it has played since the last line of metrics.
         self._playing = copy.deepcopy(self._learner.state())
@@ -127,6 +137,19 @@ class TrainingLoop:
             log.warning("Levels are not evaluated during Play, which has no second game for it.")
         self._seconds_before = past.seconds if past else 0.0
         self._saved_step = self._line_step = self._evaluated_step = self._learner.step
+
+    def _have_weights_changed(self) -> bool:
+        return not weigh_alike(self._reward_weights, self._pool.reward_weights)
+
+    def _load_replay(self) -> None:
+        """Fills the replay buffer from the run's files, with rewards under the present weights."""
+        weights = self._pool.reward_weights
+        if not self._config.method.on_policy:
+            parts = replay.read(self._run, self._layouts[0], weights, self._old_replay_weights)
+            self._learner.restore_replay(parts)
+            if self._have_weights_changed():
+                self._learner.remeasure_rewards()
+        self._reward_weights = weights
 
     def run(self, interrupts: Interrupts) -> Outcome:
         """Saves, whatever ends the training, and gives that as the outcome's cause."""
@@ -183,6 +206,9 @@ class TrainingLoop:
         if every_update or self._learner.step - self._line_step >= STEPS_PER_LINE:
             self._write_line()
             self._choose_opponent()
+        if not self._config.method.on_policy and self._have_weights_changed():
+            self._save_replay()
+            self._load_replay()
         if time.perf_counter() - self._saved_at >= self._config.checkpoint_seconds:
             self._save()
 
@@ -269,7 +295,9 @@ class TrainingLoop:
             self._score,
             self._curriculum.lesson,
             self._agents,
-            *((self._league.rating, [*self._league.opponents]) if self._league else ()),
+            self._league.rating if self._league else FIRST_RATING,
+            [*self._league.opponents] if self._league else (),
+            self._old_replay_weights,
         )
 
     def _save(self) -> None:
@@ -281,13 +309,16 @@ class TrainingLoop:
         finally:
             self._best.save()  # Also when the newest weights have diverged.
         self._milestones.save()
-        if size := self._replay_size(self._config):
-            steps = replay.steps_in_a_part(self._layouts[0])
-            replay.append(self._run, learner.unsaved_replay(steps), size)
+        self._save_replay()
         if len(self._metrics.lines) > self._drawn_lines:
             self._drawn_lines = len(self._metrics.lines)
             self._draw_curve()
         self._saved_at = time.perf_counter()
+
+    def _save_replay(self) -> None:
+        if size := self._replay_size(self._config):
+            steps = replay.steps_in_a_part(self._layouts[0])
+            replay.append(self._run, self._learner.unsaved_replay(steps), size)
 
     def _draw_curve(self) -> None:
         from gdrl.training.run import curve

@@ -17,7 +17,7 @@ from gdrl.training.config.algorithms import Settings
 from gdrl.training.config.schema import Config
 from gdrl.training.export import policy_file
 from gdrl.training.learners.registry import TRAINERS
-from gdrl.training.run import stored_config
+from gdrl.training.run import damage, stored_config
 from gdrl.training.run.folder import HOME, RunFolder
 
 log = logging.getLogger("gdrl")
@@ -46,6 +46,7 @@ def make(
     if resume:
         run = run or RunFolder.latest(None if env.waits_for_play else env.name)
     if resume and run and (run.config.is_file() or run.steps_done()):
+        damage.fall_back(run)
         sources.insert(0, stored_config.read(run))
     else:
         if resume:

@@ -9,6 +9,8 @@ from support import GDRL, KILLED, games_of, gdrl, metrics, newest, param_flags
 
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import game_log
+from gdrl.training.config.schema import Config
+from gdrl.training.diagnostics.timing import Timing
 from gdrl.wrappers.gym import GameEnv, GameVectorEnv
 from gdrl.wrappers.pettingzoo import GameParallelEnv
 from gdrl.wrappers.sb3 import GameVecEnv
@@ -21,9 +23,10 @@ def once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("harm", "words"), [("kill", KILLED), ("suspend", "has not answered for 2 s")]
+    ("harm", "words", "kind"),
+    [("kill", KILLED, "crashes"), ("suspend", "has not answered for 2 s", "hangs")],
 )
-def test_one_game_is_restarted_while_the_other_keeps_its_episodes(lab, caplog, harm, words):
+def test_one_game_is_restarted_while_the_other_keeps_its_episodes(lab, caplog, harm, words, kind):
     with GameVecEnv(lab, instances=2, params={"agents": 2}, timeout=2) as env:
         env.set_options({"level": 4})
         env.reset()
@@ -38,6 +41,8 @@ def test_one_game_is_restarted_while_the_other_keeps_its_episodes(lab, caplog, h
         obs, _, _, infos = env.step(np.zeros((4, 1)))
         assert obs["place"][:, 0].tolist() == [3, 3, 9, 9] and infos[0]["level"] == 4
         assert second in games_of(None, lab) and not first.is_running()
+        timing = Timing.of(env._slots.pool.seconds(), Config(), env._slots.pool)
+    assert list(timing.shares) == ["game", "bridge", kind] and f"the game {kind}" in timing.advice
     assert f"Game instance 0 {words}" in caplog.text and games_of(None, lab) == []
 
 

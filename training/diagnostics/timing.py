@@ -8,23 +8,34 @@ from dataclasses import dataclass
 
 from gdrl.bridge.fleet import usable_cores
 from gdrl.bridge.pool import Pool
+from gdrl.bridge.recovery import CRASHES, FAILURES, HANGS
 from gdrl.training.config.automatic import presses_input
 from gdrl.training.config.schema import Config
 
 #: With fewer agents in an instance, each step's fixed costs weigh on every one of them.
 FEW_AGENTS = 32
+#: From this share of the time on, a failure is the first thing to mend.
+COSTLY_FAILURES = 0.05
+_FAILURE_ADVICE = {
+    HANGS: "Find why the game hangs, since each hang waits for env.timeout. Its log may show why.",
+    CRASHES: "Find why the game crashes, since each crash needs a restart. Its log may show why.",
+}
 
 
 @dataclass(frozen=True)
 class Timing:
-    #: Of game, bridge, and in training policy, update and saving. They add up to 1.
+    #: Of game, bridge, any hangs and crashes, and in training policy, update and saving. They
+    #: add up to 1.
     shares: dict[str, float]
     advice: str
 
     @classmethod
     def of(cls, seconds: Mapping[str, float], config: Config, pool: Pool) -> Timing:
         total = sum(seconds.values())
-        shares = {part: own / total for part, own in seconds.items()}
+        shares = {part: own / total for part, own in seconds.items() if own or part not in FAILURES}
+        failure = max(FAILURES, key=lambda kind: shares.get(kind, 0))
+        if shares.get(failure, 0) >= COSTLY_FAILURES:
+            return cls(shares, _FAILURE_ADVICE[failure])
         return cls(shares, _advice(max(shares, key=shares.__getitem__), config, pool))
 
 

@@ -9,7 +9,7 @@ from statistics import fmean, median, variance
 from typing import Any
 
 from gdrl.training.evaluation.episodes import interval_of, t_value
-from gdrl.training.experiments.runs import Group
+from gdrl.training.experiments.runs import GAME_VERSION, Group
 from gdrl.training.rollout.scorer import under
 
 log = logging.getLogger("gdrl")
@@ -74,6 +74,8 @@ def _warn_of_other_tasks(groups: Sequence[Group]) -> None:
     configs = [group.runs[0].config for group in groups]
     if len(games := sorted({config.env.name for config in configs})) > 1:
         log.warning("These runs are of different games: %s.", ", ".join(games))
+    elif len({group.runs[0].settings()[GAME_VERSION] for group in groups}) > 1:
+        log.warning("The game was edited between these runs. If its rewards were, judge by a stat.")
     if any(config.weights() != configs[0].weights() for config in configs):
         log.warning("These runs weigh their rewards differently, so judge them by a stat.")
     if any(config.self_play for config in configs):

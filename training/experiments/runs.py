@@ -12,7 +12,7 @@ from typing import Any
 from gdrl.bridge.errors import ConfigError
 from gdrl.training.config.schema import Config
 from gdrl.training.config.sources import combine
-from gdrl.training.run import metrics, stored_config
+from gdrl.training.run import game_version, metrics, stored_config
 from gdrl.training.run.best import ENOUGH_EPISODES
 from gdrl.training.run.checkpoints import Checkpoint
 from gdrl.training.run.folder import RunFolder
@@ -22,6 +22,7 @@ _BOOKKEEPING = (
     *("seed", "format", "checkpoint_seconds", "keep_checkpoints"),
     *("env.timeout", "env.max_restarts", "env.host", "env.port"),
 )
+GAME_VERSION = "game version"
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,8 @@ class Run:
 
     def settings(self) -> dict[str, Any]:
         values = stored_config.flat(self.config.model_dump())
-        return {k: v for k, v in values if k not in _BOOKKEEPING and not k.startswith("versions.")}
+        own = {k: v for k, v in values if k not in _BOOKKEEPING and not k.startswith("versions.")}
+        return own | {GAME_VERSION: self.config.versions.get(game_version.KEY)}
 
     def first_at(self, goal: float) -> metrics.Line:
         """Its last line, if no earlier one has reached that return."""
@@ -70,9 +72,10 @@ def load(paths: Sequence[Path]) -> list[Group]:
     groups: list[Group] = []
     for run in map(_read, folders.values()):
         alike = (group for group in groups if group.runs[0].settings() == run.settings())
-        # The same seed again is no new evidence, and the game may have changed in between.
+        # The same seed again is no new evidence.
         fitting = (g for g in alike if all(own.config.seed != run.config.seed for own in g.runs))
-        if group := next(fitting, None):
+        # The files of a game that is played from the editor are unknown, and may have changed.
+        if not run.config.env.waits_for_play and (group := next(fitting, None)):
             group.runs.append(run)
         else:
             groups.append(Group([run]))

@@ -132,7 +132,11 @@ class Learner(ABC):
         """What is new in an off-policy learner's buffer, in parts of about that many steps."""
 
     @abstractmethod
-    def restore_replay(self, parts: Iterable[Part]) -> None: ...
+    def restore_replay(self, parts: Iterable[Part]) -> None:
+        """These take the place of all that an off-policy learner's buffer holds."""
+
+    def remeasure_rewards(self) -> None:  # noqa: B027
+        """The rewards in the replay buffer have other weights now, so any scale of them is void."""
 
     def close(self) -> None:  # noqa: B027
         pass

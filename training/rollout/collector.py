@@ -31,6 +31,7 @@ class Collector:
         substitute: May give whole episodes to other players, such as opponents.
         groups: The instances are stepped in this many groups, in a fixed order. One group then
             simulates while Python serves another, and the outcome never depends on timing.
+        keeps_terms: Has the trajectories of `play` keep each step's unweighted terms.
     """
 
     def __init__(
@@ -40,10 +41,11 @@ class Collector:
         scorers: Sequence[Scorer] = (),
         substitute: Substitute | None = None,
         groups: int = 1,
+        keeps_terms: bool = False,
     ) -> None:
         self.pool, self._players, self._substitute = pool, players, substitute
         self._scorers: Sequence[Scorer | None] = scorers or [None] * len(players)
-        self._groups = pool.groups(groups)
+        self._groups, self._keeps_terms = pool.groups(groups), keeps_terms
         self._serving: Iterator[list[Batch]]
         self._restart()
 
@@ -105,7 +107,11 @@ class Collector:
     ) -> Iterator[list[Batch]]:
         """Takes in a step, and lets the caller see it, learn or stop. Then starts the next."""
         episodes = [
-            self.builders[policy].add(batch, self._substitutes(policy, batch.decisions))
+            self.builders[policy].add(
+                batch,
+                self._substitutes(policy, batch.decisions),
+                self.pool.unweighted[policy] if self._keeps_terms else None,
+            )
             for policy, batch in enumerate(batches)
         ]
         yield batches

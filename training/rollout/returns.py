@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gdrl.bridge.batch import Reason
-from gdrl.training.rollout.normalizer import Normalizer
+from gdrl.training.rollout.normalizer import CLIP, Normalizer
 from gdrl.training.rollout.trajectories import Trajectory, last_rows
 
 
@@ -65,9 +65,13 @@ class RewardScaler:
         self.update(trajectories, rewards)
         return self.normalizer.scale(rewards)
 
-    def typical_return(self) -> float:
-        """The root mean square of the discounted sums, or 1 while there has been no reward."""
-        return float(np.sqrt(self.normalizer.variance + self.normalizer.mean**2)[0]) or 1.0
+    def factor(self, largest_reward: float) -> float:
+        """Brings the root mean square of the discounted sums to 1. It is 1 before any reward.
+
+        That nears 0 where rewards are rare, so the largest reward is scaled to `CLIP` at most.
+        """
+        typical = float(np.sqrt(self.normalizer.variance + self.normalizer.mean**2)[0])
+        return 1 / (max(typical, largest_reward / CLIP) or 1.0)
 
     def update(self, trajectories: Sequence[Trajectory], rewards: np.ndarray | None = None) -> None:
         """`rewards` take the place of the trajectories' own."""

@@ -30,14 +30,18 @@ class Sampler:
         pool: Pool,
         players: Sequence[Player],
         past_self: Callable[[Opponent], Player] | None,
+        keeps_terms: bool = False,
     ) -> None:
-        """`past_self` makes an opponent playable. It is None without self-play."""
+        """`past_self` makes an opponent playable. It is None without self-play.
+
+        A learner with a replay buffer `keeps_terms`, so that it can follow other reward weights.
+        """
         self._pool, self._past_self = pool, past_self
         self._opponent: Player | None = None
         self._matches = MatchScorer()
         self._scorers = [self._matches] if past_self else [Scorer() for _ in players]
         substitute = self._substitute if past_self else None
-        self._collector = Collector(pool, players, self._scorers, substitute, GROUPS)
+        self._collector = Collector(pool, players, self._scorers, substitute, GROUPS, keeps_terms)
         self._play = self._collector.play()
         self._idle = 0
         #: The params and the reward weights of the last step.
@@ -79,7 +83,12 @@ class Sampler:
         self._has_sent = True
 
     def cut(self, policy: int) -> list[Trajectory]:
-        return self._collector.builders[policy].cut()
+        trajectories, weights = self._collector.builders[policy].cut(), self._pool.reward_weights
+        # Some steps may be from before the weights changed.
+        for one in trajectories if weights else ():
+            for at, terms in enumerate(one.unweighted):
+                one.rewards[at] = sum(weights.get(name, 1.0) * own for name, own in terms.items())
+        return trajectories
 
     def set_opponent(self, opponent: Opponent) -> None:
         """For the episodes that begin from now on. Those under way keep theirs to the end."""

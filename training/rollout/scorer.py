@@ -71,6 +71,11 @@ def under(prefix: str, averages: Mapping[str, float]) -> dict[str, float]:
     }
 
 
+def weigh_alike(first: Mapping[str, float], second: Mapping[str, float]) -> bool:
+    """Whether two sets of reward weights give the same rewards."""
+    return all(first.get(name, 1.0) == second.get(name, 1.0) for name in {*first, *second})
+
+
 def _with_other(episode: Episode) -> Terms:
     rest = episode.total - sum(episode.terms.values())
     is_rounding = abs(rest) <= 1e-9 * sum(map(abs, episode.terms.values()))

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gdrl.bridge.batch import Arrays, Batch, Reason, Rows, Terms
+from gdrl.bridge.rewards import OTHER
 from gdrl.training.rollout.players import Episode, Player
-from gdrl.training.rollout.scorer import Scorer
+from gdrl.training.rollout.scorer import TERM, Scorer
 
 
 @dataclass(slots=True)
@@ -29,6 +30,8 @@ class Trajectory:
     ending: Reason | None
     #: The sums of the episode's named rewards, up to its last step here.
     terms: Terms = field(default_factory=dict)
+    #: For a replay buffer: each step's reward by term, before any weights.
+    unweighted: list[Terms] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.rewards)
@@ -56,6 +59,7 @@ class RunningEpisode(Episode):
     #: Since the last cut: where its decisions are in the records, and the rewards that followed.
     rows: list[int] = field(default_factory=list)
     rewards: list[float] = field(default_factory=list)
+    unweighted: list[Terms] = field(default_factory=list)
     ending: Reason | None = None
 
 
@@ -71,10 +75,13 @@ class TrajectoryBuilder:
         self._records: list[Arrays] = []
         self._recorded = 0
 
-    def add(self, batch: Batch, substitutes: dict[int, Player]) -> list[RunningEpisode]:
+    def add(
+        self, batch: Batch, substitutes: dict[int, Player], unweighted: Batch | None = None
+    ) -> list[RunningEpisode]:
         """Takes in a step, and returns the episode of each decision.
 
         `substitutes` says, by agent, who plays any of the episodes that begin here.
+        `unweighted` is the batch as the game paid it, if the trajectories are to keep that.
         """
         if endings := batch.endings:
             self._score_stats(endings)
@@ -83,6 +90,8 @@ class TrajectoryBuilder:
             for row, (agent, reward, reason) in enumerate(zip(*columns, strict=True)):
                 # An episode that ends before its first decision has no steps.
                 if episode := self._running.pop(agent, None):
+                    if unweighted and unweighted.endings and episode.rows and reason != Reason.LOST:
+                        episode.unweighted.append(_all_terms(unweighted.endings, row))
                     self._end(episode, Reason(reason), reward, (endings.obs, row))
         decisions, episodes = batch.decisions, []
         columns = decisions.ids.tolist(), decisions.rewards.tolist(), decisions.began.tolist()
@@ -91,6 +100,8 @@ class TrajectoryBuilder:
                 episode = self._begin(agent, substitutes.get(agent))
             else:
                 self._reward(episode, reward)
+                if unweighted and episode.rows:
+                    episode.unweighted.append(_all_terms(unweighted.decisions, row))
             episode.latest = decisions.obs, row
             episodes.append(episode)
         self._score_stats(decisions)
@@ -117,7 +128,7 @@ class TrajectoryBuilder:
         waiting = [one for one in self._running.values() if len(one.rows) > len(one.rewards)]
         carried = np.array([one.rows[-1] for one in waiting], int)
         for episode in self._running.values():
-            episode.rows, episode.rewards = [], []
+            episode.rows, episode.rewards, episode.unweighted = [], [], []
         self.steps, self._ended, self._records, self._recorded = 0, [], [], 0
         self.record(waiting, {name: values[carried] for name, values in columns.items()})
         return trajectories
@@ -166,12 +177,28 @@ def _trajectory(episode: RunningEpisode, end: int, ordered: Arrays) -> Trajector
     steps = {name: values[end - count : end] for name, values in ordered.items()}
     final_obs = {key: values[row] for key, values in obs.items()}
     first = episode.length == count
-    ending, terms = episode.ending, dict(episode.terms)
-    return Trajectory(episode.agent, steps, episode.rewards, final_obs, first, ending, terms)
+    ending, terms = episode.ending, (dict(episode.terms), episode.unweighted)
+    return Trajectory(episode.agent, steps, episode.rewards, final_obs, first, ending, *terms)
+
+
+def _all_terms(part: Rows, row: int) -> Terms:
+    """They add up to the row's reward."""
+    named = part.terms[row] if part.terms else {}
+    rest = float(part.rewards[row]) - sum(named.values())
+    return {**named, OTHER: named.get(OTHER, 0.0) + rest}
 
 
 def concatenate(parts: Sequence[Arrays]) -> Arrays:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def term_columns(steps: Sequence[Terms]) -> Arrays:
+    """A column for each term that any of these steps has."""
+    names = dict.fromkeys(name for terms in steps for name in terms)
+    return {
+        TERM + name: np.array([terms.get(name, 0.0) for terms in steps], np.float32)
+        for name in names
+    }
 
 
 def last_rows(trajectories: Sequence[Trajectory]) -> np.ndarray:

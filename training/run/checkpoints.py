@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,11 @@ from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config.schema import Config
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.self_play import FIRST_RATING, Opponent
-from gdrl.training.run import migrations
+from gdrl.training.run import damage, migrations
 from gdrl.training.run.files import atomic_write, discard
 from gdrl.training.run.folder import RunFolder
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,12 @@ class Checkpoint:
     #: In self-play: the learner's rating, and its past selves.
     rating: float = FIRST_RATING
     opponents: Sequence[Opponent] = ()
+    #: Replay files of formats 1 and 2 have no terms. These weights are in their rewards.
+    old_replay_weights: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def reward_weights(self) -> dict[str, float]:
+        return self.config.weights(self.lesson)
 
     def save(self, run: RunFolder) -> Path:
         """Writes it to the run, which keeps its newest few checkpoints."""
@@ -71,7 +77,8 @@ class Checkpoint:
         if "learner" not in data:
             raise ConfigError(f"{path} is not a checkpoint.\nChoose one of the step-*.pt files.")
         data = migrations.checkpoint(data)
-        data["config"] = Config.model_validate(data["config"])
+        data["config"] = config = Config.model_validate(data["config"])
+        data.setdefault("old_replay_weights", config.weights(data.get("lesson", 0)))
         data["policies"] = tuple(map(PolicySpec.parse, data["policies"]))
         data["normalizers"] = {at: restored(own) for at, own in data["normalizers"].items()}
         data["opponents"] = [
@@ -107,13 +114,13 @@ def write(path: Path, data: dict[str, Any]) -> None:
 
 
 def read(path: Path) -> dict[str, Any]:
+    if not damage.is_sound(path):
+        raise damage.error_for(path)
     try:
         data: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
         written_as = data["format"]
-    except Exception:  # Damage can surface as nearly anything.
-        raise ConfigError(
-            f"{path} is damaged, or is not a gdrl checkpoint.\nMove it away to use an earlier one."
-        ) from None
+    except Exception:  # Another program's file can fail as nearly anything.
+        raise damage.error_for(path) from None
     if written_as > FORMAT:
         raise ConfigError(f"{path} was written by a newer gdrl.\nUpgrade gdrl to open it.")
     return data

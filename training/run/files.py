@@ -29,7 +29,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     """What is written takes the place of `path` only once all of it is on disk."""
     partial = path.with_name(PARTIAL_FILES.replace("*", path.name))
     try:
-        with _explained(path):
+        with explained(path):
             path.parent.mkdir(parents=True, exist_ok=True)
             with partial.open("wb") as file:
                 yield file
@@ -42,7 +42,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
 
 
 def append(path: Path, content: bytes) -> None:
-    with _explained(path):
+    with explained(path):
         path.parent.mkdir(exist_ok=True)
         with _with_retries(lambda: path.open("ab")) as file:
             file.write(content)
@@ -79,7 +79,7 @@ def _sync_folder(folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

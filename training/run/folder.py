@@ -137,6 +137,8 @@ class RunFolder:
         """With the versions of the game's engine and of the libraries, once those are known."""
         versions = {name.replace("_", "-"): version(name) for name in ("gdrl", *libraries)}
         versions |= {"python": platform.python_version(), "engine": engine}
+        if engine:  # Until the game has connected, they may be another run's.
+            versions = config.versions | versions
         yaml = YAML(typ="safe", pure=True)
         yaml.default_flow_style = False
         yaml.representer.sort_base_mapping_type_on_output = False

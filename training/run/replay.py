@@ -2,32 +2,66 @@
 
 from __future__ import annotations
 
+import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from gdrl.training.rollout.observations import ObservationLayout
-from gdrl.training.run import checkpoints, migrations
+from gdrl.training.rollout.scorer import TERM, weigh_alike
+from gdrl.training.run import checkpoints, damage, migrations
 from gdrl.training.run.files import discard
 from gdrl.training.run.folder import RunFolder
 
 #: About how many bytes of observations one part holds.
 PART_BYTES = 1 << 25
 
-#: Some transitions, as tensors. "rewards" has a row for each.
+#: Some transitions, as tensors. "rewards" has a row for each, and so has each unweighted term.
 Part = dict[str, Any]
+
+log = logging.getLogger("gdrl")
 
 
 def steps_in_a_part(layout: ObservationLayout) -> int:
     return max(1, PART_BYTES // (2 * layout.bytes))
 
 
-def read(run: RunFolder, layout: ObservationLayout) -> Iterator[Part]:
-    """Gives the parts, oldest first."""
-    whole = [run.replay] if run.replay.exists() else []
+def read(
+    run: RunFolder,
+    layout: ObservationLayout,
+    weights: Mapping[str, float] | None = None,
+    old_weights: Mapping[str, float] | None = None,
+) -> Iterator[Part]:
+    """Gives the parts, oldest first, with their rewards under `weights`.
+
+    It leaves out damaged files. Those that have no terms were paid under `old_weights`, and are
+    left out if these differ.
+    """
+    whole, outdated = [run.replay] if run.replay.exists() else [], 0
     for file in (*whole, *(file for _, file in _parts(run))):
-        yield migrations.replay(checkpoints.read(file), layout)
+        try:
+            part = migrations.replay(checkpoints.read(file), layout)
+        except damage.DamagedError:
+            damage.set_aside(file)
+            log.warning("%s is damaged, so the replay buffer goes on without its steps.", file)
+            continue
+        part.pop("format", None)
+        terms = {name: part.pop(name) for name in list(part) if name.startswith(TERM)}
+        if terms and weights is not None:
+            part["rewards"] = sum(
+                weights.get(name.removeprefix(TERM), 1.0) * own for name, own in terms.items()
+            )
+        elif weights is not None and not weigh_alike(weights, old_weights or {}):
+            outdated += len(part["rewards"])
+            continue
+        yield part
+    if outdated:
+        log.warning(
+            "%s steps of the replay buffer were stored under other reward weights and without "
+            "their terms, so it goes on without them.",
+            f"{outdated:,}",
+        )
 
 
 def append(run: RunFolder, parts: Iterable[Part], capacity: int) -> None:

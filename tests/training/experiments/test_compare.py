@@ -1,6 +1,8 @@
 """`gdrl compare`, and `gdrl train --seeds`."""
 
 import json
+import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ from support import ROOT, gdrl, guess, metrics
 
 from gdrl.training.config.schema import Config
 from gdrl.training.experiments.compare import compare
-from gdrl.training.experiments.runs import Group, Run
+from gdrl.training.experiments.runs import Group, Run, load
 
 
 def test_seeds_form_a_group_that_beats_a_run_that_cannot_learn(lab, tmp_path):
@@ -26,6 +28,7 @@ def test_seeds_form_a_group_that_beats_a_run_that_cannot_learn(lab, tmp_path):
     finals = [metrics(Path(run))[-1]["episode_return"] for run in best["runs"]]
     assert (best["name"], len(finals), other["verdict"]) == ("good", 3, "worse")
     assert best["final_return"] == pytest.approx(sum(finals) / 3, abs=0.08)
+    assert re.search(r"game: '?\w{10}\b", (bad / "config.yaml").read_text())
     assert other["settings"] == {"hyperparameters.learning_rate": 1e-9}
     assert Image.open(tmp_path / "compare.png").width > 1000
     assert "[b]$\\ad$" in gdrl("compare", bad, good, cwd=tmp_path)
@@ -73,3 +76,17 @@ def test_missing_runs_and_other_games_are_said(tmp_path):
     assert "gone does not exist" in gdrl("compare", stored[0], "gone", cwd=tmp_path, code=1)
     assert "holds no run" in gdrl("compare", tmp_path, cwd=tmp_path, code=1)
     assert "starts the game itself" in gdrl("train", "--seeds", 2, cwd=tmp_path, code=1)
+
+
+def test_runs_from_before_and_after_an_edit_of_the_game_are_kept_apart(tmp_path, caplog):
+    for seed, version in enumerate(["before", "before", "after"]):
+        stored = ROOT / "tests/stored/format-2-sb3-self-play"
+        config = shutil.copytree(stored, tmp_path / str(seed)) / "config.yaml"
+        text = config.read_text().replace("seed: 0", f"seed: {seed}")
+        config.write_text(f"{text}  game: {version}\n")
+    rows = compare(load([tmp_path]))["groups"]
+    assert {row["name"]: row["settings"] for row in rows} == {
+        "0, 1": {"game version": "before"},
+        "2": {"game version": "after"},
+    }
+    assert "The game was edited between these runs" in caplog.text

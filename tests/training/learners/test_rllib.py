@@ -1,12 +1,15 @@
 """`trainer: rllib`, and RLlib scripts of one's own."""
 
 import json
+import logging
 import re
 import subprocess
 import sys
 from collections import Counter
 
 import pytest
+import torch
+from policies import DIARY
 from support import (
     KILLED,
     ROOT,
@@ -22,6 +25,8 @@ from support import (
 )
 
 from gdrl.envs import catalog
+from gdrl.training.config.defaults import ALGORITHMS
+from gdrl.training.config.schema import Config
 
 PROGRAMS = ROOT / "tests" / "programs"
 RLLIB = ["--set", "trainer=rllib"]
@@ -147,3 +152,23 @@ def test_tictactoe_improves_by_self_play(editor, tmp_path):
 )
 def test_what_cannot_work_is_said_before_ray_starts(lab, tmp_path, flags, words):
     assert words in gdrl("train", "--env-path", lab, *RLLIB, *flags, cwd=tmp_path, code=1)
+
+
+@pytest.mark.slow
+def test_no_two_runners_draw_the_same_actions_even_across_seeds():
+    from gdrl.training.learners.rllib import algorithm, runner
+
+    def first_draw(seed, index):
+        settings = ALGORITHMS["rllib"]["ppo"].resolve(1, {})
+        config = Config(trainer="rllib", seed=seed, hyperparameters=settings)
+        setup = runner.RunnerSetup(config, (DIARY,), config.pool_options(), None)
+        runner.GameRunner(config=algorithm._rllib_config(setup, 1, "cpu", 0), worker_index=index)
+        return torch.rand(1).item()
+
+    handlers, threads = list(logging.getLogger("gdrl").handlers), torch.get_num_threads()
+    try:
+        draws = [first_draw(*pair) for pair in [(0, 1), (0, 2), (1, 1), (0, 1)]]
+    finally:
+        logging.getLogger("gdrl").handlers[:] = handlers
+        torch.set_num_threads(threads)
+    assert len(set(draws)) == 3 and draws[0] == draws[3]

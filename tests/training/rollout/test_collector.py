@@ -245,7 +245,10 @@ def test_lambda_returns_of_replayed_slices_stay_within_an_episode(
         buffer.add(rollout)
     if not rollouts:
         return
-    steps = {name: own.reshape(4, 9) for name, own in buffer.slices(9, 4).items()}
+    steps = buffer.slices(9, 4)
+    for name in ("observations", "next_observations"):
+        steps[name] = buffer.reader()(name, steps["rows"]).numpy()
+    steps = {name: own.reshape(4, 9) for name, own in steps.items()}
     values = np.sin(steps["next_observations"]) * ~steps["terminated"]
     returns = lambda_returns(steps["rewards"], values, steps["goes_on"], GAMMA, LAMBDA)
     places = {obs: (one, at) for one in own_episodes(pool, 0) for at, obs in enumerate(one.obs)}

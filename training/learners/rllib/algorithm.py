@@ -28,6 +28,8 @@ _CONFIGS = {
 }
 #: Off-policy runners collect about this many steps between updates.
 _OFF_POLICY_FRAGMENT = 128
+#: A run may go this many steps beyond its last to finish a batch, or else one default batch.
+_ALLOWED_OVERRUN = 4096
 
 
 class _NoResultsFolder:
@@ -51,7 +53,7 @@ def _rllib_config(setup: RunnerSetup, agents: int, device: str, step: int) -> An
     settings = _training(config, config.hyperparameters, step)
     if len(policies) == 1 and config.policies:
         settings |= _training(config, config.policies[policies[0].name].hyperparameters, step)
-    fragment = _sizes(config, settings, agents, per_runner)
+    fragment = _sizes(config, settings, agents, per_runner, config.timesteps - step)
     first = specs[ids[0]]
     rllib = (
         _CONFIGS[config.algorithm]()
@@ -112,14 +114,25 @@ def _training(config: Config, given: dict[str, Any], step: int) -> dict[str, Any
     return settings
 
 
-def _sizes(config: Config, settings: dict[str, Any], agents: int, per_runner: int) -> int | str:
+def _fitted(batch: int, steps_left: int, agents: int) -> int:
+    """Shrinks a batch with which the run would end far beyond its last step."""
+    if -steps_left % batch <= max(_ALLOWED_OVERRUN, 32 * agents):
+        return batch
+    return max(agents, math.ceil(steps_left / math.ceil(steps_left / batch)))
+
+
+def _sizes(
+    config: Config, settings: dict[str, Any], agents: int, per_runner: int, steps_left: int
+) -> int | str:
     """Fills in the sizes that follow from others, and returns the fragment's length."""
     fragment: int = settings.pop("rollout_fragment_length", 0)
     if config.algorithm == "ppo":
-        batch = settings["train_batch_size_per_learner"]
+        batch = _fitted(settings["train_batch_size_per_learner"], steps_left, agents)
+        settings["train_batch_size_per_learner"] = batch
         settings["minibatch_size"] = min(settings["minibatch_size"], batch)
         return "auto"
     if config.method.on_policy:
+        fragment = math.ceil(_fitted(fragment * agents, steps_left, agents) / agents)
         batch = fragment * per_runner
         settings |= {"train_batch_size_per_learner": batch, "minibatch_size": batch}
         return fragment

@@ -155,7 +155,10 @@ class RllibLearner(Learner):
         return self._replay.unsaved(self.algorithm.local_replay_buffer, steps)
 
     def restore_replay(self, parts: Iterable[Part]) -> None:
-        self._replay.restore(self.algorithm.local_replay_buffer, parts)
+        algorithm = self.algorithm
+        empty = algorithm._create_local_replay_buffer_if_necessary(algorithm.config)
+        algorithm.local_replay_buffer = empty
+        self._replay.restore(empty, parts)
 
     def close(self) -> None:
         self.algorithm.stop()

@@ -54,6 +54,8 @@ def _episode(trajectory: Trajectory, final_obs: np.ndarray, module: str) -> Sing
         observations=[*steps.pop(Columns.OBS), final_obs],
         actions=steps.pop(Columns.ACTIONS),
         rewards=list(map(np.float32, trajectory.rewards)),
+        # The replay buffer's files take each step's terms from here.
+        infos=[{}, *trajectory.unweighted] if trajectory.unweighted else None,
         extra_model_outputs=steps,
         terminated=trajectory.ending == Reason.TERMINATED,
         truncated=trajectory.ending == Reason.TRUNCATED,

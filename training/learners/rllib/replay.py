@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from ray.rllib.env.single_agent_episode import SingleAgentEpisode
 
+from gdrl.training.rollout.trajectories import term_columns
 from gdrl.training.run.replay import Part
 
 
@@ -48,6 +49,8 @@ def _part_of(pieces: Sequence[tuple[Any, int, int]]) -> Part:
         )
         for name, more in (("observations", 1), ("actions", 0), ("rewards", 0))
     }
+    infos = (own.get_infos(slice(start + 1, end + 1)) for own, start, end in pieces)
+    columns |= term_columns([terms for piece in infos for terms in piece])
     columns["pieces"] = np.array(
         [
             (

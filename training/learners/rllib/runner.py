@@ -108,6 +108,9 @@ class GameRunner(EnvRunner):
         self._players = {
             at: ModulePlayer(own, networks[at], lambda: self._step) for at, own in policies.items()
         }
+        if self.worker_index:
+            # RLlib's seed + index is shared with the next seed's runner, and with a replacement.
+            torch.manual_seed(self._own_seed())
         self._sampler: Sampler | None = None
         self._trainer: TrainerState | None = None
         self._report, self._step = Report(), 0
@@ -190,7 +193,8 @@ class GameRunner(EnvRunner):
         pool = self._pool = self._pool or self._open()
         if not self._sampler:
             past_self = self._past_self if self._setup.config.self_play else None
-            self._sampler = Sampler(pool, list(self._players.values()), past_self)
+            keeps_terms = not self._setup.config.method.on_policy
+            self._sampler = Sampler(pool, list(self._players.values()), past_self, keeps_terms)
         pool.set_params(trainer.params)
         pool.reward_weights = trainer.reward_weights
         if trainer.opponent:
@@ -209,13 +213,21 @@ class GameRunner(EnvRunner):
         player.preprocessor.normalizer = opponent.normalizer
         return player
 
-    def _open(self) -> Pool:
-        setup, index = self._setup, self.worker_index or 0
-        again = index and ray.get_runtime_context().was_current_actor_reconstructed
+    def _own_seed(self) -> int:
         # A replacement must not play its predecessor's episodes over again.
-        seed = secrets.randbits(31) if again else instance_seed(setup.options.seed or 0, index)
-        options = dataclasses.replace(setup.options, seed=seed)
+        if _is_replacement():
+            return secrets.randbits(31)
+        return instance_seed(self._setup.options.seed or 0, self.worker_index or 0)
+
+    def _open(self) -> Pool:
+        setup = self._setup
+        options = dataclasses.replace(setup.options, seed=self._own_seed())
         return Pool(setup.build.unpack() if setup.build else setup.config.env.target(), options)
+
+
+def _is_replacement() -> bool:
+    context = ray.get_runtime_context() if ray.is_initialized() else None
+    return bool(context and context.get_actor_id() and context.was_current_actor_reconstructed)
 
 
 def _resolved(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -12,11 +13,13 @@ from stable_baselines3.common.type_aliases import ReplayBufferSamples, RolloutBu
 
 from gdrl.bridge.batch import Arrays, Reason
 from gdrl.training.rollout.observations import Preprocessor
+from gdrl.training.rollout.scorer import TERM
 from gdrl.training.rollout.trajectories import (
     Trajectory,
     concatenate,
     final_observations,
     last_rows,
+    term_columns,
 )
 
 
@@ -91,6 +94,14 @@ class ReplayBuffer:
         self._capacity, self._gamma = settings["buffer_size"], settings["gamma"]
         self._n_steps = settings.get("n_steps", 1)
         self._preprocessor, self._device, self._rng = preprocessor, device, rng
+        self.clear()
+
+    def __len__(self) -> int:
+        return int(min(self._added, self._capacity))
+
+    def clear(self) -> None:
+        #: In size, of all that were added or restored.
+        self.largest_reward = 0.0
         #: Transitions are numbered from the first one ever added. A successor of -1 is none.
         self._columns: Arrays = {}
         self._added = self._saved = 0
@@ -115,6 +126,7 @@ class ReplayBuffer:
                 self._open[trajectory.agent] = self._added + end
         rewards = np.array([reward for one in trajectories for reward in one.rewards], np.float32)
         more = {"rewards": rewards, "terminated": terminated, "successors": successors}
+        more |= term_columns([terms for one in trajectories for terms in one.unweighted])
         self._extend({**steps, "next_observations": after, **more})
 
     def unsaved(self, steps: int) -> Iterator[Arrays]:
@@ -139,24 +151,53 @@ class ReplayBuffer:
             if name not in self._columns:
                 self._columns[name] = np.zeros((self._capacity, *values.shape[1:]), values.dtype)
             self._columns[name][rows] = values[-self._capacity :]
+        for name in self._columns.keys() - columns.keys():  # Terms that these steps lack.
+            self._columns[name][rows] = 0
         self._added += count
+        largest = float(np.abs(columns["rewards"]).max(initial=0))
+        self.largest_reward = max(self.largest_reward, largest)
+
+    def discounted_sums(self) -> np.ndarray:
+        """For each transition, that of its episode's rewards so far."""
+        first = self._added - len(self)
+        rows = np.arange(first, self._added) % self._capacity
+        sums = self._columns["rewards"][rows].tolist()
+        for at, after in enumerate(self._columns["successors"][rows].tolist()):
+            if after >= 0:
+                sums[after - first] += self._gamma * sums[at]
+        return np.array(sums)
+
+    def reader(self) -> Callable[[str, np.ndarray], torch.Tensor]:
+        """Reads rows of "observations" or "next_observations", normalised as they would be now."""
+        frozen = copy.copy(self._preprocessor)
+        frozen.normalizer = copy.copy(frozen.normalizer)
+
+        def read(name: str, rows: np.ndarray) -> torch.Tensor:
+            return torch.from_numpy(frozen.normalize(self._columns[name][rows])).to(self._device)
+
+        return read
 
     def slices(self, count: int, length: int) -> Arrays:
         """Slices of neighbouring transitions: the first of every slice, then the second, and so on.
 
         Each transition is as likely as any other, so a slice may cross from one trajectory into
         another. "goes_on" says whether the next in its slice is the next of its episode.
+        Observations can be large, so they are left to a `reader`, for which there are the "rows".
         """
-        size, normalize = min(self._added, self._capacity), self._preprocessor.normalize
+        size = len(self)
         rows = (self._rng.integers(size, size=count) + np.arange(length)[:, None]).ravel() % size
-        steps = {name: values[rows] for name, values in self._columns.items()}
+        steps = {
+            name: values[rows]
+            for name, values in self._columns.items()
+            if name not in ("observations", "next_observations") and not name.startswith(TERM)
+        }
         after = steps.pop("successors")
         steps["goes_on"] = (after >= 0) & (after % self._capacity == (rows + 1) % size)
-        return steps | {key: normalize(steps[key]) for key in ("observations", "next_observations")}
+        return steps | {"rows": rows}
 
     def sample(self, batch_size: int, env: Any = None) -> ReplayBufferSamples:
         columns, normalize = self._columns, self._preprocessor.normalize
-        first = last = self._rng.integers(min(self._added, self._capacity), size=batch_size)
+        first = last = self._rng.integers(len(self), size=batch_size)
         rewards, discounts = columns["rewards"][first], np.full(batch_size, self._gamma, np.float32)
         for _ in range(self._n_steps - 1):
             goes_on = (successors := columns["successors"][last]) >= 0

@@ -40,6 +40,10 @@ from gdrl.training.run.replay import Part
 
 #: At most this share of a rollout is played during the update before it.
 OVERLAP = 0.5
+#: A run may go this many steps beyond its last to finish a rollout, or else one default rollout.
+ALLOWED_OVERRUN = 1024
+#: A rollout that is cut short is learned from if it has this many steps.
+SHORTEST_ROLLOUT = 64
 
 log = logging.getLogger("gdrl")
 
@@ -66,7 +70,8 @@ class Sb3Learner(Learner):
                 trainer.set_up_extras(setup, index)
             trainer.agents = setup.agents
             trainer.set_step(setup.step)
-        self._sampler = Sampler(pool, self._trainers, self._past_self if config.self_play else None)
+        past_self = self._past_self if config.self_play else None
+        self._sampler = Sampler(pool, self._trainers, past_self, not config.method.on_policy)
 
     @staticmethod
     def networks(checkpoint: Checkpoint) -> list[Network]:
@@ -78,30 +83,50 @@ class Sb3Learner(Learner):
         return networks
 
     def iterate(self, hooks: Hooks) -> None:
-        sampler, due = self._sampler, list[int]()
-        while not due:
+        sampler, timesteps = self._sampler, self._setup.config.timesteps
+        while not (due := self._due()) and not self._is_cut_short():
             self._step(hooks)
-            collected = enumerate(sampler.uncut_steps())
-            due = [at for at, own in collected if self._trainers[at].is_due(self.step, own)]
         hooks.before_update()
+        if self._is_cut_short():
+            collected = enumerate(sampler.uncut_steps())
+            due = [at for at, own in collected if at in due or own >= SHORTEST_ROLLOUT]
         rollouts, step = [(self._trainers[at], sampler.cut(at)) for at in due], self.step
         for trainer, trajectories in rollouts:
             # A run ends on an update, so its last rollout does not begin early.
-            has_room = step + trainer.steps_per_update() < self._setup.config.timesteps
-            last = step + has_room * OVERLAP * trainer.steps_per_update()
+            has_room = step + trainer.steps_per_update() < timesteps
+            # A policy that still awaits its update would play with weights that are out of date.
+            plays_ahead = has_room and trainer is rollouts[-1][0]
+            last = step + plays_ahead * OVERLAP * trainer.steps_per_update()
             trainer.after_minibatch = functools.partial(self._overlap, hooks, last)
             trainer.learn(trajectories, step)
+
+    def _due(self) -> list[int]:
+        collected = enumerate(self._sampler.uncut_steps())
+        return [at for at, own in collected if self._trainers[at].is_due(self.step, own)]
+
+    def _is_cut_short(self) -> bool:
+        """A run finishes its last rollout, unless that ends far beyond its last step."""
+        timesteps = self._setup.config.timesteps
+        return self.step >= timesteps and any(
+            own.model.num_timesteps + own.steps_per_update() - timesteps
+            > max(ALLOWED_OVERRUN, own.usual_steps_per_update())
+            for own in self._trainers
+        )
 
     def _step(self, hooks: Hooks) -> None:
         self.step += self._sampler.step()
         hooks.stepped(self.step)
 
     def _overlap(self, hooks: Hooks, last_step: float) -> None:
-        """Starts a step of the next rollout, so that games simulate during the next minibatch."""
-        if self.step < last_step:
+        """Starts a step of the next rollout, so that games simulate during the next minibatch.
+
+        It stops where any policy's rollout is complete, so that each keeps its own schedule.
+        """
+        if self.step < last_step and not self._due():
             hooks.before_steps()
             self._step(hooks)
-            self._sampler.send()
+            if not self._due():
+                self._sampler.send()
             hooks.before_update()
 
     def close(self) -> None:
@@ -166,9 +191,12 @@ class Sb3Learner(Learner):
             yield {name: torch.from_numpy(own) for name, own in part.items()}
 
     def restore_replay(self, parts: Iterable[Part]) -> None:
+        (buffer := self._trainers[0].model.replay_buffer).clear()
         for part in parts:
-            columns = {name: values.numpy() for name, values in part.items() if name != "format"}
-            self._trainers[0].model.replay_buffer.restore(columns)
+            buffer.restore({name: values.numpy() for name, values in part.items()})
+
+    def remeasure_rewards(self) -> None:
+        self._trainers[0].remeasure_rewards()
 
     def _by_id(self) -> Iterator[tuple[str, PolicyTrainer]]:
         return zip(policy_ids(self._setup.policies), self._trainers, strict=True)

@@ -40,6 +40,9 @@ class OffPolicyTrainer(PolicyTrainer):
     def steps_per_update(self) -> int:
         return int(self.settings["train_freq"] * self.agents)
 
+    def usual_steps_per_update(self) -> int:
+        return int(self.config.method.resolve(self.agents, {})["train_freq"] * self.agents)
+
     def is_due(self, step: int, collected: int) -> bool:
         return collected >= self.steps_per_update()
 
@@ -54,7 +57,11 @@ class OffPolicyTrainer(PolicyTrainer):
         # Agents that have joined since the start bring more steps, and so more updates.
         updates = round(model.gradient_steps * (step - before) / self.steps_per_update())
         updates = updates if model.gradient_steps >= 0 else step - before
-        if step > model.learning_starts and updates:
+        # A resumed run may have lost its buffer, and then fills it as a new run does.
+        is_filled = len(model.replay_buffer) >= min(
+            model.learning_starts, self.settings["buffer_size"]
+        )
+        if step > model.learning_starts and is_filled and updates:
             model.train(gradient_steps=updates, batch_size=model.batch_size)
 
     def set_step(self, step: int) -> None:

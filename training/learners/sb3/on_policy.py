@@ -87,6 +87,9 @@ class OnPolicyTrainer(PolicyTrainer):
     def steps_per_update(self) -> int:
         return int(self.settings["n_steps"] * self.agents)
 
+    def usual_steps_per_update(self) -> int:
+        return int(self.config.method.resolve(self.agents, {})["n_steps"] * self.agents)
+
     def is_due(self, step: int, collected: int) -> bool:
         """After each rollout of the run. A policy with few steps in it waits for a minibatch."""
         rollout = self.steps_per_update()

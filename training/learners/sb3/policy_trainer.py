@@ -49,11 +49,18 @@ class PolicyTrainer(ABC):
     def steps_per_update(self) -> int: ...
 
     @abstractmethod
+    def usual_steps_per_update(self) -> int:
+        """Under the default settings."""
+
+    @abstractmethod
     def is_due(self, step: int, collected: int) -> bool:
         """Whether to learn at this step of the run, with that many new steps of its own."""
 
     @abstractmethod
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None: ...
+
+    def remeasure_rewards(self) -> None:  # noqa: B027
+        """See `Learner.remeasure_rewards`."""
 
     def set_step(self, step: int) -> None:
         """Moves the schedules to this step of the run, and has gSDE draw new noise."""

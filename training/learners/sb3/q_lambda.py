@@ -29,7 +29,7 @@ from gdrl.training.rollout.returns import lambda_returns
 BINS = 5
 #: The replay buffer is drawn from in slices of this many consecutive steps.
 SLICE_STEPS = 16
-#: Targets are worked out for this many minibatches at once, which bounds the memory.
+#: Targets are worked out for this many minibatches at once.
 MINIBATCHES_PER_DRAW = 32
 
 
@@ -129,9 +129,11 @@ class QLambda(OffPolicyAlgorithm):
         self._update_learning_rate(policy.optimizer)
         for done in range(0, gradient_steps, MINIBATCHES_PER_DRAW):
             count = min(MINIBATCHES_PER_DRAW, gradient_steps - done)
-            observations, choices, targets = self._draw(count, batch_size)
+            read = self.replay_buffer.reader()
+            places, choices, targets = self._draw(count, batch_size, read)
             for rows in torch.randperm(len(targets)).tensor_split(count):
-                values = network.value_of(network(observations[rows]), choices[rows])
+                outputs = network(read("observations", places[rows.numpy()]))
+                values = network.value_of(outputs, choices[rows])
                 loss = nn.functional.mse_loss(values, targets[rows])
                 policy.optimizer.zero_grad()
                 loss.backward()
@@ -146,15 +148,15 @@ class QLambda(OffPolicyAlgorithm):
         self.logger.record("train/loss", torch.stack(losses).mean().item())
 
     @torch.no_grad()
-    def _draw(self, minibatches: int, batch_size: int) -> tuple[Tensor, Tensor, Tensor]:
-        """Observations from the replay buffer, the choices made there, and their λ-returns."""
+    def _draw(
+        self, minibatches: int, batch_size: int, read: Callable[[str, np.ndarray], Tensor]
+    ) -> tuple[np.ndarray, Tensor, Tensor]:
+        """Rows of the replay buffer, the choices made there, and their λ-returns."""
         slices = -(-minibatches * batch_size // SLICE_STEPS)
         steps, network = self.replay_buffer.slices(slices, SLICE_STEPS), self.policy.learning
-        observations, choices, after = (
-            torch.from_numpy(steps[name]).to(self.device)
-            for name in ("observations", "actions", "next_observations")
-        )
-        outputs = torch.cat([network(part) for part in after.split(batch_size)])
+        rows, choices = steps["rows"], torch.from_numpy(steps["actions"]).to(self.device)
+        parts = (rows[at : at + batch_size] for at in range(0, len(rows), batch_size))
+        outputs = torch.cat([network(read("next_observations", part)) for part in parts])
         best = torch.from_numpy(network.best(outputs)).to(self.device)
         next_values = network.value_of(outputs, best).numpy(force=True)
         next_values[steps["terminated"]] = 0
@@ -166,7 +168,7 @@ class QLambda(OffPolicyAlgorithm):
         goes_on[:-1] &= ~explored[1:]
         rewards = self.reward_scale * rewards
         targets = lambda_returns(rewards, next_values, goes_on, self.gamma, self.lambda_)
-        return observations, choices, torch.from_numpy(targets.ravel()).to(self.device)
+        return rows, choices, torch.from_numpy(targets.ravel()).to(self.device)
 
     def _get_torch_save_params(self) -> tuple[list[str], list[str]]:
         return ["policy", "policy.optimizer"], []

@@ -48,10 +48,17 @@ class QLambdaTrainer(OffPolicyTrainer):
     def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
         if self.config.normalize:
             self._rewards.update(trajectories)
-            self.model.reward_scale = 1 / self._rewards.typical_return()
+            largest = max(abs(reward) for one in trajectories for reward in one.rewards)
+            largest = max(largest, self.model.replay_buffer.largest_reward)
+            self.model.reward_scale = self._rewards.factor(largest)
         self.model.after_minibatch = self.after_minibatch
         super().learn(trajectories, step)
         self.model.logger.record("rollout/exploration_rate", self._exploration_rate())
+
+    def remeasure_rewards(self) -> None:
+        self._rewards = RewardScaler(self.settings["gamma"])
+        if len(buffer := self.model.replay_buffer):
+            self._rewards.normalizer.update(buffer.discounted_sums()[:, None])
 
     def state(self) -> dict[str, Any]:
         return {**super().state(), "returns": stored(self._rewards.normalizer)}
