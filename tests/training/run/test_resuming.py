@@ -56,12 +56,12 @@ def test_a_named_checkpoint_is_resumed_only_if_it_is_the_newest(run):
 
 
 def test_a_replay_buffer_is_sized_to_the_machine_or_refused(lab, tmp_path, monkeypatch):
-    monkeypatch.setattr(memory, "total", lambda: 160_000)
+    monkeypatch.setattr(memory, "total", lambda: 1_600_000)
     job = {"algorithm": "dqn", "env": {"params": {"case": "guess", "keys": ["pick"]}}}
-    with pytest.raises(ConfigError, match=r"Try --set hyperparameters\.buffer_size=1000$"):
-        train(lab, run_dir=tmp_path / "no", hyperparameters={"buffer_size": 4000}, **job)
+    with pytest.raises(ConfigError, match=r"Try --set hyperparameters\.buffer_size=10000$"):
+        train(lab, run_dir=tmp_path / "no", hyperparameters={"buffer_size": 40_000}, **job)
     run = train(lab, run_dir=tmp_path / "run", timesteps=1, **job)
-    assert newest(run).config.hyperparameters["buffer_size"] == 1000
+    assert newest(run).config.hyperparameters["buffer_size"] == 10_000
     assert not (tmp_path / "no").exists()
 
 
