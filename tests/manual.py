@@ -12,7 +12,7 @@ from support import ROOT
 
 PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 _SHORT = {
-    "train": ["--timesteps=1", "--instances=1", "--set=hyperparameters.n_steps=32"],
+    "train": ["--timesteps=1", "--instances=1"],
     "sweep": ["--timesteps=600", "--instances=1", "--trials=2"],
     "check": ["--steps=20"],
     "eval": ["--episodes=2"],

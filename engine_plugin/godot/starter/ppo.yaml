@@ -1,1 +1,2 @@
+algorithm: ppo
 timesteps: 50_000

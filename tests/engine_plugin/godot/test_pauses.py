@@ -63,7 +63,7 @@ def test_a_watched_game_may_pause_for_longer_than_the_timeout(ordinary, monkeypa
 
 def test_a_shipped_policy_does_not_decide_in_a_pause(ordinary, tmp_path):
     job = ["--env-path", ordinary("sleeper"), "--scene", "level.tscn", "--run-dir", tmp_path / "r"]
-    gdrl("train", *job, "--timesteps", 1, "--instances", 1, "--set", "hyperparameters.n_steps=8")
+    gdrl("train", *job, "--timesteps", 1, "--instances", 1)
     sync = {"control_mode": 2, "onnx_model_path": str(tmp_path / "r" / "policy.onnx")}
     game = ordinary("sleeper", sync, sync_in="menu", menu_ticks=7, quits_after=5)
     output = subprocess.check_output(

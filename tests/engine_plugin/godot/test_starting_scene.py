@@ -54,8 +54,7 @@ def test_a_game_that_cannot_take_a_scene_is_refused(old_build, set_up_old, tmp_p
 def test_a_run_and_a_recording_keep_their_scene_and_arguments(ordinary, tmp_path):
     game = ["--env-path", ordinary("mortal", {"reload_on_reset": True}), "--scene", "level.tscn"]
     game += ["--game-arg", "--hard", "--game-arg", "007"]
-    short = ["--timesteps", 1, "--set", "hyperparameters.n_steps=8"]
-    gdrl("train", *game, *short, "--run-dir", "run", cwd=tmp_path)
+    gdrl("train", *game, "--timesteps", 1, "--run-dir", "run", cwd=tmp_path)
     assert "- --hard\n  - '007'" in (tmp_path / "run" / "config.yaml").read_text()
     scored = gdrl("eval", "run", "--episodes", 2, "--json", cwd=tmp_path)
     assert json.loads(scored)["returns"] == [15, 15]
