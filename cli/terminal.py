@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import logging
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.text import Text
 
+from gdrl.bridge.text import one_line
 from gdrl.cli import events
 
 if TYPE_CHECKING:
     from gdrl.bridge.spec import GameSpec
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
@@ -25,13 +26,18 @@ def printable(text: object) -> str:
 
 
 def say(text: str = "", style: str = "") -> None:
-    out.print(Text(printable(text), style))
+    out.print(Text(_hanging(text), style))
+
+
+def _hanging(text: object) -> str:
+    """Indents all lines but the first, so that none that a game wrote can pass for our own."""
+    return re.sub(r"\n(?!  |\n|$)", "\n  ", printable(text))
 
 
 def facts(rows: dict[str, object]) -> None:
-    width = max(map(len, rows))
+    width = max(len(one_line(name)) for name in rows)
     for name, value in rows.items():
-        out.print(Text.assemble((printable(f"  {name:<{width}}  "), "dim"), printable(value)))
+        out.print(Text.assemble((f"  {one_line(name):<{width}}  ", "dim"), one_line(value)))
 
 
 def spaces_of(spec: GameSpec) -> dict[str, object]:
@@ -46,7 +52,7 @@ def spaces_of(spec: GameSpec) -> dict[str, object]:
 def complain(problem: object, label: str = "Error", colour: str = "red") -> None:
     level = label.lower() if label in ("Error", "Warning", "Advice") else "info"
     events.message(level, str(problem) if level != "info" else f"{label}: {problem}")
-    err.print(Text.assemble((f"{label}: ", f"bold {colour}"), printable(problem)))
+    err.print(Text.assemble((f"{label}: ", f"bold {colour}"), _hanging(problem)))
 
 
 def duration(seconds: float) -> str:
@@ -64,7 +70,7 @@ class LogHandler(logging.Handler):
             complain(record.getMessage(), "Warning", "yellow")
         else:
             events.message("info", record.getMessage())
-            err.print(Text(printable(record.getMessage())))
+            err.print(Text(_hanging(record.getMessage())))
 
 
 def reward_terms(terms: dict[str, float]) -> dict[str, str]:
@@ -73,6 +79,14 @@ def reward_terms(terms: dict[str, float]) -> dict[str, str]:
         return {}
     largest_first = sorted(terms.items(), key=lambda term: -abs(term[1]))
     return {"reward terms": ", ".join(f"{name} {value:.3g}" for name, value in largest_first)}
+
+
+def stuck(result: dict[str, Any]) -> str:
+    """Takes a policy's result in which the bot got stuck."""
+    return (
+        f"in {result['stuck']} of {result['episodes']} episode(s), from about step "
+        f"{result['stuck_at']:,} on, it repeats itself and earns nothing more"
+    )
 
 
 def timing(shares: dict[str, float], advice: str) -> dict[str, object]:

@@ -13,6 +13,7 @@ from gdrl.bridge.errors import GameError
 from gdrl.bridge.rewards import OTHER
 from gdrl.bridge.roster import Roster
 from gdrl.bridge.spec import PolicySpec, Space
+from gdrl.bridge.text import one_line
 from gdrl.bridge.wire import limits
 
 # Learners hold rewards as float32, where a larger one would become infinite.
@@ -29,6 +30,8 @@ class BatchDecoder:
         self._roster = roster
         self._stat_names: set[str] = set()
         self._term_names: set[str] = set()
+        #: What each name of a stat or a term is called here, if it has a line break or the like.
+        self._unprintable: dict[str, str] = {}
         #: The last ids of each policy, raw and decoded, which are checked again only on a change.
         self._last_ids: dict[int, tuple[bytes, np.ndarray]] = {}
 
@@ -81,6 +84,7 @@ class BatchDecoder:
             limits.check_depth(infos, 3)
         if stats is not None:
             self._check_stats(stats, ids)
+            stats = self._renamed(stats)
         return ids, obs, rewards, infos, stats
 
     def _ids(self, policy: int, raw: bytes) -> np.ndarray:
@@ -118,7 +122,9 @@ class BatchDecoder:
                     raise ValueError("a stat needs a name and a list of values")
                 if not math.isfinite(total := sum(values)):
                     raise self._error(agent, f'{total} for stat "{name}"', "Stats must be finite.")
-                self._stat_names.add(name)
+                if name not in self._stat_names:
+                    self._stat_names.add(name)
+                    self._note_name(name)
                 if len(self._stat_names) > limits.MAX_STAT_NAMES:
                     remedy = f"A game may use {limits.MAX_STAT_NAMES} names: keep numbers out."
                     raise self._error(agent, f'one stat too many, "{name}",', remedy)
@@ -135,14 +141,25 @@ class BatchDecoder:
                 if not isinstance(name, str):
                     raise ValueError("a reward term needs a name")
                 self._term_names.add(name)
+                self._note_name(name)
                 if len(self._term_names) > limits.MAX_TERM_NAMES:
                     remedy = f"A game may use {limits.MAX_TERM_NAMES} names: keep numbers out."
                     raise self._error(agent, f'one reward term too many, "{name}",', remedy)
-        return terms
+        return self._renamed(terms)
+
+    def _note_name(self, name: str) -> None:
+        if (shown := one_line(name)) != name:
+            self._unprintable[name] = shown
+
+    def _renamed(self, maps: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        if not (names := self._unprintable):
+            return maps
+        return [{names.get(name, name): value for name, value in own.items()} for own in maps]
 
     def _error(self, agent: int, what: str, remedy: str) -> GameError:
         name = self._roster.members[int(agent)].name
-        return GameError(f"Agent {name} sent {what} at step {self.step}.\n{remedy}")
+        problem = one_line(f"Agent {name} sent {what} at step {self.step}.")
+        return GameError(f"{problem}\n{remedy}")
 
 
 def _masks(policy: PolicySpec, packed: list[bytes], rows: int) -> Arrays:
