@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
+from gdrl.bridge.text import one_line
 from gdrl.bridge.wire.limits import MAX_WIDTH
 
 
@@ -29,6 +30,11 @@ class Space:
     low: tuple[float, ...] = (-math.inf,)
     high: tuple[float, ...] = (math.inf,)
     choices: int = 0
+    #: For an entry of `input_actions`: the names that it presses, for each player of the policy.
+    inputs: tuple[tuple[str, ...], ...] = field(default=(), compare=False)
+    #: For a picture of a 3D camera: the renderer that drew it, and the one that the project has.
+    renderer: str = field(default="", compare=False)
+    project_renderer: str = field(default="", compare=False)
 
     @property
     def width(self) -> int:
@@ -60,6 +66,16 @@ class Space:
 
     @classmethod
     def parse(cls, entry: dict[str, Any]) -> Space:
+        space = cls._parse_values(entry)
+        inputs = tuple(tuple(map(str, names)) for names in entry.get("inputs", ()))
+        fitting = {space.choices - 1} if space.choices else {1, 2}
+        if (counts := set(map(len, inputs))) and (len(counts) > 1 or not counts <= fitting - {0}):
+            raise ValueError(f'"{space.key}" needs a name for each of its input actions')
+        drawn, wanted = (str(entry.get(name, "")) for name in ("renderer", "project_renderer"))
+        return replace(space, inputs=inputs, renderer=drawn, project_renderer=wanted)
+
+    @classmethod
+    def _parse_values(cls, entry: dict[str, Any]) -> Space:
         key = str(entry["key"])
         if entry["kind"] == "discrete":
             if not 1 <= entry["choices"] <= MAX_WIDTH:
@@ -78,6 +94,14 @@ class Space:
 
     def describe(self) -> dict[str, Any]:
         """The inverse of `parse`."""
+        notes = {
+            "inputs": list(map(list, self.inputs)),
+            "renderer": self.renderer,
+            "project_renderer": self.project_renderer,
+        }
+        return self._describe_values() | {name: note for name, note in notes.items() if note}
+
+    def _describe_values(self) -> dict[str, Any]:
         if self.choices:
             return {"key": self.key, "kind": "discrete", "choices": self.choices}
         low, high = (side[0] if len(side) == 1 else list(side) for side in (self.low, self.high))
@@ -85,10 +109,15 @@ class Space:
         return {**box, "low": low, "high": high}
 
     def __str__(self) -> str:
+        names = f": {', '.join(self.inputs[0])}" if self.inputs else ""
+        return one_line(f"{self.key} ({self._size}{names})")
+
+    @property
+    def _size(self) -> str:
         if self.choices:
-            return f"{self.key} ({self.choices} choices)"
+            return f"{self.choices} choices"
         unit = "picture" if self.is_picture else "value" + "s" * (self.width > 1)
-        return f"{self.key} ({'x'.join(map(str, self.shape))} {unit})"
+        return f"{'x'.join(map(str, self.shape))} {unit}"
 
 
 @dataclass(frozen=True)
@@ -139,11 +168,21 @@ class PolicySpec:
                     phrases.append(f"{noun} {space} is gone")
                 elif key not in before:
                     phrases.append(f"{noun} {space} is new")
-                elif str(before[key]) != str(space):
+                elif before[key]._size != space._size:
                     phrases.append(f"{noun} {before[key]} is now {space}")
                 elif before[key] != space:
                     phrases.append(f"{noun} {space} has other bounds")
         return phrases
+
+    def with_notes_of(self, now: PolicySpec) -> PolicySpec:
+        """Has the input names and the renderers of `now`, whose spaces are otherwise the same."""
+
+        def renewed(ours: tuple[Space, ...], theirs: tuple[Space, ...]) -> tuple[Space, ...]:
+            by_key = {space.key: space for space in theirs}
+            return tuple(by_key[space.key] for space in ours)
+
+        observations = renewed(self.observations, now.observations)
+        return replace(self, observations=observations, actions=renewed(self.actions, now.actions))
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import dataclasses
 import difflib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.input_order import InputOrder, InputsChangedError
+from gdrl.bridge.ordered_pool import OrderedPool
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
 from gdrl.settings.validation import Source, place_of
 from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.schema import Config
+from gdrl.training.export import renderers
 
 if TYPE_CHECKING:
     from gdrl.training.run.checkpoints import Checkpoint
@@ -51,6 +54,11 @@ def continued(past: Checkpoint, config: Config, pool: Pool) -> tuple[PolicySpec,
     now, known = pool.spec.policies, {policy.name: policy for policy in past.policies}
     if len(now) == len(known) == 1:
         known = {now[0].name: dataclasses.replace(past.policies[0], name=now[0].name)}
+    try:
+        follow_input_order(known, config, pool)
+    except InputsChangedError as change:
+        raise _spaces_changed([str(change)]) from None
+    now = pool.spec.policies
     changes = [f"policy {name} is gone" for name in known.keys() - {policy.name for policy in now}]
     for policy in now:
         if policy.name not in known:
@@ -60,8 +68,25 @@ def continued(past: Checkpoint, config: Config, pool: Pool) -> tuple[PolicySpec,
         else:
             changes += known[policy.name].differences(policy)
     if changes:
-        raise SpacesChangedError(
-            f"The game's spaces are not those that this run learned: {'; '.join(changes)}.\n"
-            "Undo that to continue this run, or start a new one."
-        )
-    return tuple(known[policy.name] for policy in now)
+        raise _spaces_changed(changes)
+    for policy in now:
+        renderers.warn_of_change(known[policy.name], policy)
+    return tuple(known[policy.name].with_notes_of(policy) for policy in now)
+
+
+def follow_input_order(known: Mapping[str, PolicySpec], config: Config, pool: Pool) -> None:
+    """Has the pool show its input actions in the order that these policies learned them in."""
+    orders = [InputOrder(known.get(own.name, own), own) for own in pool.spec.policies]
+    if not any(order.has_changed for order in orders):
+        return
+    # A cluster's runners open pools of their own.
+    if config.ray_address or not isinstance(pool, OrderedPool):
+        raise InputsChangedError("input_actions has another order, which a cluster cannot follow")
+    pool.use_order(orders)
+
+
+def _spaces_changed(changes: Sequence[str]) -> SpacesChangedError:
+    return SpacesChangedError(
+        f"The game's spaces are not those that this run learned: {'; '.join(changes)}.\n"
+        "Undo that to continue this run, or start a new one."
+    )

@@ -66,6 +66,14 @@ def check(values: dict[str, Any], earlier: Source, sources: Sequence[Source]) ->
             )
 
 
+def policies_of(path: str, game: Sequence[PolicySpec]) -> dict[str, PolicySpec]:
+    """Those that a run starts from, by the name of the game's policy that takes over from each."""
+    known = [spec for past in _load(Path(path)) for spec in past.policies]
+    if len(known) == len(game) == 1:
+        return {game[0].name: known[0]}
+    return {spec.name: spec for spec in known}
+
+
 def apply(learner: Learner, setup: Setup) -> None:
     """Gives each policy the weights of the one that has its name, or of the only one."""
     config = setup.config

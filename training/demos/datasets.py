@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import importlib.util
 import warnings
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ import numpy as np
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.extras import install_command
+from gdrl.bridge.input_order import InputOrder, InputsChangedError
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.demos import recordings
 from gdrl.training.demos.recordings import RecordedEpisode, Recording
@@ -62,11 +64,19 @@ def _episodes(
     for recording in loaded:
         names = [own.name for own in recording.policies]
         index = names.index(policy.name) if policy.name in names else 0
-        if changes := recording.policies[index].differences(policy):
-            raise ConfigError(
-                f"The recordings in {source} have other spaces: {'; '.join(changes)}."
-            )
-        yield from recording.episodes(index)
+        try:
+            order = InputOrder(recording.policies[index], policy)
+        except InputsChangedError as change:
+            raise _other_spaces(source, [str(change)]) from None
+        if changes := recording.policies[index].differences(order.spec):
+            raise _other_spaces(source, changes)
+        for episode in recording.episodes(index):
+            masks, actions = order.choices_to_game(episode.masks), order.to_game(episode.actions)
+            yield dataclasses.replace(episode, masks=masks, actions=actions)
+
+
+def _other_spaces(source: Path, changes: Sequence[str]) -> ConfigError:
+    return ConfigError(f"The recordings in {source} have other spaces: {'; '.join(changes)}.")
 
 
 def _examples(episodes: Sequence[RecordedEpisode], policy: PolicySpec) -> Examples:

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gdrl.bridge.batch import Decisions
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.input_order import InputOrder, InputsChangedError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
+from gdrl.training.evaluation.exploring import ExploringPlayer
+from gdrl.training.evaluation.traces import Trace, TracedPlayer
+from gdrl.training.export import renderers
 from gdrl.training.export.old_policy import OldPolicy
-from gdrl.training.export.policy_file import Playable, PolicyFile
+from gdrl.training.export.policy_file import Playable, PolicyFile, other_spaces
 from gdrl.training.rollout.collector import Collector
 from gdrl.training.rollout.players import (
     ActionInfo,
+    ChoiceScores,
     Episode,
     Player,
     random_actions,
@@ -26,6 +32,8 @@ from gdrl.training.rollout.players import (
 from gdrl.training.rollout.scorer import Scorer
 
 File = PolicyFile | OldPolicy
+
+log = logging.getLogger("gdrl")
 
 
 @dataclass(frozen=True)
@@ -53,6 +61,25 @@ class OnnxPlayer:
         if not isinstance(policy, PolicyFile):
             return ActionInfo(actions)
         return ActionInfo(actions, scores=lambda: policy.scores(decisions.obs, memory))
+
+
+@dataclass(eq=False)
+class ReorderedPlayer:
+    """Has a player press by name, in a game that has reordered its input actions."""
+
+    player: Player
+    order: InputOrder
+
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
+        masks = self.order.masks_from_game(decisions.masks)
+        info = self.player.act(replace(decisions, masks=masks), episodes)
+
+        def scores() -> ChoiceScores:
+            assert info.scores
+            kind, own = info.scores()
+            return kind, self.order.choices_to_game(own)
+
+        return ActionInfo(self.order.to_game(info.actions), scores=info.scores and scores)
 
 
 @dataclass(eq=False)
@@ -86,10 +113,13 @@ class Lineup:
         self._substitutes: dict[int, Player] = {}
         self.players = [self._player(at, files) for at in range(len(policies))]
 
-    def collector(self, scorers: Sequence[Scorer] = ()) -> Collector:
+    def collector(
+        self, scorers: Sequence[Scorer] = (), traces: Sequence[dict[int, Trace]] = ()
+    ) -> Collector:
+        players = list(map(TracedPlayer, self.players, traces)) or self.players
         has_rivals = self._options.opponents or self._options.random_team is not None
         substitute = self._substitute if has_rivals else None
-        return Collector(self._pool, self.players, scorers, substitute)
+        return Collector(self._pool, players, scorers, substitute)
 
     def scored(self, policy: int) -> list[int]:
         return [agent for agent in self._pool.agents(policy) if not self._is_rival(agent)]
@@ -122,7 +152,22 @@ class Lineup:
 
     def _onnx_player(self, policy: PolicySpec, files: Sequence[File]) -> Player:
         rng = self._rng if self._options.sample else None
-        return OnnxPlayer(self._file_for(policy, files), rng)
+        if isinstance(file := self._file_for(policy, files), OldPolicy):
+            return OnnxPlayer(file.playing(policy), rng)
+        try:
+            order = InputOrder(file.spec, policy)
+        except InputsChangedError as change:
+            raise other_spaces([str(change)]) from None
+        player: Player = OnnxPlayer(file.playing(order.spec), rng)
+        renderers.warn_of_change(file.spec, policy)
+        if rng and file.exploration:
+            player = ExploringPlayer(player, order.spec, file.exploration, rng)
+        elif rng and not file.can_draw:
+            log.warning(
+                "This policy's file does not say how to draw actions, so it takes its best.\n"
+                "For a run of Q(λ), DQN or TD3, gdrl export writes one that does."
+            )
+        return ReorderedPlayer(player, order) if order.has_changed else player
 
     def _is_rival(self, agent: int) -> bool:
         team = self._pool.member(agent).team
@@ -138,9 +183,9 @@ class Lineup:
             )
         return self._substitutes[policy]
 
-    def _file_for(self, policy: PolicySpec, files: Sequence[File]) -> Playable:
+    def _file_for(self, policy: PolicySpec, files: Sequence[File]) -> File:
         if len(files) == len(self._pool.spec.policies) == 1:
-            return files[0].playing(policy)
+            return files[0]
         named = [file for file in files if file.is_named_for(policy)]
         # An old file holds no name, so its sizes must tell.
         fitting = [file for file in files if isinstance(file, OldPolicy) and _fits(file, policy)]
@@ -149,7 +194,7 @@ class Lineup:
                 f"{'Several files' if candidates else 'Nothing'} could play the policy "
                 f'"{policy.name}".\nGive a folder with one for each, or add --random {policy.name}'
             )
-        return candidates[0].playing(policy)
+        return candidates[0]
 
 
 def _fits(file: OldPolicy, policy: PolicySpec) -> bool:

@@ -11,14 +11,19 @@ import torch
 from gdrl.bridge.batch import Arrays
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.export.builder import GraphBuilder
+from gdrl.training.export.exploration import Exploration
 from gdrl.training.export.graph import TrainedPolicy, as_floats, normalized, normalizers_by_key
 from gdrl.training.export.verify import verified
 from gdrl.training.learners.interface import Network
 from gdrl.training.learners.registry import TRAINERS
+from gdrl.training.learners.sb3.q_lambda_trainer import LONGEST_HOLD
 from gdrl.training.learners.vision import HALF_RANGE, ImageEncoder
 from gdrl.training.rollout.normalizer import CLIP, EPSILON, Normalizer
 from gdrl.training.rollout.observations import Preprocessor
 from gdrl.training.run.checkpoints import Checkpoint, policy_ids
+
+#: The share of random steps at the end of DQN's schedule, where the settings do not say.
+_FINAL_EPSILON = 0.05
 
 
 def graphs_of(checkpoint: Checkpoint) -> dict[str, bytes]:
@@ -58,8 +63,20 @@ def _trained(
 
     by_key = normalizers_by_key(normalizer, layout.number_keys) if normalizer else {}
     facts = config.env.action_repeat, config.algorithm, checkpoint.step
-    delay = config.env.reaction_delay or 0
-    return TrainedPolicy(spec, network, write_features, predict, by_key, *facts, delay)
+    more = config.env.reaction_delay or 0, _exploration(checkpoint, spec, network)
+    return TrainedPolicy(spec, network, write_features, predict, by_key, *facts, *more)
+
+
+def _exploration(checkpoint: Checkpoint, spec: PolicySpec, network: Network) -> Exploration | None:
+    """As it is once its schedule has ended, since a run's first steps are all random."""
+    settings = checkpoint.config.hyperparameters_of(spec.name)
+    if network.logits or network.log_std:
+        return None
+    if not network.bins and not any(space.choices for space in spec.actions):
+        return Exploration(noise=noise) if (noise := settings.get("action_noise")) else None
+    rate: Any = settings.get("exploration_final_eps", settings.get("epsilon", _FINAL_EPSILON))
+    rate = rate[-1][1] if isinstance(rate, list) else rate
+    return Exploration(rate, LONGEST_HOLD if network.bins else 1, network.bins)
 
 
 def _picture(graph: GraphBuilder, value: str, encoder: Any) -> str:

@@ -19,7 +19,9 @@ from torch import nn
 
 from gdrl.bridge.batch import Arrays
 from gdrl.bridge.spec import PolicySpec, Space
+from gdrl.training.export import checksum
 from gdrl.training.export.builder import GraphBuilder
+from gdrl.training.export.exploration import Exploration
 from gdrl.training.export.policy_file import FORMAT
 from gdrl.training.learners.interface import Network
 from gdrl.training.rollout.normalizer import Normalizer
@@ -42,6 +44,8 @@ class TrainedPolicy:
     algorithm: str
     step: int
     reaction_delay: int = 0
+    #: For a policy that draws its actions otherwise than from logits or a spread.
+    exploration: Exploration | None = None
 
 
 def to_onnx(trained: TrainedPolicy) -> bytes:
@@ -59,6 +63,8 @@ def to_onnx(trained: TrainedPolicy) -> bytes:
     if network.lstm:
         features, metadata["memory"] = _lstm_step(graph, features, network.lstm)
     metadata["actions"] = _head(graph, graph.layers(features, network.hidden), network, spec)
+    if trained.exploration:
+        metadata["exploration"] = vars(trained.exploration)
     facts = {
         "gdrl_format": FORMAT,
         "policy_name": spec.name,
@@ -68,7 +74,8 @@ def to_onnx(trained: TrainedPolicy) -> bytes:
         **({"reaction_delay": trained.reaction_delay} if trained.reaction_delay else {}),
     }
     as_json = {name: json.dumps(value, allow_nan=False) for name, value in metadata.items()}
-    return graph.finish({name: str(value) for name, value in facts.items()} | as_json)
+    texts = {name: str(value) for name, value in facts.items()} | as_json
+    return checksum.sealed(graph.finish(texts | {checksum.KEY: checksum.BLANK}))
 
 
 def normalizers_by_key(normalizer: Normalizer, keys: Sequence[Space]) -> dict[str, Normalizer]:

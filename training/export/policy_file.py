@@ -13,6 +13,8 @@ import numpy as np
 from gdrl.bridge.batch import Arrays
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec, Space
+from gdrl.training.export import checksum
+from gdrl.training.export.exploration import Exploration
 from gdrl.training.rollout.players import ChoiceScores
 
 FORMAT = 1
@@ -42,6 +44,7 @@ def open_session(content: bytes, name: str) -> Any:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime
 
+    onnxruntime.disable_telemetry_events()  # Its Windows backend does not read that variable.
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = 1, 4
     try:
@@ -63,7 +66,7 @@ class PolicyFile:
         self._session = open_session(content, name)
         self._outputs = [output.name for output in self._session.get_outputs()]
         try:
-            self._read(self._session.get_modelmeta().custom_metadata_map, name)
+            self._read(self._session.get_modelmeta().custom_metadata_map, content, name)
         except ConfigError:
             raise
         except (KeyError, TypeError, ValueError):
@@ -72,6 +75,12 @@ class PolicyFile:
     @classmethod
     def load(cls, path: Path) -> PolicyFile:
         return cls(read_file(path), str(path))
+
+    @property
+    def can_draw(self) -> bool:
+        """Whether it has any other way to play than by its best actions."""
+        has_spread = any(entry.keys() & {"logits", "mean"} for entry in self._actions)
+        return has_spread or self.exploration is not None
 
     def is_named_for(self, policy: PolicySpec) -> bool:
         return self.spec.name == policy.name
@@ -111,9 +120,16 @@ class PolicyFile:
             feed[self._memory["input"]] = memory
         return dict(zip(self._outputs, self._session.run(None, feed), strict=True))
 
-    def _read(self, metadata: dict[str, str], name: str) -> None:
+    def _read(self, metadata: dict[str, str], content: bytes, name: str) -> None:
         if int(metadata["gdrl_format"]) > FORMAT:
             raise ConfigError(f"{name} was written by a newer gdrl.\nUpgrade gdrl to open it.")
+        if checksum.KEY in metadata and metadata[checksum.KEY] != checksum.of(content):
+            raise ConfigError(
+                f"{name} is damaged: it does not match its checksum.\n"
+                "Copy it again, or make it anew with gdrl export."
+            )
+        exploration = json.loads(metadata.get("exploration", "{}"))
+        self.exploration = Exploration.parse(exploration) if exploration else None
         self.action_repeat, self.step = (
             int(metadata["action_repeat"]) or None,
             int(metadata["step"]),

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.training.export import renderers
 from gdrl.training.export.old_policy import OldPolicy, recognises
 from gdrl.training.export.policy_file import PolicyFile, open_session, read_file
 from gdrl.training.run.files import atomic_write, safe_file_name
@@ -38,6 +39,7 @@ def write(graphs: dict[str, bytes], output: Path) -> list[Path]:
         files.append(output.with_stem(stem))
         with atomic_write(files[-1]) as file:
             file.write(content)
+        renderers.warn_before_shipping(PolicyFile(content, name).spec)
     return files
 
 

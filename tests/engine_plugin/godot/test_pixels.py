@@ -2,7 +2,9 @@
 
 import json
 import os
+import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +13,10 @@ from PIL import Image
 from support import GAMES, descendants, free_port, gdrl, need, param_flags
 
 from gdrl.bridge.errors import GameError, LaunchError
+from gdrl.bridge.options import PoolOptions
+from gdrl.bridge.pool import Pool
+from gdrl.bridge.process.screen import virtual_screen
+from gdrl.training import export_policy
 from gdrl.wrappers.gym import GameEnv
 from gdrl.wrappers.sb3 import GameVecEnv
 
@@ -89,6 +95,46 @@ def test_a_forward_plus_scene_is_not_black_without_vulkan_and_says_so(
     with GameEnv(game, params={**PAINTER, "shaded": True}) as env:
         assert env.reset()[0]["Eye"][0, 0].tolist() == pytest.approx([76, 0, 0], abs=8)
     assert caplog.text.count("This machine lacks Vulkan") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="hides Vulkan as Linux does it")
+def test_a_policy_is_not_shipped_onto_another_renderer_in_silence(
+    editor, configure, monkeypatch, caplog, tmp_path
+):
+    from policies import random_policy_of
+
+    monkeypatch.setenv("VK_DRIVER_FILES", "none"), monkeypatch.setenv("VK_ICD_FILENAMES", "none")
+    game = configure('[rendering]\nrenderer/rendering_method="forward_plus"')
+    with Pool(game, PoolOptions(params=PAINTER)) as pool:
+        (policy,) = pool.spec.policies
+
+    def exported(name, spec):
+        random_policy_of(spec).write(tmp_path / "step.pt")
+        caplog.clear()
+        return export_policy(tmp_path / "step.pt", tmp_path / name)[0]
+
+    same = exported("same.onnx", policy)
+    assert "of the Compatibility renderer, and its project uses Forward+" in caplog.text
+    with_vulkan = [replace(space, renderer=space.project_renderer) for space in policy.observations]
+    other = exported("other.onnx", replace(policy, observations=tuple(with_vulkan)))
+    assert not caplog.text
+    setup = {
+        "Sync": {"control_mode": 2, "onnx_model_path": str(same)},
+        "Agent1": {"onnx_model_path": str(other)},
+        "params": PAINTER | {"agents": 2},
+    }
+    with virtual_screen() as screen:
+        output = subprocess.check_output(
+            [editor, "--path", game, "--audio-driver", "Dummy", "--quit-after", "5"],
+            env=os.environ | screen | {"LAB": json.dumps(setup)},
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=100,
+        )
+    said = (
+        "other.onnx learned from pictures of the Forward+ renderer, and this game draws with Comp"
+    )
+    assert said in output and output.count("learned from pictures") == 1
 
 
 def test_a_headless_game_that_a_person_started_sends_no_black_frames(lab, spawn):

@@ -11,7 +11,7 @@ from policies import KINDS, export, random_checkpoint
 from gdrl.bridge.errors import ConfigError, GdrlError
 from gdrl.training.export.builder import GraphBuilder
 from gdrl.training.export.checkpoints import trained_policies
-from gdrl.training.export.policy_file import PolicyFile
+from gdrl.training.export.policy_file import PolicyFile, open_session
 from gdrl.training.export.verify import typical_observations, verify
 from gdrl.training.learners.sb3.learner import policy_trainer
 
@@ -83,11 +83,33 @@ def test_a_damaged_file_is_named_and_never_breaks_the_addon(in_godot):
         scratched.append(whole[:at] + rng.randbytes(1) + whole[at + 1 :])
     errors = in_godot([{"model": model.hex()} for model in [whole, *cut, *scratched]])
     assert errors[0] == "" and all(errors[1 : 1 + len(cut)])
-    # A scratch in a name or a weight can leave a sound file.
-    assert sum(map(bool, errors)) > len(errors) / 2
+    # A scratch can hit the checksum's own name, or write the byte that was there.
+    assert sum(map(bool, errors)) > 0.98 * len(errors)
     for model in cut[:10]:
         with pytest.raises(ConfigError, match=r"damaged|cut short"):
             PolicyFile(model, "policy.onnx")
+
+
+def test_zeroed_weights_are_refused_if_the_file_has_a_checksum(in_godot):
+    whole = export(random_checkpoint("ppo mixed"))
+    model = onnx.load_from_string(whole)
+    at = whole.index(max((own.raw_data for own in model.graph.initializer), key=len)) + 100
+    zeroed = whole[:at] + bytes(4096) + whole[at + 4096 :]
+    del model.metadata_props[-1]
+    without_checksum = model.SerializeToString()
+    errors = in_godot([{"model": own.hex()} for own in (zeroed, without_checksum)])
+    assert errors == ["it is damaged, and does not match its checksum", ""]
+    with pytest.raises(ConfigError, match="is damaged: it does not match its checksum"):
+        PolicyFile(zeroed, "policy.onnx")
+    assert PolicyFile(without_checksum, "policy.onnx").step == 1
+
+
+def test_onnxruntimes_telemetry_is_turned_off_before_a_policy_loads(monkeypatch):
+    content, calls = export(random_checkpoint("dqn")), []
+    monkeypatch.setattr("onnxruntime.disable_telemetry_events", lambda: calls.append("off"))
+    monkeypatch.setattr("onnxruntime.InferenceSession", lambda *_: calls.append("session"))
+    open_session(content, "policy.onnx")
+    assert calls == ["off", "session"]
 
 
 def test_unsupported_operators_and_newer_formats_are_named(in_godot):

@@ -6,12 +6,12 @@ import subprocess
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from support import gdrl
 
 from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.training.export.builder import GraphBuilder
+from gdrl.training.export.policy_file import open_session
 from gdrl.training.export.runs import policies_of
 
 
@@ -59,7 +59,7 @@ def test_each_layout_plays_in_the_game_and_in_python(migrated, set_up_old, tmp_p
     set_up_old(choices=choices, fall_at=60, Sync=sync)
     output, decisions = play(migrated)
     assert "ERROR" not in output and [steps for steps, *_ in decisions[:6:2]] == [0, 4, 8]
-    session = onnxruntime.InferenceSession(path)
+    session = open_session(path.read_bytes(), "")
     obs = np.array([obs for _, obs, _ in decisions], np.float32)
     outputs, _ = session.run(None, {"obs": obs, "state_ins": np.zeros(len(obs), np.float32)})
     actions = [{"key": key, "kind": "discrete", "choices": size} for key, size in choices.items()]

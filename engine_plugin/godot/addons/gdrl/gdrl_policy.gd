@@ -9,7 +9,6 @@ extends RefCounted
 ## Make one for each agent. The file is loaded only once.
 
 const _Masks := preload("core/masks.gd")
-const _Observations := preload("core/observations.gd")
 const _Policy := preload("inference/policy.gd")
 const _PolicyCache := preload("inference/policy_cache.gd")
 const _Spaces := preload("core/spaces.gd")
@@ -24,7 +23,6 @@ var randomness := 0.0
 var _path: String
 var _policy: _Policy
 var _spaces := _Spaces.new()
-var _observed: _Observations
 var _memory: PackedFloat32Array
 var _frame_history := []
 var _step := 0
@@ -42,7 +40,6 @@ func _init(path: String, frame_stack: int = 1) -> void:
 		_fail("The policy %s was not trained with a frame_stack of %d." % [path, frame_stack])
 	else:
 		_policy = _Policy.new(file, _spaces, false)
-		_observed = _Observations.new(_spaces)
 		action_repeat = file.action_repeat
 		reset()
 
@@ -52,16 +49,17 @@ func _init(path: String, frame_stack: int = 1) -> void:
 func decide(observation: Dictionary, mask: Dictionary = {}) -> Dictionary:
 	if _policy == null:
 		return {}
-	_observed.clear()
+	var observed := _policy.observed
+	observed.clear()
 	var masks := _Masks.new(_spaces.actions)
-	if not _observed.add(observation, _frame_history) or not masks.add(mask):
-		var problem := _observed.error if _observed.error else masks.error
-		_observed.error = ""
+	if not observed.add(observation, _frame_history) or not masks.add(mask):
+		var problem := observed.error if observed.error else masks.error
+		observed.error = ""
 		_fail("A caller of the policy %s %s" % [_path, problem.format({"step": _step})])
 		return {}
 	error = ""
 	_step += 1
-	return _policy.decide(_observed.columns, _memory, masks.by_key(), randomness)
+	return _policy.decide(observed.columns, _memory, masks.by_key(), randomness)
 
 
 ## Forgets the episode so far. Only a recurrent policy, or one that stacks frames, needs this.

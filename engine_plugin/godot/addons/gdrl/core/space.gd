@@ -12,10 +12,19 @@ var width := 1
 ## A number, or one number for each of [member width].
 var low: Variant = -INF
 var high: Variant = INF
+## For an entry of input_actions: the names that it presses, in a list for each player.
+var inputs: Array[Array] = []
+## For a picture of a 3D camera: the "renderer" that drew it, and the "project_renderer".
+var renderers := {}
 
 
 ## Returns the form in which the protocol and exported policies describe this space.
 func describe() -> Dictionary:
+	return describe_values().merged(renderers).merged({"inputs": inputs} if inputs else {})
+
+
+## Returns the part of that in which agents must agree to share a policy.
+func describe_values() -> Dictionary:
 	if choices > 0:
 		return {"key": key, "kind": "discrete", "choices": choices}
 	var dtype := "uint8" if is_picture else "float32"
@@ -43,6 +52,7 @@ func stacked(frames: int) -> RefCounted:
 	var space := new()
 	space.key = key
 	space.is_picture = is_picture
+	space.renderers = renderers
 	space.set_shape(([frames] as Array[int]) + shape)
 	space.low = _repeated(low, frames)
 	space.high = _repeated(high, frames)
@@ -66,6 +76,9 @@ static func from_description(entry: Dictionary) -> RefCounted:
 	space.is_picture = str(entry.get("dtype")) == "uint8"
 	space.low = entry.get("low")
 	space.high = entry.get("high")
+	for names: Variant in entry.inputs if entry.get("inputs") is Array else []:
+		if names is Array and names:
+			space.inputs.append(names.map(str))
 	return space
 
 

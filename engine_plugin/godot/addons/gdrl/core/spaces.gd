@@ -7,6 +7,7 @@ const _Coroutines := preload("coroutines.gd")
 const _Space := preload("space.gd")
 const _Numbers := preload("numbers.gd")
 const _Pictures := preload("pictures.gd")
+const _RendererFallback := preload("../sensors/shared/renderer_fallback.gd")
 
 ## The observation spaces as the policy sees them, with any frames stacked.
 var observations: Array[_Space] = []
@@ -47,6 +48,21 @@ func matches(other: RefCounted) -> bool:
 	return _by_key() == other._by_key()
 
 
+## Notes what one more player presses. [param names] has a list for each key of its input_actions.
+func add_player(names: Dictionary) -> void:
+	var pressing := actions.filter(func(space: _Space) -> bool: return names.has(space.key))
+	# No two players have a name in common, so one entry tells whether this one is known.
+	if pressing and names[pressing[0].key] not in pressing[0].inputs:
+		for space: _Space in pressing:
+			space.inputs.append(names[space.key])
+
+
+## Whether [param other] also presses the same input actions with each key.
+func presses_like(other: RefCounted) -> bool:
+	var names_of := func(space: _Space) -> Array: return space.inputs
+	return actions.map(names_of) == other.actions.map(names_of)
+
+
 func describe() -> Dictionary:
 	var describe_one := func(space: _Space) -> Dictionary: return space.describe()
 	return {"observations": observations.map(describe_one), "actions": actions.map(describe_one)}
@@ -81,6 +97,7 @@ func _read_controller(controller: Node) -> void:
 		)
 		if picture:
 			space.become_picture(picture)
+			space.renderers = _RendererFallback.renderers
 		observations.append(space.stacked(frames) if frames > 1 else space)
 	var offered: Variant = controller.get_action_space()
 	if offered is Dictionary and controller._gdrl.inputs != null:
@@ -88,6 +105,8 @@ func _read_controller(controller: Node) -> void:
 	if offered is Dictionary:
 		for key: Variant in offered:
 			_add_action(str(key), offered[key], controller._gdrl.branches)
+	if controller._gdrl.inputs != null:
+		add_player(controller._gdrl.inputs.names_by_key())
 	if actions.is_empty():
 		_set_error(
 			(
@@ -100,9 +119,9 @@ func _read_controller(controller: Node) -> void:
 func _by_key() -> Array[Dictionary]:
 	var result: Array[Dictionary] = [{}, {}]
 	for space in observations:
-		result[0][space.key] = space.describe()
+		result[0][space.key] = space.describe_values()
 	for space in actions:
-		result[1][space.key] = space.describe()
+		result[1][space.key] = space.describe_values()
 	return result
 
 

@@ -1,6 +1,9 @@
 extends RefCounted
 ## Turns the observations of agents with given spaces into actions, with a policy's file.
 
+const _Exploration := preload("exploration.gd")
+const _InputOrder := preload("input_order.gd")
+const _Observations := preload("../core/observations.gd")
 const _Operator := preload("operator.gd")
 const _PolicyFile := preload("policy_file.gd")
 const _Space := preload("../core/space.gd")
@@ -10,26 +13,35 @@ const _Tensor := preload("tensor.gd")
 ## Why it cannot play, as the end of a sentence.
 var error := ""
 var file: _PolicyFile
+var spaces: _Spaces
+## Collects an observation in the form that [method decide] takes.
+var observed: _Observations
 var rng := RandomNumberGenerator.new()
 
 var _sample: bool
-var _spaces: _Spaces
 var _steps: Array[_Operator]
 var _tensors: Dictionary
 var _inputs: Array[_Tensor] = []
 ## The metadata of each of the agent's actions, in the agent's order.
 var _actions: Array[Dictionary] = []
+## By key, for a reordered entry of input_actions: the policy's place for each of its names.
+var _places: Dictionary
 
 
-func _init(loaded: _PolicyFile, spaces: _Spaces, sample: bool) -> void:
+func _init(loaded: _PolicyFile, agent_spaces: _Spaces, sample: bool) -> void:
 	file = loaded
 	_sample = sample
-	_spaces = spaces
+	spaces = agent_spaces
+	observed = _Observations.new(spaces)
 	error = file.error
 	if error:
 		return
 	var changes := _differences("observation", file.observations, spaces.observations)
-	changes += _differences("action", file.actions, spaces.actions)
+	var order := _InputOrder.new(file.actions, spaces.actions)
+	if order.error:
+		changes.append(order.error)
+	else:
+		changes += _differences("action", order.actions, spaces.actions)
 	if changes:
 		error = "it was trained for other spaces: " + "; ".join(changes)
 		return
@@ -38,7 +50,8 @@ func _init(loaded: _PolicyFile, spaces: _Spaces, sample: bool) -> void:
 	for space in spaces.observations:
 		_inputs.append(_tensors[str(file.observations[space.key].input)])
 	for space in spaces.actions:
-		_actions.append(file.actions[space.key])
+		_actions.append(order.actions[space.key])
+	_places = order.places
 
 
 func empty_memory() -> PackedFloat32Array:
@@ -47,10 +60,19 @@ func empty_memory() -> PackedFloat32Array:
 	return memory
 
 
+## Returns what draws one episode's actions, or null if nothing has to.
+func new_exploration() -> _Exploration:
+	return _Exploration.new(file.exploration) if _sample and file.exploration else null
+
+
 ## Returns one agent's action, and updates its recurrent [param memory]. [param observation] has an
 ## array for each of the agent's keys. [param randomness] is the chance of a random action instead.
 func decide(
-	observation: Array, memory: PackedFloat32Array, masks: Dictionary = {}, randomness: float = 0.0
+	observation: Array,
+	memory: PackedFloat32Array,
+	masks: Dictionary = {},
+	randomness: float = 0.0,
+	exploration: _Exploration = null
 ) -> Dictionary:
 	for index in _inputs.size():
 		var values: Variant = observation[index]
@@ -65,16 +87,21 @@ func decide(
 	var is_random := randomness > 0.0 and rng.randf() <= randomness
 	var action := {}
 	for index in _actions.size():
-		var space := _spaces.actions[index]
+		var space := spaces.actions[index]
 		var entry := _actions[index]
 		if is_random:
-			action[space.key] = _random_value(space, masks.get(space.key, PackedByteArray()))
+			var mask: PackedByteArray = masks.get(space.key, PackedByteArray())
+			action[space.key] = _Exploration.random_value(space, mask, rng)
 		elif space.choices > 0:
 			action[space.key] = _choose(entry, masks.get(space.key, PackedByteArray()))
 		elif _sample and entry.has("mean"):
 			action[space.key] = _sample_values(entry, space)
 		else:
 			action[space.key] = Array(_tensors[entry.output].data)
+		if _places and space.choices == 0 and _places.has(space.key):
+			action[space.key][0] *= -1.0  # The axis has its ends the other way round.
+	if exploration != null and not is_random:
+		exploration.apply(action, spaces.actions, masks, rng)
 	return action
 
 
@@ -83,7 +110,7 @@ func scores() -> Dictionary:
 	var by_key := {}
 	for entry in _actions:
 		if entry.has("logits") or entry.has("scores"):
-			by_key[entry.key] = Array(_tensors[entry.get("logits", entry.get("scores"))].data)
+			by_key[entry.key] = _scores_of(entry)
 	return by_key
 
 
@@ -91,10 +118,10 @@ func has_logits() -> bool:
 	return _actions.any(func(entry: Dictionary) -> bool: return entry.has("logits"))
 
 
-func _differences(noun: String, trained: Dictionary, spaces: Array[_Space]) -> PackedStringArray:
+func _differences(noun: String, trained: Dictionary, own: Array[_Space]) -> PackedStringArray:
 	var changes := PackedStringArray()
 	var unseen := trained.duplicate()
-	for space in spaces:
+	for space in own:
 		unseen.erase(space.key)
 		if not trained.has(space.key):
 			changes.append("the agent's %s %s is new" % [noun, space.summary()])
@@ -109,8 +136,16 @@ func _differences(noun: String, trained: Dictionary, spaces: Array[_Space]) -> P
 	return changes
 
 
+## Returns them in the order of the agent's choices, of which the first presses nothing.
+func _scores_of(entry: Dictionary) -> Array:
+	var values := Array(_tensors[entry.get("logits", entry.get("scores"))].data)
+	if not _places.has(entry.key):
+		return values
+	return [values[0]] + _places[entry.key].map(func(place: int) -> float: return values[place + 1])
+
+
 func _choose(entry: Dictionary, mask: PackedByteArray) -> int:
-	var logits := Array(_tensors[entry.get("logits", entry.get("scores"))].data)
+	var logits := _scores_of(entry)
 	for index in mask.size():
 		if mask[index] == 0:
 			logits[index] = -INF
@@ -132,14 +167,4 @@ func _sample_values(entry: Dictionary, space: _Space) -> Array:
 		drawn = tanh(drawn) if entry.get("squash") == "tanh" else clampf(drawn, -1.0, 1.0)
 		var bounds := space.bounds_at(index)
 		values.append(remap(drawn, -1.0, 1.0, bounds.x, bounds.y))
-	return values
-
-
-func _random_value(space: _Space, mask: PackedByteArray) -> Variant:
-	if space.choices > 0:
-		return rng.rand_weighted(Array(mask)) if mask else rng.randi_range(0, space.choices - 1)
-	var values := []
-	for index in space.width:
-		var bounds := space.bounds_at(index)
-		values.append(rng.randf_range(bounds.x, bounds.y))
 	return values

@@ -3,6 +3,7 @@ extends RefCounted
 
 const _OnnxFile := preload("onnx_file.gd")
 const _PolicyFile := preload("policy_file.gd")
+const _RendererFallback := preload("../sensors/shared/renderer_fallback.gd")
 const _Spaces := preload("../core/spaces.gd")
 
 const MISSING := (
@@ -23,6 +24,7 @@ static func load_file(path: String, spaces: _Spaces = null) -> _PolicyFile:
 		if bytes.is_empty():
 			return null
 		_files[path] = [changed_at, _PolicyFile.new(bytes)]
+		_RendererFallback.check_policy(path, _files[path][1].observations)
 	var file: _PolicyFile = _files[path][1]
 	return _PolicyFile.new(read(path), spaces) if file.is_old and spaces != null else file
 

@@ -9,6 +9,8 @@ const _Spaces := preload("../core/spaces.gd")
 const _Tensor := preload("tensor.gd")
 
 const FORMAT := 1
+## The file ends with this many hex digits of the SHA-256 of all bytes before them.
+const CHECKSUM_SIZE := 64
 
 ## Why it cannot play, as the end of a sentence.
 var error := ""
@@ -22,6 +24,8 @@ var graph: _Graph
 var observations := {}
 var actions := {}
 var memory := {}
+## How it draws actions, if it has no logits or spread to draw from.
+var exploration := {}
 
 
 func _init(bytes: PackedByteArray, spaces: _Spaces = null) -> void:
@@ -34,6 +38,8 @@ func _init(bytes: PackedByteArray, spaces: _Spaces = null) -> void:
 		error = _OldPolicy.adapt(file, spaces)
 	if error.is_empty():
 		error = _read_metadata(file.metadata)
+	if error.is_empty() and file.metadata.has("sha256") and file.metadata.sha256 != _sha256(bytes):
+		error = "it is damaged, and does not match its checksum"
 	if error.is_empty():
 		error = _build_graph(file)
 
@@ -65,6 +71,8 @@ func _read_metadata(metadata: Dictionary) -> String:
 	actions = _by_key(metadata.actions)
 	var entry: Variant = _parse(metadata.get("memory", "{}"))
 	memory = entry if entry is Dictionary else {"input": null}
+	entry = _parse(metadata.get("exploration", "{}"))
+	exploration = entry if entry is Dictionary else {}
 	return "" if observations and actions else _OnnxFile.DAMAGED
 
 
@@ -85,6 +93,13 @@ func _build_graph(file: _OnnxFile) -> String:
 	sizes.merge(inputs)
 	var fits := func(name: String) -> bool: return graph.tensors[name].size() == sizes[name]
 	return "" if sizes.keys().all(fits) else _OnnxFile.DAMAGED
+
+
+static func _sha256(bytes: PackedByteArray) -> String:
+	var hashing := HashingContext.new()
+	hashing.start(HashingContext.HASH_SHA256)
+	hashing.update(bytes.slice(0, -CHECKSUM_SIZE))
+	return hashing.finish().hex_encode()
 
 
 static func _by_key(json: String) -> Dictionary:

@@ -5,7 +5,6 @@ const _Actions := preload("../core/actions.gd")
 const _Agent := preload("../core/agent.gd")
 const _Episodes := preload("../core/episodes.gd")
 const _Masks := preload("../core/masks.gd")
-const _Observations := preload("../core/observations.gd")
 const _Policy := preload("policy.gd")
 const _PolicyCache := preload("policy_cache.gd")
 const _Spaces := preload("../core/spaces.gd")
@@ -18,15 +17,16 @@ var _path: String
 var _sample: bool
 var _action_repeat: int
 var _episodes: _Episodes
+## The latest that was loaded. Agents with other input actions each have their own.
 var _policy: _Policy
-var _spaces: _Spaces
-var _observed: _Observations
 ## By the tick of a step at which they decide: the agents, who are all at 0 unless they are spread.
 var _schedule := {}
 var _offsets := {}
 var _due: Array[_Agent] = []
 ## By agent, once its spaces have been checked.
+var _policies := {}
 var _memories := {}
+var _explorations := {}
 var _is_starting := false
 
 
@@ -63,7 +63,9 @@ func remove(agent: _Agent) -> void:
 	agents.erase(agent)
 	_schedule[_offsets[agent]].erase(agent)
 	_offsets.erase(agent)
+	_policies.erase(agent)
 	_memories.erase(agent)
+	_explorations.erase(agent)
 
 
 ## Collects rewards and begins episodes at the same moments as in training.
@@ -127,25 +129,29 @@ func _decide_for(deciding: Array[_Agent], actions: Dictionary) -> Array[_Agent]:
 
 
 func _decide(agent: _Agent) -> Dictionary:
-	_observed.clear()
+	var policy: _Policy = _policies[agent]
+	var observed := policy.observed
+	observed.clear()
 	var randomness: float = agent.node.policy_randomness
-	var is_valid := _observed.add(agent.node.get_obs(), agent.frame_history)
+	var is_valid := observed.add(agent.node.get_obs(), agent.frame_history)
 	var mask: Variant = _Masks.of(agent)
-	var masks := _Masks.new(_spaces.actions) if mask else null
+	var masks := _Masks.new(policy.spaces.actions) if mask else null
 	if not is_valid or (masks and not masks.add(mask)):
-		var problem := _observed.error if _observed.error else masks.error
+		var problem := observed.error if observed.error else masks.error
 		error = "Agent %s %s" % [agent.path, problem.format({"step": _step_of(agent)})]
 		return {}
 	if agent.before_first_decision:
-		_memories[agent] = _policy.empty_memory()
+		_forget_episode(agent)
 	agent.before_first_decision = false
 	if _sample or randomness > 0.0:
-		_policy.rng.seed = hash([_episodes.run_seed, agent.place, agent.episode, agent.ticks()])
+		policy.rng.seed = hash([_episodes.run_seed, agent.place, agent.episode, agent.ticks()])
 	var allowed := masks.by_key() if masks else {}
-	var action := _policy.decide(_observed.columns, _memories[agent], allowed, randomness)
+	var action := policy.decide(
+		observed.columns, _memories[agent], allowed, randomness, _explorations[agent]
+	)
 	if _Agent.probe != null and agent.is_inspected() and not agent.is_done():
-		_Agent.probe.note_scores(_policy.scores(), _policy.has_logits())
-		_Agent.probe.note_decision(_spaces, _observed.columns, allowed, 0, action)
+		_Agent.probe.note_scores(policy.scores(), policy.has_logits())
+		_Agent.probe.note_decision(policy.spaces, observed.columns, allowed, 0, action)
 	return action
 
 
@@ -158,10 +164,19 @@ func _check(agent: _Agent) -> void:
 	var spaces := _Spaces.new(agent.node)
 	if spaces.error:
 		error = "Agent %s %s" % [agent.path, spaces.error]
-	elif _policy == null or not spaces.matches(_spaces):
+	elif (
+		_policy == null
+		or not (spaces.matches(_policy.spaces) and spaces.presses_like(_policy.spaces))
+	):
 		_load(spaces, agent)
 	if error.is_empty():
-		_memories[agent] = _policy.empty_memory()
+		_policies[agent] = _policy
+		_forget_episode(agent)
+
+
+func _forget_episode(agent: _Agent) -> void:
+	_memories[agent] = _policies[agent].empty_memory()
+	_explorations[agent] = _policies[agent].new_exploration()
 
 
 func _load(spaces: _Spaces, agent: _Agent) -> void:
@@ -172,7 +187,5 @@ func _load(spaces: _Spaces, agent: _Agent) -> void:
 		error = _PolicyCache.MISSING % _path
 	else:
 		_policy = _Policy.new(file, spaces, _sample)
-		_spaces = spaces
-		_observed = _Observations.new(spaces)
 		if _policy.error:
 			error = "The policy %s cannot play %s: %s." % [_path, agent.path, _policy.error]

@@ -3,7 +3,8 @@ extends RefCounted
 
 const _VirtualDevice := preload("virtual_device.gd")
 
-## Keys go by position, so that agents with different input actions can share a policy.
+## Keys go by position, so that agents with different input actions can share a policy. A policy
+## also stores the names, by which it finds them again if they have moved.
 const KEY := "input_%d"
 ## Stands for mouse look among the names of what an agent presses.
 const MOUSE := &"mouse motion"
@@ -31,6 +32,15 @@ var _mouse_motion := Vector2.ZERO
 func _init(entries: Array) -> void:
 	for index in entries.size():
 		_add(KEY % index, entries[index])
+
+
+## Returns the names that each key presses, in order.
+func names_by_key() -> Dictionary:
+	var by_key := {mouse_key: [str(MOUSE)]} if mouse_key else {}
+	for entries: Dictionary in [choices, axes]:
+		for key: String in entries:
+			by_key[key] = entries[key].map(str)
+	return by_key
 
 
 func press(action: Dictionary) -> void:

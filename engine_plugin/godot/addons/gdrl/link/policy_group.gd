@@ -51,6 +51,8 @@ func _init(policy: String, policy_spaces: _Spaces) -> void:
 func add(agent: _Agent) -> void:
 	members.append(agent)
 	agent.role = agent.current_role()
+	if agent.inputs != null:
+		spaces.add_player(agent.inputs.names_by_key())
 	if demonstrates and agent.inputs != null:
 		_persons[agent] = _PersonInput.new(agent.inputs, agent.node.get_tree().root)
 	agent.has_info = agent.overrides("get_info")

@@ -53,9 +53,11 @@ func capture() -> Image:
 	if not _Session.of(_sensor).require_display(_sensor):
 		return null
 	var sizes := shape()
-	if not _has_drawn and _sensor is Node3D and _RendererFallback.is_active():
-		_RendererFallback.add_ambient_light(_viewport.find_world_3d())
-		_Session.of(_sensor).warn(_RendererFallback.NOTICE)
+	if not _has_drawn and _sensor is Node3D:
+		_RendererFallback.note_3d_camera()
+		if _RendererFallback.is_active():
+			_RendererFallback.add_ambient_light(_viewport.find_world_3d())
+			_Session.of(_sensor).warn(_RendererFallback.NOTICE)
 	_has_drawn = true
 	var image := _ViewportCapture.capture(_viewport)
 	if _sensor.downscale_image:
