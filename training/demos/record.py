@@ -21,6 +21,7 @@ from gdrl.settings.validation import Source
 from gdrl.training.config.schema import Config
 from gdrl.training.config.sources import from_flag
 from gdrl.training.demos.recordings import PATTERN, Recording
+from gdrl.training.evaluation import known_games
 from gdrl.training.evaluation.players import File, Lineup, PlayOptions
 from gdrl.training.rollout.collector import Collector
 from gdrl.training.rollout.players import ScriptedPlayer
@@ -46,6 +47,7 @@ def record(
     max_steps: int,
 ) -> Generator[list[float]]:
     """Records for as long as it is asked to. Gives each recording's returns once it is saved."""
+    known_games.remember(config)
     options = config.single_arena_options(watch=watch, demonstrate=player == GAME_PLAYS)
     with Pool(config.env.target(), options) as pool, _claim(folder):
         policies = pool.spec.policies

@@ -20,6 +20,8 @@ from gdrl.training.run.files import atomic_write
 
 FORMAT = 1
 PATTERN = "episode-*.npz"
+#: All that a recording may say of its game.
+_ENV_KEYS = "path", "example", "scene", "args", "user_data", "params", "action_repeat"
 
 
 @dataclass(frozen=True)
@@ -125,7 +127,8 @@ def _columns(part: Decisions | Endings, step: int) -> Arrays:
 def _recording(header: dict[str, Any], arrays: Arrays) -> Recording:
     policies = tuple(map(PolicySpec.parse, header["policies"]))
     origin = header["player"], header["seed"], header["options"]
-    recording = Recording(header["settings"], policies, *origin)
+    env = {key: own for key, own in header["settings"]["env"].items() if key in _ENV_KEYS}
+    recording = Recording({"seed": header["settings"]["seed"], "env": env}, policies, *origin)
     by_policy = [
         _steps(_under(arrays, f"{index}/"), header["steps"])
         for index in range(len(header["policies"]))
