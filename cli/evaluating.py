@@ -13,6 +13,7 @@ from typer import Argument, Option
 
 from gdrl import training
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.text import one_line
 from gdrl.cli import events, options, terminal
 from gdrl.cli.activity import Activity
 
@@ -105,11 +106,11 @@ def evaluate(
     except Interrupted as stop:
         if stop.result:
             terminal.complain("this is what was scored so far.", "Stopped early", "yellow")
-            _report(stop.result | {"interrupted": True}, as_json, video)
+            _report(stop.result | {"interrupted": True}, as_json, video, sample)
         else:
             terminal.complain("no episode had ended yet.", "Stopped early", "yellow")
         raise
-    _report(result, as_json, video)
+    _report(result, as_json, video, sample)
 
 
 def _ticks(text: str) -> int:
@@ -141,7 +142,7 @@ def _compare(
             rows.append({"reaction_delay": delay, "randomness": share, **result})
             for name, own in () if as_json else result.get("policies", {"": result}).items():
                 labels = ["" if delay is None else f"delay {delay:<3}", f"randomness {share:<4g}"]
-                terminal.say("  ".join(filter(None, [*labels, name, _in_one_line(own)])))
+                terminal.say("  ".join(filter(None, [*labels, one_line(name), _in_one_line(own)])))
     finally:
         events.emit("result", difficulties=rows)
         if as_json and rows:
@@ -152,6 +153,7 @@ def _in_one_line(result: dict[str, Any]) -> str:
     interval = result.get("return_interval")
     line = f"return {result['mean_return']:.4g}"
     line += " ({:.4g} to {:.4g})".format(*interval) if interval else ""
+    line += f"  stuck in {result['stuck']}" if result.get("stuck") else ""
     return f"{line}  {_record(result)}" if "wins" in result else line
 
 
@@ -159,7 +161,7 @@ def _record(result: dict[str, Any]) -> str:
     return "{wins} won, {draws} drawn, {losses} lost".format(**result)
 
 
-def _report(result: dict[str, Any], as_json: bool, video: Path | None) -> None:
+def _report(result: dict[str, Any], as_json: bool, video: Path | None, sample: bool) -> None:
     events.emit("result", **result)
     if as_json:
         print(json.dumps(result))
@@ -167,7 +169,9 @@ def _report(result: dict[str, Any], as_json: bool, video: Path | None) -> None:
         _show_levels(result)
     else:
         for name, own in result.get("policies", {"": result}).items():
-            _show(f"{name}: mean" if name else "Mean", own, video)
+            _show(f"{one_line(name)}: mean" if name else "Mean", own, video)
+            if "wins" in own and not sample and own["distinct_episodes"] <= own["episodes"] / 2:
+                terminal.say("Most of these games are repeats. --sample makes them differ.", "dim")
 
 
 def _show_levels(result: dict[str, Any]) -> None:
@@ -185,15 +189,13 @@ def _show(opening: str, result: dict[str, Any], video: Path | None) -> None:
     terminal.say(
         f"{opening} return {result['mean_return']:.4g} over {result['episodes']} episode(s)", "bold"
     )
-    interval = result["return_interval"]
     terminal.facts(
         {
-            "95% interval": "{:.4g} to {:.4g}".format(*interval)
-            if interval
-            else "needs 2 episodes",
+            "95% interval": _interval(result),
             **terminal.reward_terms(result["rewards"]),
             "mean length": f"{result['mean_length']:.1f} steps",
             "truncated": f"{result['truncated']} of {result['episodes']}",
+            **({"stuck": terminal.stuck(result)} if result["stuck"] else {}),
             **{f"mean {name}": f"{value:.4g}" for name, value in result["stats"].items()},
             **({"video": video} if video else {}),
         }
@@ -202,12 +204,24 @@ def _show(opening: str, result: dict[str, Any], video: Path | None) -> None:
         _show_match(result)
 
 
+def _interval(result: dict[str, Any]) -> str:
+    count, distinct = result["episodes"], result["distinct_episodes"]
+    if result["return_interval"]:
+        return "{:.4g} to {:.4g}".format(*result["return_interval"])
+    if count == 1:
+        return "needs 2 episodes"
+    if distinct == 1:
+        return f"none, since this is one episode played {count} times"
+    if result["return_std"] == 0:
+        return "none, since every episode had the same return"
+    return f"none, since these are repeats of {distinct} episodes"
+
+
 def _show_match(result: dict[str, Any]) -> None:
     terminal.say(f"Against the opponent: {_record(result)}", "bold")
-    low, high = result["points_interval"]
-    verdict = "stronger" if low > 0.5 else "weaker" if high < 0.5 else "not clearly different"
-    points = f"{result['points']:.0%}, with a draw as half a win"
-    terminal.facts(
-        {"points": points, "95% interval": f"{low:.0%} to {high:.0%}", "so it is": verdict}
-    )
-    terminal.say("In a game with no chance in it, only --sample makes the games differ.", "dim")
+    rows: dict[str, object] = {"points": f"{result['points']:.0%}, with a draw as half a win"}
+    if result["points_interval"]:
+        low, high = result["points_interval"]
+        verdict = "stronger" if low > 0.5 else "weaker" if high < 0.5 else "not clearly different"
+        rows |= {"95% interval": f"{low:.0%} to {high:.0%}", "so it is": verdict}
+    terminal.facts(rows)

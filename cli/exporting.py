@@ -15,6 +15,7 @@ from gdrl.cli.activity import Activity
 
 if TYPE_CHECKING:
     from gdrl.settings.validation import Source
+    from gdrl.training.evaluation.difficulties import Candidates
 
 
 def export(
@@ -32,6 +33,9 @@ def export(
         int, Option(min=1, max=10**7, help="With those two: how many score each checkpoint.")
     ] = 20,
     env_path: options.EnvPath = None,
+    scene: options.Scene = None,
+    game_arg: options.GameArgs = None,
+    user_data: options.UserData = None,
     minari: Annotated[
         str | None, Option(metavar="ID", help="Makes a Minari dataset of a folder of recordings.")
     ] = None,
@@ -46,7 +50,8 @@ def export(
             terminal.say(f'Wrote the dataset. Open it with minari.load_dataset("{name}")')
         return
     if difficulties or score is not None:
-        flags = options.sources(None, None, env_path=env_path)
+        game = {"env_path": env_path, "scene": scene, "game_arg": game_arg, "user_data": user_data}
+        flags = options.sources(None, None, **game)
         _export_by_score(run, output or run, score, episodes, flags)
     else:
         from gdrl.training.export.policy_file import PolicyFile
@@ -87,3 +92,30 @@ def _export_by_score(
     for target, own in chosen.items():
         for file in training.export_policy(own.path, target):
             terminal.say(f"Wrote {file}, from step {own.step:,}, which scores {own.score:.4g}.")
+    if score is None:
+        _explain_any_gaps(candidates, output)
+
+
+def _explain_any_gaps(candidates: Candidates, folder: Path) -> None:
+    from gdrl.training.evaluation.difficulties import DIFFICULTIES
+
+    found = candidates.by_difficulty()
+    if not (missing := [f"{name}.onnx" for name in DIFFICULTIES if name not in found]):
+        return
+    steps: dict[str, list[int]] = {}
+    for own in candidates.checkpoints:
+        steps.setdefault(f"score {own.score:.4g}", []).append(own.step)
+    terminal.facts(
+        {
+            score: "at step " + "; ".join(f"{at:,}" for at in sorted(own))
+            for score, own in steps.items()
+        }
+    )
+    stale = [f" {name} there is from before." for name in missing if (folder / name).exists()]
+    terminal.complain(
+        f"This run's checkpoints have only {len(found)} different score(s), so gdrl has not "
+        f"written {' or '.join(missing)} to {folder}.{''.join(stale)}\n"
+        "For more levels, weaken hard.onnx with a reaction delay and randomness.",
+        "Warning",
+        "yellow",
+    )

@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from rich.console import Group, RenderableType
 from rich.live import Live
@@ -18,8 +19,9 @@ from rich.text import Text
 
 from gdrl.bridge.errors import GameExitedError, GdrlError
 from gdrl.bridge.shell import command
+from gdrl.bridge.text import one_line
 from gdrl.cli import events, terminal
-from gdrl.cli.terminal import duration, printable
+from gdrl.cli.terminal import duration
 from gdrl.training import export_policy
 from gdrl.training.goals import STOPPED
 from gdrl.training.learners.registry import TRAINERS
@@ -78,7 +80,7 @@ class Progress(Display):
         last = line["step"] >= self._start.config.timesteps or STOPPED in line
         if not terminal.out.is_interactive and (last or now - self._printed_at >= LINE_SECONDS):
             self._printed_at = now
-            terminal.say(" | ".join([self._count(), *self._results(), *self._pace()]))
+            terminal.say(one_line(" | ".join([self._count(), *self._results(), *self._pace()])))
 
     def advised(self, advice: Sequence[str]) -> None:
         for text in advice:
@@ -89,6 +91,9 @@ class Progress(Display):
             self._live.stop()
             self._live = None
 
+    def scoring(self) -> None:
+        terminal.say("Saved. Scoring the bot as it ships, which Ctrl+C skips.", "dim")
+
     def paused(self, ending: GdrlError, run: RunFolder) -> None:
         if isinstance(ending, GameExitedError):
             terminal.say("The game has stopped.", "bold")
@@ -96,6 +101,7 @@ class Progress(Display):
             terminal.complain(ending)
         if done := run.steps_done():
             terminal.say(f"Step {done:,} is saved and exported in {run.path}")
+            terminal.say(f"To score the bot as it ships: {command('gdrl', 'eval', run.path)}")
             terminal.say("Play again continues this run, and Ctrl+C ends it.")
 
     def finished(self, outcome: Outcome) -> None:
@@ -103,6 +109,7 @@ class Progress(Display):
             files = export_policy(outcome.run.path, self._also_export_to.with_suffix(".onnx"))
             outcome = dataclasses.replace(outcome, policies=files)
         _summarise(outcome)
+        _warn_if_stuck(outcome)
         for text in outcome.advice:
             events.message("advice", text)
         events.emit(
@@ -111,6 +118,7 @@ class Progress(Display):
             step=outcome.step,
             complete=outcome.cause is None,
             policies=[file.absolute() for file in outcome.policies],
+            score=outcome.score,
         )
 
     def _count(self) -> str:
@@ -139,7 +147,7 @@ class Progress(Display):
         bar = ProgressBar(self._start.config.timesteps, self._step, width=20)
         top.add_row(bar, Text("  ".join([self._count(), *self._pace()])))
         bottom = Text.assemble(
-            (f"{self._sparkline():<22}", "cyan"), (printable("  ".join(self._results())), "bold")
+            (f"{self._sparkline():<22}", "cyan"), (one_line("  ".join(self._results())), "bold")
         )
         return Group(top, bottom, Text("Ctrl+C saves a checkpoint and stops.", "dim"))
 
@@ -183,11 +191,47 @@ def _introduce(start: Start) -> None:
     game = start.spec.game or config.env.name
     trainer, method = TRAINERS[config.trainer], config.algorithm.upper()
     method = f"{trainer.title}'s {method}" if trainer.extra else method
-    terminal.say(f"{verb} {game} with {method} on {start.device}", "bold")
+    terminal.say(f"{verb} {one_line(game)} with {method} on {start.device}", "bold")
     instances = f"{config.env.instances} instance{'s' if config.env.instances != 1 else ''}"
     repeat = f", action repeat {start.spec.action_repeat}" if start.spec.action_repeat else ""
     facts: dict[str, object] = {"agents": f"{start.agents} in {instances}{repeat}"}
     terminal.facts(facts | terminal.spaces_of(start.spec) | {"run folder": start.run.path})
+
+
+def _scores(outcome: Outcome) -> dict[str, dict[str, Any]]:
+    """By the policy's name, which is empty if there is only one."""
+    return outcome.score.get("policies", {"": outcome.score}) if outcome.score else {}
+
+
+def _as_it_ships(outcome: Outcome) -> dict[str, object]:
+    rows: dict[str, object] = {}
+    rival = " against random play" if outcome.config.self_play else ""
+    for name, own in _scores(outcome).items():
+        notes = [f"over {own['episodes']} episode(s){rival}"]
+        if own["return_interval"]:
+            notes.append("95% interval {:.4g} to {:.4g}".format(*own["return_interval"]))
+        elif own["distinct_episodes"] == 1 < own["episodes"]:
+            notes.append("all the same")
+        notes += [f"without {own['unfinished']} that had not ended"] if own["unfinished"] else []
+        notes += [f"stuck in {own['stuck']}"] if own["stuck"] else []
+        rows[f"{name} return as it ships".lstrip()] = (
+            f"{own['mean_return']:.4g} ({', '.join(notes)})"
+        )
+    scoring = command("gdrl", "eval", outcome.run.path)
+    return rows or {"return as it ships": f"not scored yet: {scoring}"}
+
+
+def _warn_if_stuck(outcome: Outcome) -> None:
+    for name, own in _scores(outcome).items():
+        if own["stuck"]:
+            trying = command("gdrl", "eval", outcome.run.path, "--randomness", "0,0.05,0.1")
+            terminal.complain(
+                f"As it ships, {one_line(name) or 'the bot'} gets stuck: {terminal.stuck(own)}.\n"
+                "Train for longer, or give its controller some policy_randomness. "
+                f"To compare values: {trying}",
+                "Warning",
+                "yellow",
+            )
 
 
 def _summarise(outcome: Outcome) -> None:
@@ -197,14 +241,14 @@ def _summarise(outcome: Outcome) -> None:
     verb = "Stopped after" if outcome.cause else "Trained for"
     has_met_goals = bool(outcome.lines) and STOPPED in outcome.lines[-1]
     reason = ", which met stop_when" if has_met_goals else ""
-    terminal.say(
-        f"\n{verb} {outcome.step:,} steps, in {duration(outcome.seconds)}{reason}.", "bold"
-    )
+    terminal.say()
+    terminal.say(f"{verb} {outcome.step:,} steps, in {duration(outcome.seconds)}{reason}.", "bold")
     scored = [line for line in outcome.lines if "episode_return" in line]
-    results: dict[str, object] = {"return": f"{NO_ENDING}. {NO_ENDING_HINT}"}
+    results = _as_it_ships(outcome) | {"return in training": f"{NO_ENDING}. {NO_ENDING_HINT}"}
     if scored:
         first, last = scored[0], scored[-1]
-        results["return"] = f"{last['episode_return']:.4g} (at first {first['episode_return']:.4g})"
+        now, before = last["episode_return"], first["episode_return"]
+        results["return in training"] = f"{now:.4g} (at first {before:.4g})"
         results |= _terms(last)
         results |= {name: f"{value:.4g}" for name, value in _stats(last).items()}
         results |= _evaluation(last)

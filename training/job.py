@@ -8,16 +8,21 @@ import importlib
 import logging
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
 
-from gdrl.bridge.errors import GameError, GdrlError
+from gdrl.bridge.errors import ConfigError, GameError, GdrlError
 from gdrl.bridge.fleet import usable_cores
+from gdrl.bridge.input_order import InputsChangedError
+from gdrl.bridge.ordered_pool import OrderedPool
 from gdrl.bridge.pool import Pool
 from gdrl.training import compatibility, goals
 from gdrl.training.config import automatic, memory
 from gdrl.training.config.schema import Config
+from gdrl.training.evaluation import known_games, shipped
 from gdrl.training.export.runs import current_exports, export_run
 from gdrl.training.interrupts import Interrupts
 from gdrl.training.plan import Plan
@@ -29,6 +34,8 @@ MOST_DEFAULT_INSTANCES = 8
 FEW_AGENTS = 2
 #: In bytes. A machine of 8 GB reports a little less.
 AMPLE_MEMORY = 7e9
+#: The longest that the exported policies play for their score: at the end, and after Ctrl+C.
+SCORING_SECONDS, HURRIED_SECONDS = 20.0, 5.0
 
 log = logging.getLogger("gdrl")
 
@@ -40,6 +47,10 @@ def run_job(plan: Plan, display: Display) -> Outcome | None:
         if plan.run.steps_done() >= plan.config.timesteps or _has_met_its_goals(plan):
             _finish_complete_run(plan)
             return None
+        if plan.resume:
+            known_games.require(plan.config, plan.sources[1:], plan.run.config, trains=True)
+        else:
+            known_games.remember(plan.config, trains=True)
         _begin_loading_torch()
         if plan.config.env.waits_for_play:
             return _train_on_each_play(plan, display, interrupts)
@@ -83,14 +94,56 @@ def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome
             plan = dataclasses.replace(plan, config=_with_algorithm(config, pool))
             compatibility.check(plan.config, pool, plan.sources)
             outcome = _train_on(pool, plan, display, interrupts)
+            if not outcome.checkpoint:
+                return outcome
+            outcome = dataclasses.replace(outcome, policies=_export(run))
+            return _with_score(outcome, pool, display, interrupts)
     except BaseException:
         # The first failure is the one to report.
         with contextlib.suppress(Exception):
             _renew_export(run)
         raise
-    if outcome.checkpoint:
-        return dataclasses.replace(outcome, policies=export_run(run.path))
-    return outcome
+
+
+def _with_score(outcome: Outcome, pool: Pool, display: Display, interrupts: Interrupts) -> Outcome:
+    """Adds the score of the exported policies. The run is saved, so nothing here may fail it."""
+    if outcome.cause and not isinstance(outcome.cause, KeyboardInterrupt):
+        return outcome
+    try:
+        display.scoring()
+        interrupts.release()
+        score = _score(outcome, pool)
+        interrupts.hold()
+        if score:
+            shipped.save(outcome.run, outcome.step, score)
+        return dataclasses.replace(outcome, score=score)
+    except KeyboardInterrupt as interrupt:
+        return dataclasses.replace(outcome, cause=outcome.cause or interrupt)
+    except GdrlError as error:
+        interrupts.hold()
+        # Ctrl+C in the middle of a step has ended a game that the editor plays.
+        if not (outcome.cause and outcome.config.env.waits_for_play):
+            log.warning("The run is saved, but its bot could not be scored. %s", error)
+        return outcome
+
+
+def _score(outcome: Outcome, pool: Pool) -> dict[str, Any] | None:
+    """Plays in the games that trained, unless they may be closed or run in real time."""
+    config = outcome.config
+    limits = outcome.step, HURRIED_SECONDS if outcome.cause else SCORING_SECONDS
+    if config.env.waits_for_play or not (outcome.cause or config.ray_address or pool.options.watch):
+        return shipped.score(pool, config, outcome.policies, *limits)
+    pool.close()
+    lesson = int(outcome.lines[-1].get("lesson", 1)) - 1 if outcome.lines else 0
+    options = config.pool_options(instances=1, max_restarts=0, params=config.params(lesson))
+    with Pool(config.env.target(), options) as fresh:
+        fresh.reward_weights = config.weights(lesson)
+        return shipped.score(fresh, config, outcome.policies, *limits)
+
+
+def _export(run: RunFolder) -> list[Path]:
+    shipped.forget(run)
+    return export_run(run.path)
 
 
 def _with_algorithm(config: Config, pool: Pool) -> Config:
@@ -102,6 +155,8 @@ def _train_on(pool: Pool, plan: Plan, display: Display, interrupts: Interrupts) 
     torch = importlib.import_module("torch")  # Importing a part would not wait for the rest.
     from gdrl.training.loop import TrainingLoop
 
+    if plan.config.init_from and not plan.run.steps_done():
+        _follow_earlier_run(plan.config.init_from, plan.config, pool)
     threads = torch.get_num_threads()
     try:
         return TrainingLoop(pool, plan.config, plan.run, display).run(interrupts)
@@ -109,9 +164,25 @@ def _train_on(pool: Pool, plan: Plan, display: Display, interrupts: Interrupts) 
         torch.set_num_threads(threads)  # The caller's script may go on.
 
 
+def _follow_earlier_run(path: str, config: Config, pool: Pool) -> None:
+    from gdrl.training import warm_start
+
+    earlier = warm_start.policies_of(path, pool.spec.policies)
+    try:
+        compatibility.follow_input_order(earlier, config, pool)
+    except InputsChangedError as change:
+        raise ConfigError(
+            f"{path} presses other input actions than this game has: {change}.\n"
+            "Undo that, or start a run without init_from."
+        ) from None
+
+
 def _renew_export(run: RunFolder) -> None:
-    if run.steps_done() and not current_exports(run):
-        export_run(run.path)
+    """Exports again, unless the run's policies are whole and of its newest checkpoint."""
+    with contextlib.suppress(ConfigError):
+        if not run.steps_done() or current_exports(run):
+            return
+    _export(run)
 
 
 def _open_pool(config: Config, run: RunFolder, watch: bool) -> Pool:
@@ -124,12 +195,12 @@ def _open_pool(config: Config, run: RunFolder, watch: bool) -> Pool:
         watch=watch,
         log_dir=run.logs,
     )
-    pool = Pool(config.env.target(), options)
+    pool = OrderedPool(config.env.target(), options)
     more = min(_instances_per_core(pool) * options.instances, MOST_DEFAULT_INSTANCES)
     if config.env.instances or not 1 < options.instances < more:
         return pool
     pool.close()
-    return Pool(config.env.target(), dataclasses.replace(options, instances=more))
+    return OrderedPool(config.env.target(), dataclasses.replace(options, instances=more))
 
 
 def _instances_per_core(pool: Pool) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.spec import GameSpec
@@ -38,6 +39,8 @@ class Outcome:
     timing: Timing | None
     advice: Sequence[str] = ()
     policies: Sequence[Path] = ()
+    #: Of those policies as they ship, in the form of `gdrl eval --json`. None if they did not play.
+    score: dict[str, Any] | None = None
 
 
 class Display:
@@ -53,6 +56,9 @@ class Display:
         """The run has been flat for long, and its numbers suggest why."""
 
     def stopped(self) -> None: ...
+
+    def scoring(self) -> None:
+        """The run is saved and exported, and its policies now play as they ship."""
 
     def paused(self, ending: GdrlError, run: RunFolder) -> None:
         """One Play in the editor is over, and the run waits for the next."""

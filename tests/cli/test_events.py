@@ -29,6 +29,9 @@ def test_training_is_told_in_events_alone_and_a_line_on_stdin_stops_it(lab, spaw
     lines = [event["metrics"] | {"format": 1} for event in rest if event["event"] == "metrics"]
     assert lines == metrics(run) and any(event.get("total") == 10**7 for event in rest)
     step, policies = RunFolder(run).steps_done(), [str(run / "policy.onnx")]
+    assert {"format": 1, "step": step, **last.pop("score")} == json.loads(
+        (run / "score.json").read_text()
+    )
     assert last == {
         "event": "finished",
         "run": str(run),

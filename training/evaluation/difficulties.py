@@ -38,13 +38,10 @@ class Candidates:
         return min(self.checkpoints, key=lambda one: abs(one.score - score))
 
     def by_difficulty(self) -> dict[str, Scored]:
-        """Each has a higher score than the one before."""
+        """Each has a higher score than the one before. With too few scores, some are left out."""
         distinct = list({one.score: one for one in self.checkpoints}.values())
         if len(distinct) < len(DIFFICULTIES):
-            raise ConfigError(
-                f"This run's checkpoints have only {len(distinct)} different score(s).\n"
-                "Train a new run, or weaken one policy with a reaction delay and randomness."
-            )
+            return ({"easy": distinct[0]} if distinct[1:] else {}) | {"hard": distinct[-1]}
         *weaker, best = distinct
         low = distinct[0].score
         goals = [low + share * (best.score - low) for share in DIFFICULTIES.values()]

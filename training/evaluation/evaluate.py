@@ -9,14 +9,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.pool import Pool
 from gdrl.settings.validation import Source
 from gdrl.training.config.levels import parse
 from gdrl.training.config.schema import Config
 from gdrl.training.config.sources import combine, from_flag
-from gdrl.training.evaluation import levels, video
-from gdrl.training.evaluation.episodes import QuotaScorer, details
+from gdrl.training.evaluation import known_games, levels, video
+from gdrl.training.evaluation.episodes import QuotaScorer, details, of_policies
 from gdrl.training.evaluation.matches import MatchQuotaScorer
 from gdrl.training.evaluation.players import File, Lineup, PlayOptions
 from gdrl.training.export.runs import policies_of
@@ -50,7 +50,9 @@ def setup(source: Path, flags: Sequence[Source]) -> tuple[Sequence[File], Config
     own["env.reaction_delay"] = files[0].reaction_delay
     sources = [stored_config.read(run)] if run else []
     sources += [from_flag("", key, value) for key, value in own.items()]
-    return files, combine([*sources, *flags])
+    config = combine([*sources, *flags])
+    known_games.require(config, flags, run.config if run else source)
+    return files, config
 
 
 class Evaluation:
@@ -108,8 +110,8 @@ class Evaluation:
             try:
                 _play(lineup, scorers, episodes, max_steps, on_progress)
             except KeyboardInterrupt:
-                raise Interrupted(_of_policies(names, scorers) or None) from None
-        return _of_policies(names, scorers)
+                raise Interrupted(of_policies(names, scorers) or None) from None
+        return of_policies(names, scorers)
 
     def film(self, output: Path, seconds: float) -> None:
         video.check_name(output)
@@ -137,19 +139,18 @@ def _play(
 ) -> None:
     known = waited = 0
     counted = [scorer for at, scorer in enumerate(scorers) if lineup.scored(at)]
-    for step, _ in enumerate(lineup.collector(scorers).play()):
+    collector = lineup.collector(scorers, [scorer.traces for scorer in scorers])
+    for step, _ in enumerate(collector.play()):
         done = [scorer.count for scorer in counted]
         on_progress(min(done), episodes, step)
         if min(done) >= episodes:
             return
         known, waited = sum(done), (waited + 1 if sum(done) == known else 0)
         if waited >= max_steps:
+            for trace in (trace for scorer in counted for trace in scorer.stuck_now()):
+                stuck = f"The bot is stuck from step {trace.stuck_since():,} of an episode on."
+                raise GameError(f"{stuck} {endless(max_steps)}")
             raise endless(max_steps)
-
-
-def _of_policies(names: Sequence[str], scorers: Sequence[QuotaScorer]) -> dict[str, Any]:
-    results = {name: own.summary() for name, own in zip(names, scorers, strict=True) if own.count}
-    return {"policies": results} if results and names[1:] else results.get(names[0], {})
 
 
 def _of_levels(chosen: Sequence[int], scores: Sequence[levels.Averages]) -> dict[str, Any]:

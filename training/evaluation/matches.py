@@ -25,12 +25,13 @@ class MatchQuotaScorer(QuotaScorer):
 
     def summary(self) -> dict[str, Any]:
         share = statistics.fmean(self._points)
+        interval = None if self._only_repeats() else wilson_interval(share, len(self._points))
         return super().summary() | {
             "wins": self._points.count(1),
             "draws": self._points.count(0.5),
             "losses": self._points.count(0),
             "points": share,
-            "points_interval": wilson_interval(share, len(self._points)),
+            "points_interval": interval,
         }
 
 

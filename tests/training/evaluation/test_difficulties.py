@@ -8,7 +8,7 @@ import pytest
 from support import gdrl, guess, param_flags, play_alone, sets
 
 from gdrl import training
-from gdrl.bridge.errors import ConfigError, LaunchError
+from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.pool import Pool
 from gdrl.training.evaluation.difficulties import Candidates, Scored
@@ -51,8 +51,8 @@ def test_difficulties_are_distinct_and_evenly_spaced():
     assert [one.score for one in chosen.values()] == [-3.5, 2, 9]
     assert [one.score for one in candidates(0, 8.9, 9).by_difficulty().values()] == [0, 8.9, 9]
     assert candidates(0, 4, 9).nearest(6).score == 4
-    with pytest.raises(ConfigError, match="only 2 different"):
-        candidates(0, 9, 9).by_difficulty()
+    two = candidates(0, 9, 9).by_difficulty()
+    assert {name: one.score for name, one in two.items()} == {"easy": 0, "hard": 9}
 
 
 def test_the_score_falls_in_step_with_the_randomness(run):
@@ -108,7 +108,8 @@ def test_a_trained_policy_beats_its_first_self_from_either_side(editor, tmp_path
     result = json.loads(gdrl("eval", tmp_path, "--opponent", first, *match, "--json"))
     assert result["wins"] + result["draws"] + result["losses"] == 300
     assert 0.5 < result["points_interval"][0] < result["points"] < result["points_interval"][1]
-    assert "weaker" in gdrl("eval", first, "--opponent", tmp_path, *match)
+    output = gdrl("eval", first, "--opponent", tmp_path, *match)
+    assert "weaker" in output and "--sample" not in output
 
 
 def test_the_interval_of_points_is_wilsons():

@@ -11,9 +11,12 @@ import numpy as np
 import pytest
 from support import gdrl, need, param_flags
 
+from gdrl.bridge.batch import Reason
 from gdrl.envs import catalog
 from gdrl.training.evaluation import video
 from gdrl.training.evaluation.episodes import t_value
+from gdrl.training.evaluation.matches import MatchQuotaScorer
+from gdrl.training.rollout.players import Episode
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +40,16 @@ def test_short_episodes_are_not_over_counted(run):
 @pytest.mark.parametrize(("freedom", "value"), [(1, 12.706), (6, 2.447), (30, 2.042), (999, 1.962)])
 def test_the_interval_uses_students_t(freedom, value):
     assert t_value(freedom) == pytest.approx(value, abs=2e-3)
+
+
+def test_agents_that_each_repeat_one_episode_give_no_interval():
+    scorer = MatchQuotaScorer([0, 1], 6)
+    for agent in [0, 1] * 3:
+        scorer.began(episode := Episode(agent, total=agent))
+        scorer.ended(episode, Reason.TERMINATED, agent)
+    result = scorer.summary()
+    assert (result["mean_return"], result["distinct_episodes"]) == (0.5, 2)
+    assert result["return_interval"] is result["points_interval"] is None
 
 
 def test_any_checkpoint_exports_with_no_game_and_scores_anywhere(run, lab, tmp_path):
