@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from gdrl.bridge.batch import Batch, Decisions, Endings, Rows
+from gdrl.bridge.text import one_line
 
 
 def difference(
@@ -21,9 +22,9 @@ def difference(
             counts = [len(side or ()) for side in (part, other)]
             if counts[0] != counts[1]:
                 who = f" ({name_of(int(part.ids[0]))} among them)" if part else ""
-                return f"{counts[0]} {noun}{who} instead of {counts[1]}"
+                return one_line(f"{counts[0]} {noun}{who} instead of {counts[1]}")
             if part and other and (found := _first_difference(part, other, name_of)):
-                return found
+                return one_line(found)
     return None
 
 

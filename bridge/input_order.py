@@ -18,6 +18,7 @@ import numpy as np
 from gdrl.bridge.batch import Arrays
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec, Space
+from gdrl.bridge.text import one_line
 
 _KEY = "input_{}"
 #: The addon's name for mouse look, which is the same for every player.
@@ -168,4 +169,4 @@ def _flat(names: _Names) -> list[str]:
 
 
 def _quoted(names: Sequence[str]) -> str:
-    return ", ".join(f'"{name}"' for name in names)
+    return ", ".join(f'"{one_line(name)}"' for name in names)

@@ -10,6 +10,7 @@ from typer import Option
 
 from gdrl import training
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.text import one_line
 from gdrl.cli import events, experiments, options, terminal
 from gdrl.cli.activity import Activity
 
@@ -120,7 +121,8 @@ def bench(
         print(json.dumps(result))
         return
     terminal.say(
-        f"{result['game'] or 'The game'}: {result['agent_steps_per_second']:,.0f} agent steps/s",
+        f"{one_line(result['game'] or 'The game')}: "
+        f"{result['agent_steps_per_second']:,.0f} agent steps/s",
         "bold",
     )
     pace = result["times_real_time"]

@@ -10,19 +10,14 @@ from rich.console import Console
 from rich.text import Text
 
 from gdrl.bridge.text import one_line
+from gdrl.bridge.text import printable as printable
 from gdrl.cli import events
 
 if TYPE_CHECKING:
     from gdrl.bridge.spec import GameSpec
 
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
-
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
-
-
-def printable(text: object) -> str:
-    return _CONTROLS.sub("?", str(text).replace("\r\n", "\n"))
 
 
 def say(text: str = "", style: str = "") -> None:

@@ -12,6 +12,7 @@ from gdrl.bridge.input_order import InputOrder, InputsChangedError
 from gdrl.bridge.ordered_pool import OrderedPool
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
+from gdrl.bridge.text import one_line
 from gdrl.settings.validation import Source, place_of
 from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.schema import Config
@@ -87,6 +88,7 @@ def follow_input_order(known: Mapping[str, PolicySpec], config: Config, pool: Po
 
 def _spaces_changed(changes: Sequence[str]) -> SpacesChangedError:
     return SpacesChangedError(
-        f"The game's spaces are not those that this run learned: {'; '.join(changes)}.\n"
+        "The game's spaces are not those that this run learned: "
+        f"{one_line('; '.join(changes))}.\n"
         "Undo that to continue this run, or start a new one."
     )

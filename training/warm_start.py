@@ -12,6 +12,7 @@ import numpy as np
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec, Space
+from gdrl.bridge.text import one_line
 from gdrl.settings.validation import Keys, Source, place_of
 from gdrl.training.config.schema import Config
 from gdrl.training.export.policy_file import read_file
@@ -90,7 +91,7 @@ def apply(learner: Learner, setup: Setup) -> None:
         )
     log.info("Starting from %s", config.init_from)
     for index, policy in enumerate(setup.policies):
-        whose = f"{policy.name}: " if setup.policies[1:] else ""
+        whose = f"{one_line(policy.name)}: " if setup.policies[1:] else ""
         if policy.name not in known:
             log.info("  %snew", whose)
             continue
