@@ -18,6 +18,10 @@ class OrderedPool(Pool):
 
     _orders: Sequence[InputOrder] = ()
 
+    @property
+    def is_open(self) -> bool:
+        return self._closer.alive
+
     def use_order(self, orders: Sequence[InputOrder]) -> None:
         """Takes one for each policy. From now on, the spec, actions and masks follow them."""
         assert not self._orders, "the spec is no longer the game's own"

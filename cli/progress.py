@@ -214,11 +214,9 @@ def _as_it_ships(outcome: Outcome) -> dict[str, object]:
             notes.append("all the same")
         notes += [f"without {own['unfinished']} that had not ended"] if own["unfinished"] else []
         notes += [f"stuck in {own['stuck']}"] if own["stuck"] else []
-        rows[f"{name} return as it ships".lstrip()] = (
-            f"{own['mean_return']:.4g} ({', '.join(notes)})"
-        )
+        rows[f"{name} shipped return".lstrip()] = f"{own['mean_return']:.4g} ({', '.join(notes)})"
     scoring = command("gdrl", "eval", outcome.run.path)
-    return rows or {"return as it ships": f"not scored yet: {scoring}"}
+    return rows or {"shipped return": f"not scored yet: {scoring}"}
 
 
 def _warn_if_stuck(outcome: Outcome) -> None:
@@ -244,11 +242,11 @@ def _summarise(outcome: Outcome) -> None:
     terminal.say()
     terminal.say(f"{verb} {outcome.step:,} steps, in {duration(outcome.seconds)}{reason}.", "bold")
     scored = [line for line in outcome.lines if "episode_return" in line]
-    results = _as_it_ships(outcome) | {"return in training": f"{NO_ENDING}. {NO_ENDING_HINT}"}
+    results = _as_it_ships(outcome) | {"training return": f"{NO_ENDING}. {NO_ENDING_HINT}"}
     if scored:
         first, last = scored[0], scored[-1]
         now, before = last["episode_return"], first["episode_return"]
-        results["return in training"] = f"{now:.4g} (at first {before:.4g})"
+        results["training return"] = f"{now:.4g} (at first {before:.4g})"
         results |= _terms(last)
         results |= {name: f"{value:.4g}" for name, value in _stats(last).items()}
         results |= _evaluation(last)

@@ -105,9 +105,14 @@ def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome
         raise
 
 
-def _with_score(outcome: Outcome, pool: Pool, display: Display, interrupts: Interrupts) -> Outcome:
+def _with_score(
+    outcome: Outcome, pool: OrderedPool, display: Display, interrupts: Interrupts
+) -> Outcome:
     """Adds the score of the exported policies. The run is saved, so nothing here may fail it."""
     if outcome.cause and not isinstance(outcome.cause, KeyboardInterrupt):
+        return outcome
+    # RLlib closes its games, and so does Ctrl+C in mid-step. Only a person can press Play again.
+    if outcome.config.env.waits_for_play and not pool.is_open:
         return outcome
     try:
         display.scoring()
@@ -121,17 +126,15 @@ def _with_score(outcome: Outcome, pool: Pool, display: Display, interrupts: Inte
         return dataclasses.replace(outcome, cause=outcome.cause or interrupt)
     except GdrlError as error:
         interrupts.hold()
-        # Ctrl+C in the middle of a step has ended a game that the editor plays.
-        if not (outcome.cause and outcome.config.env.waits_for_play):
-            log.warning("The run is saved, but its bot could not be scored. %s", error)
+        log.warning("The run is saved, but its bot could not be scored. %s", error)
         return outcome
 
 
-def _score(outcome: Outcome, pool: Pool) -> dict[str, Any] | None:
-    """Plays in the games that trained, unless they may be closed or run in real time."""
+def _score(outcome: Outcome, pool: OrderedPool) -> dict[str, Any] | None:
+    """Plays in the games that trained, unless they are closed or run in real time."""
     config = outcome.config
     limits = outcome.step, HURRIED_SECONDS if outcome.cause else SCORING_SECONDS
-    if config.env.waits_for_play or not (outcome.cause or config.ray_address or pool.options.watch):
+    if config.env.waits_for_play or (pool.is_open and not pool.options.watch):
         return shipped.score(pool, config, outcome.policies, *limits)
     pool.close()
     lesson = int(outcome.lines[-1].get("lesson", 1)) - 1 if outcome.lines else 0
@@ -185,7 +188,7 @@ def _renew_export(run: RunFolder) -> None:
     _export(run)
 
 
-def _open_pool(config: Config, run: RunFolder, watch: bool) -> Pool:
+def _open_pool(config: Config, run: RunFolder, watch: bool) -> OrderedPool:
     instances = config.env.instances or _default_instances(config, watch)
     options = config.pool_options(
         params=config.params(0),

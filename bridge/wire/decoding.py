@@ -30,8 +30,8 @@ class BatchDecoder:
         self._roster = roster
         self._stat_names: set[str] = set()
         self._term_names: set[str] = set()
-        #: What each name of a stat or a term is called here, if it has a line break or the like.
-        self._unprintable: dict[str, str] = {}
+        #: What a stat or a term is called here, if its name would start a line in any message.
+        self._without_breaks: dict[str, str] = {}
         #: The last ids of each policy, raw and decoded, which are checked again only on a change.
         self._last_ids: dict[int, tuple[bytes, np.ndarray]] = {}
 
@@ -148,11 +148,11 @@ class BatchDecoder:
         return self._renamed(terms)
 
     def _note_name(self, name: str) -> None:
-        if (shown := one_line(name)) != name:
-            self._unprintable[name] = shown
+        if "\n" in name:
+            self._without_breaks[name] = name.replace("\n", "\\n")
 
     def _renamed(self, maps: list[dict[str, Any]]) -> list[dict[str, Any]]:
-        if not (names := self._unprintable):
+        if not (names := self._without_breaks):
             return maps
         return [{names.get(name, name): value for name, value in own.items()} for own in maps]
 

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from support import gdrl, metrics, param_flags, sets
+from support import gdrl, guess, metrics, param_flags, sets
 
 from gdrl.bridge.errors import GameError
 from gdrl.training import evaluate, train
@@ -27,7 +27,7 @@ def trained(lab, tmp_path_factory):
 def test_a_run_ends_with_the_score_of_the_bot_as_it_ships_and_says_that_it_is_stuck(trained):
     run, output = trained
     assert metrics(run)[-1]["episode_return"] > 20
-    assert re.search(r"return as it ships +1 \(over 3 episode\(s\), all the same, ", output)
+    assert re.search(r"shipped return +1 \(over 3 episode\(s\), all the same, ", output)
     assert "the bot gets stuck: in 3 of 3 episode(s), from about step " in output
     score = json.loads((run / "score.json").read_text())
     assert (score["step"], score["mean_return"], score["stuck"]) == (1024, 1, 3)
@@ -55,6 +55,13 @@ def test_a_stuck_bot_is_named_in_a_game_with_no_time_limit_too(lab, tmp_path):
     assert (score["episodes"], score["mean_return"], score["stuck"]) == (1, 1, 1)
     with pytest.raises(GameError, match=r"The bot is stuck from step [3-5] of an episode on"):
         evaluate(run, max_steps=100)
+
+
+@pytest.mark.slow
+def test_a_run_of_rllib_is_scored_too(lab, tmp_path):
+    output = gdrl(*guess(lab, tmp_path), "--timesteps", 1, "--set", "trainer=rllib")
+    assert json.loads((tmp_path / "score.json").read_text())["episodes"] == 20
+    assert "Warning" not in output
 
 
 def test_checkpoints_that_all_score_the_same_give_one_difficulty(trained, tmp_path):
