@@ -9,6 +9,9 @@ const _Policy := preload("policy.gd")
 const _PolicyCache := preload("policy_cache.gd")
 const _Spaces := preload("../core/spaces.gd")
 
+## This many bots decide in one tick, as in training, before any is moved to another.
+const TOGETHER := 16
+
 ## Why the policy cannot run; empty if it can.
 var error := ""
 var agents: Array[_Agent] = []
@@ -46,6 +49,7 @@ func add(agent: _Agent, spread_among: Array) -> void:
 		var count := 0
 		for runner: RefCounted in spread_among:
 			count += runner.agents_at(candidate)
+		count = maxi(count, TOGETHER - 1)
 		if count < fewest:
 			offset = candidate
 			fewest = count

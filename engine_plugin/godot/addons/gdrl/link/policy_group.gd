@@ -258,6 +258,7 @@ func _collect_rewards(agents: Array[_Agent]) -> Array[_Agent]:
 			var reward: Variant = node.get_reward()
 			if reward is float or reward is int:
 				agent.step_reward += reward
+				agent.episode_return += reward
 				if agent == inspected:
 					_Agent.probe.note_reward(reward)
 			else:
