@@ -28,7 +28,8 @@ def list_runs(
     from gdrl.training.run.listing import runs_in
 
     def summary(run: dict[str, Any]) -> str:
-        score = "" if run["episode_return"] is None else f", return {run['episode_return']:.4g}"
+        returns = {"shipped": run["shipped_return"], "training": run["episode_return"]}
+        score = "".join(f", {key} return {at:.4g}" for key, at in returns.items() if at is not None)
         return f"step {run['step']:,} of {run['timesteps']:,}{score}"
 
     events.emit("result", runs=(runs := runs_in(folder)))

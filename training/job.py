@@ -27,6 +27,7 @@ from gdrl.training.export.runs import current_exports, export_run
 from gdrl.training.interrupts import Interrupts
 from gdrl.training.plan import Plan
 from gdrl.training.report import Display, Outcome
+from gdrl.training.run.files import discard
 from gdrl.training.run.folder import RunFolder
 
 MOST_DEFAULT_INSTANCES = 8
@@ -90,7 +91,7 @@ def _train_on_each_play(plan: Plan, display: Display, interrupts: Interrupts) ->
 def _train_once(plan: Plan, display: Display, interrupts: Interrupts) -> Outcome:
     config, run = plan.config, plan.run
     try:
-        with _open_pool(config, run, plan.watch) as pool:
+        with contextlib.closing(_open_pool(config, run, plan.watch)) as pool:
             plan = dataclasses.replace(plan, config=_with_algorithm(config, pool))
             compatibility.check(plan.config, pool, plan.sources)
             outcome = _train_on(pool, plan, display, interrupts)
@@ -145,7 +146,7 @@ def _score(outcome: Outcome, pool: OrderedPool) -> dict[str, Any] | None:
 
 
 def _export(run: RunFolder) -> list[Path]:
-    shipped.forget(run)
+    discard(run.score)  # It is that of the policies that are now replaced.
     return export_run(run.path)
 
 

@@ -63,7 +63,7 @@ def test_a_release_build_runs_and_the_users_presets_are_untouched(project, tmp_p
     (project / "export_presets.cfg").write_text(presets)
     (project / "one.level").write_text("a level's data")
     build = tmp_path / "out" / f"game{export.build_suffix()}"
-    gdrl("build", project, "-o", build, "--release")
+    gdrl("build", project, "-o", build, "--release", "--for-training")
     assert (project / "export_presets.cfg").read_text() == presets
     assert b"a level's data" in build.with_suffix(".pck").read_bytes()
     with GameEnv(build) as env:

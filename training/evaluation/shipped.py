@@ -14,7 +14,7 @@ from gdrl.training.evaluation.episodes import QuotaScorer, of_policies
 from gdrl.training.evaluation.evaluate import DEFAULT_SEED
 from gdrl.training.evaluation.players import Lineup, PlayOptions
 from gdrl.training.export.policy_file import PolicyFile
-from gdrl.training.run.files import atomic_write, discard
+from gdrl.training.run.files import atomic_write
 from gdrl.training.run.folder import RunFolder
 
 FORMAT = 1
@@ -50,14 +50,5 @@ def score(
 
 
 def save(run: RunFolder, step: int, result: dict[str, Any]) -> None:
-    with atomic_write(_file_of(run)) as file:
+    with atomic_write(run.score) as file:
         file.write(json.dumps({"format": FORMAT, "step": step, **result}).encode() + b"\n")
-
-
-def forget(run: RunFolder) -> None:
-    """Removes the score of policies that have been replaced."""
-    discard(_file_of(run))
-
-
-def _file_of(run: RunFolder) -> Path:
-    return run.path / "score.json"

@@ -35,6 +35,11 @@ class RunFolder:
         return self.path / "metrics.jsonl"
 
     @property
+    def score(self) -> Path:
+        """That of the exported policies, as they play in a shipped game."""
+        return self.path / "score.json"
+
+    @property
     def curve(self) -> Path:
         return self.path / "curve.png"
 

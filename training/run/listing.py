@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import logging
 from pathlib import Path
 from typing import Any
@@ -36,4 +37,14 @@ def _describe(run: RunFolder) -> dict[str, Any]:
         "step": step,
         "timesteps": config.timesteps,
         "episode_return": saved[-1].get("episode_return") if saved else None,
+        "shipped_return": _shipped_return(run, step),
     }
+
+
+def _shipped_return(run: RunFolder, step: int) -> float | None:
+    """None if the newest checkpoint has not been scored, or has several policies."""
+    try:
+        score = json.loads(run.score.read_bytes())
+        return float(score["mean_return"]) if score["step"] == step else None
+    except (OSError, ValueError, TypeError, KeyError):
+        return None

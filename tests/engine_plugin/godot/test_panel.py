@@ -84,7 +84,8 @@ def test_from_train_to_a_policy_that_plays_and_a_crash_that_loses_nothing(window
     window.wait_for('panel.view.chart.curves.get("  goal", []).size() > 1')
     window.click("panel.stop_button")
     window.wait_for("panel.run_list.runs")
-    assert window.ask("panel.view.status.text") == "Stopped. The run is saved."
+    said = window.ask("panel.view.status.text")
+    assert said.startswith("Stopped. The run is saved. As it ships, the bot scores ")
     step = RunFolder(run).steps_done()
     assert step == metrics(run)[-1]["step"] == window.ask("panel.run_list.current().step")
 

@@ -31,6 +31,7 @@ def test_a_run_ends_with_the_score_of_the_bot_as_it_ships_and_says_that_it_is_st
     assert "the bot gets stuck: in 3 of 3 episode(s), from about step " in output
     score = json.loads((run / "score.json").read_text())
     assert (score["step"], score["mean_return"], score["stuck"]) == (1024, 1, 3)
+    assert re.search(rf"{run.name} .*, shipped return 1, training", gdrl("runs", run.parent))
 
 
 def test_a_name_with_a_line_break_starts_no_line(trained):

@@ -130,6 +130,9 @@ func _run_training(words: Array) -> void:
 	_job.received.connect(_on_training_event.bind(outcome))
 	var has_failed: bool = await _job.ended
 	var saved := "The run is saved." if outcome.get("policies") else "Nothing was saved."
+	var score: Variant = outcome.get("score")
+	if score is Dictionary and score.has("mean_return"):
+		saved += " As it ships, the bot scores %s." % String.num(score.mean_return, 2)
 	var ending := "Training failed." if has_failed else "Stopped."
 	_end_job(("Training is complete." if outcome.get("complete") else ending) + " " + saved)
 	if outcome:

@@ -64,7 +64,12 @@ func show_runs(listed: Array, wanted: String) -> void:
 		item.set_text(0, run.run.get_file())
 		item.set_tooltip_text(0, run.run)
 		item.set_text(1, _LineChart.short(run.step))
-		item.set_text(2, "" if run.episode_return == null else _LineChart.short(run.episode_return))
+		if run.shipped_return != null:
+			item.set_text(2, _LineChart.short(run.shipped_return))
+			item.set_tooltip_text(2, "The return of the bot as it ships.")
+		elif run.episode_return != null:
+			item.set_text(2, "(%s)" % _LineChart.short(run.episode_return))
+			item.set_tooltip_text(2, "The return in training. The bot may score more, or less.")
 		for column: int in [1, 2]:
 			item.set_text_alignment(column, HORIZONTAL_ALIGNMENT_RIGHT)
 	var is_wanted := func(run: Dictionary) -> bool:
