@@ -4,7 +4,7 @@ extends Node
 const OnnxFile := preload("res://addons/gdrl/inference/onnx_file.gd")
 const Policy := preload("res://addons/gdrl/inference/policy.gd")
 const PolicyCache := preload("res://addons/gdrl/inference/policy_cache.gd")
-const Spaces := preload("res://addons/gdrl/core/spaces.gd")
+const Spaces := preload("res://addons/gdrl/spaces/spaces.gd")
 const TURNS := 50
 
 var _weights: Array[PackedFloat32Array] = []

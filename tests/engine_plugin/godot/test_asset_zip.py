@@ -40,7 +40,7 @@ def test_every_node_has_an_icon():
 
 
 def test_the_addon_has_the_version_of_the_package():
-    for file in ("plugin.cfg", "core/version.gd"):
+    for file in ("plugin.cfg", "link/version.gd"):
         assert f'"{versions.installed()}"' in (addon.SOURCE / file).read_text()
 
 
@@ -51,7 +51,7 @@ def test_the_addon_has_the_version_of_the_package():
 def test_another_version_of_the_addon_trains_and_says_which_to_update(
     project, configure, caplog, version, advice
 ):
-    file = project / "addons/gdrl/core/version.gd"
+    file = project / "addons/gdrl/link/version.gd"
     file.write_text(file.read_text().replace(versions.installed(), version))
     with GameEnv(configure("")) as env:
         env.reset()

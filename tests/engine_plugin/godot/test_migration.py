@@ -77,11 +77,11 @@ def test_it_keeps_a_backup_reports_with_lines_and_can_run_twice(old):
 
 
 def test_an_upgrade_sets_aside_scripts_that_the_addon_no_longer_has(project):
-    (project / "addons" / "gdrl" / "core" / "gone.gd").write_text("class_name Sync")
+    (project / "addons" / "gdrl" / "runtime" / "gone.gd").write_text("class_name Sync")
     (project / "addons" / "gdrl" / "sync.gd").write_text("extends Node")
     gdrl("addon", "install", project)
-    assert (project / "gdrl_backup" / "addons" / "gdrl" / "core" / "gone.gd").exists()
-    assert not (project / "addons" / "gdrl" / "core" / "gone.gd").exists()
+    assert (project / "gdrl_backup" / "addons" / "gdrl" / "runtime" / "gone.gd").exists()
+    assert not (project / "addons" / "gdrl" / "runtime" / "gone.gd").exists()
     assert "control_mode" in (project / "addons" / "gdrl" / "sync.gd").read_text()
 
 

@@ -30,7 +30,7 @@ def prepare_to_ship(project, arena="arena.tscn"):
         scene.replace("spacing =", "count_when_watched = 16\nspacing =")
     )
     # So that its episodes are those that gdrl eval scores.
-    limit = "\nfunc _init():\n\t_Agent.has_time_limit = true\n"
+    limit = "\nfunc _init():\n\t_Session._Report.send_to(RefCounted.new())\n"
     (project / "scorer.gd").write_text((GAMES / "scorer.gd").read_text() + limit)
     edit(project / arena, "res://agent.gd", "res://scorer.gd")
 

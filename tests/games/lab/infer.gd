@@ -5,8 +5,8 @@ const Graph := preload("res://addons/gdrl/inference/graph.gd")
 const OnnxFile := preload("res://addons/gdrl/inference/onnx_file.gd")
 const Policy := preload("res://addons/gdrl/inference/policy.gd")
 const PolicyFile := preload("res://addons/gdrl/inference/policy_file.gd")
-const Spaces := preload("res://addons/gdrl/core/spaces.gd")
-const Observations := preload("res://addons/gdrl/core/observations.gd")
+const Spaces := preload("res://addons/gdrl/spaces/spaces.gd")
+const Observations := preload("res://addons/gdrl/spaces/observations.gd")
 
 
 func _init():

@@ -35,7 +35,8 @@ func _ready():
 
 func _physics_process(_delta):
 	ticks += 1
-	var probe = Sync._Session._Agent.probe
+	var overlays = get_tree().root.get_children(true).filter(func(node): return "probe" in node)
+	var probe = overlays[0].probe if overlays else null
 	if probe and probe.spaces:
 		var shown := {"last": probe.last_sums, "action": probe.action, "scores": probe.scores}
 		shown["chances"] = probe.probabilities(probe.spaces.actions[0].key)

@@ -18,7 +18,7 @@ var _gdrl_members := []
 func add_reward(value: float) -> void:
 	for agent: RefCounted in _gdrl_members:
 		if agent.in_play:
-			agent.add_reward(value, _TERM)
+			agent.rewards.add(value, _TERM)
 
 
 ## Ends the episode of every member. [param truncated] means that it was cut short, not won or lost.

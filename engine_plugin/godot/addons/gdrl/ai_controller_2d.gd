@@ -15,8 +15,8 @@ enum ControlModes {
 	RECORD_EXPERT_DEMOS,  ## For Godot RL Agents scripts. A person plays, and nothing is recorded.
 }
 
-const _Agent := preload("core/agent.gd")
-const _Session := preload("core/session.gd")
+const _Agent := preload("runtime/agent.gd")
+const _Session := preload("runtime/session.gd")
 
 ## The actions of the project's Input Map that the agent presses, such as
 ## [code][["move_left", "move_right"], "jump"][/code]. A name is a button. Of a list, at most one is
@@ -28,8 +28,7 @@ const _Session := preload("core/session.gd")
 @export var control_mode := ControlModes.INHERIT_FROM_SYNC:
 	set(mode):
 		control_mode = mode
-		_gdrl.own_mode = mode
-		_gdrl.control_changed.emit(_gdrl)
+		_gdrl.set_own_mode(mode)
 ## The trained policy for this agent, in place of [member Sync.onnx_model_path].
 @export_file("*.onnx") var onnx_model_path := "":
 	set(path):
@@ -66,8 +65,8 @@ var heuristic := "human"
 ## True from the end of an episode until the next begins. Setting it ends the episode.
 var done := false:
 	set(value):
-		if value and not _gdrl.legacy.is_reset_pending(_Agent.tick):
-			_gdrl.end(_gdrl.legacy.is_time_up(_Agent.tick))
+		if value and not _gdrl.legacy.is_reset_pending():
+			_gdrl.end(_gdrl.legacy.is_time_up())
 		done = _gdrl.is_done()
 ## Physics ticks since the episode began.
 var n_steps := 0:
@@ -75,23 +74,23 @@ var n_steps := 0:
 		return n_steps if _gdrl_counts else _gdrl.ticks()
 	set(value):
 		if not _gdrl_counts:
-			_gdrl.enable_legacy_reset()
+			_gdrl.legacy.enable(self, _gdrl.ticks())
 		if value >= reset_after and n_steps < reset_after:
-			_gdrl.legacy.reach_limit(_Agent.tick)
+			_gdrl.legacy.reach_limit()
 		n_steps = value
 ## For games that reset themselves, as Godot RL Agents has it: asks the game to do so now.
 var needs_reset := false:
 	get:
-		_gdrl.legacy.was_read = true
+		_gdrl.legacy.note_read()
 		# The game is about to put things back, so this is the moment of the final observation.
-		if needs_reset and _gdrl.legacy.is_time_up(_Agent.tick):
+		if needs_reset and _gdrl.legacy.is_time_up():
 			_gdrl.end(true)
 		return needs_reset
 	set(value):
-		_gdrl.enable_legacy_reset()
+		_gdrl.legacy.enable(self, _gdrl.ticks())
 		needs_reset = value
-		_gdrl.legacy.needs_reset = value
-		if value and _Agent.reloads_on_reset and _gdrl.legacy.is_time_up(_Agent.tick):
+		_gdrl.legacy.note_needs_reset(value)
+		if value and _Session._Settings.reloads_on_reset and _gdrl.legacy.is_time_up():
 			_gdrl.end(true)
 
 var _player: Node2D
@@ -105,11 +104,12 @@ func _notification(what: int) -> void:
 		add_to_group("AGENT")
 		_Session.of(self).roster.enter(_gdrl)
 	elif what == NOTIFICATION_READY and not _gdrl_counts:
-		set_physics_process(is_physics_processing() and _gdrl.overrides("_physics_process"))
+		var has_own := _Agent._ControllerCalls.overrides(self, "_physics_process")
+		set_physics_process(is_physics_processing() and has_own)
 	elif what == NOTIFICATION_EXIT_TREE and not Engine.is_editor_hint():
 		_Session.of(self).roster.exit(_gdrl)
 	elif what == NOTIFICATION_PAUSED:
-		_Agent.may_be_paused = true
+		_Session._Roster._Pauses.expect()
 	elif what == NOTIFICATION_PREDELETE and _gdrl.node == self:
 		_gdrl.leave()
 
@@ -121,7 +121,7 @@ func _ready() -> void:
 func _physics_process(_delta: float) -> void:
 	if _gdrl_counts:
 		n_steps += 1
-		if n_steps > reset_after and reset_after > 0 and _Agent.has_time_limit:
+		if n_steps > reset_after and reset_after > 0 and _Session._Report.has_trainer():
 			needs_reset = true
 
 
@@ -129,7 +129,7 @@ func _physics_process(_delta: float) -> void:
 ## numbers, bools, vectors, arrays of them, or an [Image]. Keys and sizes must stay the same. Unless
 ## you override it, it reads the sensors under this node, by their names.
 func get_obs() -> Dictionary:
-	return _gdrl.read_sensors()
+	return _gdrl.sensors.read(self)
 
 
 ## Optional. Declares observations, which are otherwise inferred from [method get_obs]:
@@ -199,7 +199,7 @@ func load_state(_state: Variant) -> void:
 ## [code]reward_weights[/code] can rescale it. Plain additions to [member reward] are the term
 ## [code]"other"[/code].
 func add_reward(value: float, term: String = "other") -> void:
-	_gdrl.add_reward(value, term)
+	_gdrl.rewards.add(value, term)
 
 
 ## Ends the episode and takes its final observation now. Reward counts to the end of this tick.
@@ -210,18 +210,19 @@ func end_episode(truncated: bool = false) -> void:
 
 ## With [member decide_on_request]: asks for one decision, at the next step.
 func request_decision() -> void:
-	_gdrl.requested = true
+	_gdrl.set_requested(true)
 
 
 ## Adds a value to the average that the run's metrics show under [param stat_name].
 func record_stat(stat_name: String, value: float) -> void:
-	_gdrl.record_stat(stat_name, value)
+	if _gdrl.is_earning():
+		_gdrl.rewards.add_stat(stat_name, value)
 
 
 ## For Godot RL Agents scripts: keeps the node that this controls as [code]_player[/code].
 func init(player: Node2D) -> void:
 	_player = player
-	_gdrl.enable_legacy_reset()
+	_gdrl.legacy.enable(self, _gdrl.ticks())
 
 
 ## For Godot RL Agents scripts: the game calls it when it has reset itself.
@@ -255,5 +256,5 @@ func set_done_false() -> void:
 ## Clears the reward. It is called once the reward has been collected.
 func zero_reward() -> void:
 	reward = 0.0
-	if _gdrl.pending_terms:
-		_gdrl.pending_terms = {}
+	if _gdrl.rewards.pending_terms:
+		_gdrl.rewards.drop_terms()

@@ -7,9 +7,9 @@ extends Node
 ## The trainer's parameter [code]arenas[/code], which [code]--arenas N[/code] sets, overrides the
 ## counts. The editor shows one copy.
 
-const _Learners := preload("link/learners.gd")
-const _OwnWorld := preload("core/own_world.gd")
-const _Session := preload("core/session.gd")
+const _OwnWorld := preload("runtime/own_world.gd")
+const _Roster := preload("runtime/roster.gd")
+const _Session := preload("runtime/session.gd")
 
 ## One arena, with its agents.
 @export var scene: PackedScene:
@@ -73,7 +73,7 @@ func _add_copy(offset: Vector2) -> void:
 		arena.position += Vector3(offset.x, 0.0, offset.y)
 	elif arena is Node2D or arena is Control:
 		arena.position += offset
-	arena.set_meta(_Learners.ARENA, true)
+	arena.set_meta(_Roster.ARENA, true)
 	_made.append(arena)
 	add_child(arena, true)
 
@@ -81,7 +81,7 @@ func _add_copy(offset: Vector2) -> void:
 func _add_world(is_shown: bool) -> void:
 	var holder := SubViewportContainer.new() if is_shown else Node.new()
 	holder.name = "Arena"
-	holder.set_meta(_Learners.ARENA, true)
+	holder.set_meta(_Roster.ARENA, true)
 	if is_shown:
 		holder.stretch = true
 		holder.set_anchors_preset(Control.PRESET_FULL_RECT)

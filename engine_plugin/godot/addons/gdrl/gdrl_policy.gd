@@ -8,10 +8,10 @@ extends RefCounted
 ## [/codeblock]
 ## Make one for each agent. The file is loaded only once.
 
-const _Masks := preload("core/masks.gd")
+const _Masks := preload("spaces/masks.gd")
 const _Policy := preload("inference/policy.gd")
 const _PolicyCache := preload("inference/policy_cache.gd")
-const _Spaces := preload("core/spaces.gd")
+const _Spaces := preload("spaces/spaces.gd")
 
 ## Why the file could not be loaded, or why the last decision failed. Otherwise it is empty.
 var error := ""

@@ -14,8 +14,8 @@ enum ControlModes {
 	ONNX_INFERENCE,  ## The policy in [member onnx_model_path] plays.
 }
 
-const _SceneChecks := preload("editor/scene_checks.gd")
-const _Session := preload("core/session.gd")
+const _SceneChecks := preload("scene_checks.gd")
+const _Session := preload("runtime/session.gd")
 
 ## Who plays, also when changed in play. A game that gdrl has launched trains whatever this says.
 @export var control_mode := ControlModes.TRAINING:

@@ -1,19 +1,24 @@
 @tool
 extends EditorExportPlugin
-## Completes an export of selected scenes or resources with the addon, and with its bots' policies.
+## Leaves out of an export the parts of the addon that it has no use for, and completes an export of
+## selected scenes or resources with the rest, and with its bots' policies.
 ##
 ## Godot follows neither the classes and files that a script names, nor a path in a property.
 
 const _PolicyCache := preload("../inference/policy_cache.gd")
+const _Startup := preload("../startup.gd")
 
 const SELECTIONS := [
 	EditorExportPreset.EXPORT_SELECTED_SCENES, EditorExportPreset.EXPORT_SELECTED_RESOURCES
 ]
+const FOR_EDITOR: Array[String] = ["editor/", "icons/", "plugin.gd"]
+const FOR_TRAINING: Array[String] = ["inspector/", "link/", "sandbox/"]
 
 var _addon: String = get_script().resource_path.get_base_dir().get_base_dir() + "/"
 var _quoted_policy := RegEx.create_from_string("[\"'](uid://\\w+|[^\"'\\n]+\\.onnx)[\"']")
 var _use_of_addon: RegEx
 var _added := {}
+var _left_out := FOR_EDITOR
 
 
 ## Plugins run in the order of their names, and none after "GDScript" is shown a script.
@@ -21,7 +26,9 @@ func _get_name() -> String:
 	return "GDRL"
 
 
-func _export_begin(_features: PackedStringArray, _debug: bool, _path: String, _flags: int) -> void:
+func _export_begin(features: PackedStringArray, debug: bool, _path: String, _flags: int) -> void:
+	var takes_trainer := debug or _Startup.FEATURE in features
+	_left_out = FOR_EDITOR if takes_trainer else FOR_EDITOR + FOR_TRAINING
 	_added = {}
 	var names := PackedStringArray([_addon.trim_prefix("res://")])
 	for entry in ProjectSettings.get_global_class_list():
@@ -31,6 +38,9 @@ func _export_begin(_features: PackedStringArray, _debug: bool, _path: String, _f
 
 
 func _export_file(path: String, type: String, _features: PackedStringArray) -> void:
+	if _is_left_out(path):
+		skip()
+		return
 	if get_export_preset().get_export_filter() not in SELECTIONS:
 		return
 	if path.begins_with(_addon):
@@ -47,12 +57,16 @@ func _export_file(path: String, type: String, _features: PackedStringArray) -> v
 		skip()
 
 
+func _is_left_out(path: String) -> bool:
+	return _left_out.any(func(part: String) -> bool: return path.begins_with(_addon + part))
+
+
 func _add_folder(folder: String) -> void:
 	if _added.has(folder) or FileAccess.file_exists(folder + ".gdignore"):
 		return
 	_added[folder] = true
 	for file in DirAccess.get_files_at(folder):
-		if file.get_extension() == "gd":
+		if file.get_extension() == "gd" and not _is_left_out(folder + file):
 			_add(folder + file)
 	for inner in DirAccess.get_directories_at(folder):
 		_add_folder(folder + inner + "/")

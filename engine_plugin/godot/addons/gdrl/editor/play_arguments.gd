@@ -3,7 +3,7 @@ extends RefCounted
 ## Works out the command line with which Play starts the game as a waiting trainer wants it.
 
 const _StoredSync := preload("stored_sync.gd")
-const _TickPacer := preload("../core/tick_pacer.gd")
+const _TickPacer := preload("../sandbox/tick_pacer.gd")
 const _TrainerConnector := preload("../link/trainer_connector.gd")
 
 const TRAINING := 1

@@ -2,7 +2,7 @@
 extends RefCounted
 ## A scene's Sync node as its files store it. Reading it runs none of the game's scripts.
 
-const _SceneChecks := preload("scene_checks.gd")
+const _SceneChecks := preload("../scene_checks.gd")
 const _StoredSync := preload("stored_sync.gd")
 
 ## Those that are stored, with the overrides of every scene that inherits or instances the node.

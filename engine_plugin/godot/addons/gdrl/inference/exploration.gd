@@ -3,7 +3,7 @@ extends RefCounted
 ##
 ## These have no distribution to draw from. They add noise, or now and then hold a random action.
 
-const _Space := preload("../core/space.gd")
+const _Space := preload("../spaces/space.gd")
 
 const LONGEST_HOLD := 1000
 

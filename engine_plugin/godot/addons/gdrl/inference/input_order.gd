@@ -5,7 +5,7 @@ extends RefCounted
 ## side has no names, they are matched by position. gdrl's input_order.py follows the same rules.
 
 const _InputActions := preload("../input/input_actions.gd")
-const _Space := preload("../core/space.gd")
+const _Space := preload("../spaces/space.gd")
 
 const WORD := "[A-Z]?[^A-Z0-9_ ./-]+|[A-Z]+|[0-9]+"
 

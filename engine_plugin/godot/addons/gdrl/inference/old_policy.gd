@@ -7,8 +7,8 @@ enum OldOutputLayout { MEANS, MEANS_AND_STDS, ONE_VALUE_FOR_A_BUTTON }
 
 const _Graph := preload("graph.gd")
 const _OnnxFile := preload("onnx_file.gd")
-const _Space := preload("../core/space.gd")
-const _Spaces := preload("../core/spaces.gd")
+const _Space := preload("../spaces/space.gd")
+const _Spaces := preload("../spaces/spaces.gd")
 const _Tensor := preload("tensor.gd")
 
 const STATE := "state_ins"

@@ -3,11 +3,11 @@ extends RefCounted
 
 const _Exploration := preload("exploration.gd")
 const _InputOrder := preload("input_order.gd")
-const _Observations := preload("../core/observations.gd")
+const _Observations := preload("../spaces/observations.gd")
 const _Operator := preload("operator.gd")
 const _PolicyFile := preload("policy_file.gd")
-const _Space := preload("../core/space.gd")
-const _Spaces := preload("../core/spaces.gd")
+const _Space := preload("../spaces/space.gd")
+const _Spaces := preload("../spaces/spaces.gd")
 const _Tensor := preload("tensor.gd")
 
 ## Why it cannot play, as the end of a sentence.
@@ -16,8 +16,8 @@ var file: _PolicyFile
 var spaces: _Spaces
 ## Collects an observation in the form that [method decide] takes.
 var observed: _Observations
-var rng := RandomNumberGenerator.new()
 
+var _rng := RandomNumberGenerator.new()
 var _sample: bool
 var _steps: Array[_Operator]
 var _tensors: Dictionary
@@ -54,6 +54,10 @@ func _init(loaded: _PolicyFile, agent_spaces: _Spaces, sample: bool) -> void:
 	_places = order.places
 
 
+func set_seed(new_seed: int) -> void:
+	_rng.seed = new_seed
+
+
 func empty_memory() -> PackedFloat32Array:
 	var memory := PackedFloat32Array()
 	memory.resize(file.memory.get("size", 0))
@@ -84,14 +88,14 @@ func decide(
 	if memory:
 		memory.clear()
 		memory.append_array(_tensors[file.memory.output].data)
-	var is_random := randomness > 0.0 and rng.randf() <= randomness
+	var is_random := randomness > 0.0 and _rng.randf() <= randomness
 	var action := {}
 	for index in _actions.size():
 		var space := spaces.actions[index]
 		var entry := _actions[index]
 		if is_random:
 			var mask: PackedByteArray = masks.get(space.key, PackedByteArray())
-			action[space.key] = _Exploration.random_value(space, mask, rng)
+			action[space.key] = _Exploration.random_value(space, mask, _rng)
 		elif space.choices > 0:
 			action[space.key] = _choose(entry, masks.get(space.key, PackedByteArray()))
 		elif _sample and entry.has("mean"):
@@ -101,7 +105,7 @@ func decide(
 		if _places and space.choices == 0 and _places.has(space.key):
 			action[space.key][0] *= -1.0  # The axis has its ends the other way round.
 	if exploration != null and not is_random:
-		exploration.apply(action, spaces.actions, masks, rng)
+		exploration.apply(action, spaces.actions, masks, _rng)
 	return action
 
 
@@ -155,7 +159,7 @@ func _choose(entry: Dictionary, mask: PackedByteArray) -> int:
 	var weights := PackedFloat32Array()
 	for logit: float in logits:
 		weights.append(exp(logit - largest))
-	return rng.rand_weighted(weights)
+	return _rng.rand_weighted(weights)
 
 
 func _sample_values(entry: Dictionary, space: _Space) -> Array:
@@ -163,7 +167,7 @@ func _sample_values(entry: Dictionary, space: _Space) -> Array:
 	var stds: PackedFloat32Array = _tensors[entry.std].data
 	var values := []
 	for index in means.size():
-		var drawn := rng.randfn(means[index], stds[index])
+		var drawn := _rng.randfn(means[index], stds[index])
 		drawn = tanh(drawn) if entry.get("squash") == "tanh" else clampf(drawn, -1.0, 1.0)
 		var bounds := space.bounds_at(index)
 		values.append(remap(drawn, -1.0, 1.0, bounds.x, bounds.y))

@@ -4,7 +4,7 @@ extends RefCounted
 const _OnnxFile := preload("onnx_file.gd")
 const _PolicyFile := preload("policy_file.gd")
 const _RendererFallback := preload("../sensors/shared/renderer_fallback.gd")
-const _Spaces := preload("../core/spaces.gd")
+const _Spaces := preload("../spaces/spaces.gd")
 
 const MISSING := (
 	"The policy %s is missing or empty.\n"

@@ -4,8 +4,8 @@ extends RefCounted
 const _Graph := preload("graph.gd")
 const _OldPolicy := preload("old_policy.gd")
 const _OnnxFile := preload("onnx_file.gd")
-const _Space := preload("../core/space.gd")
-const _Spaces := preload("../core/spaces.gd")
+const _Space := preload("../spaces/space.gd")
+const _Spaces := preload("../spaces/spaces.gd")
 const _Tensor := preload("tensor.gd")
 
 const FORMAT := 1

@@ -14,6 +14,10 @@ static var _held := {}
 static var _events: Array[InputEvent] = []
 
 
+static func note_use() -> void:
+	is_used = true
+
+
 static func holds(action: StringName) -> bool:
 	return _held.has(action) and Input.is_action_pressed(action)
 

@@ -1,85 +1,93 @@
 extends RefCounted
 ## Opens and closes the agent inspector, and keeps it on the chosen agent. Closed, it does nothing.
 
-const _Agent := preload("../core/agent.gd")
-const _AgentRouter := preload("../core/agent_router.gd")
-const _Episodes := preload("../core/episodes.gd")
+const _Agent := preload("../runtime/agent.gd")
+const _Devices := preload("../sandbox/calls/devices.gd")
+const _Session := preload("../runtime/session.gd")
+const _Settings := preload("../runtime/settings.gd")
+const _TrainerConnector := preload("../link/trainer_connector.gd")
 
 const KEY := KEY_F3
 
 ## Null while it is closed. Its script is loaded only when it is first opened.
 var overlay: CanvasLayer
 
-var _tree: SceneTree
-var _episodes: _Episodes
+var _session: _Session
+## The probe.gd of the agent that it shows.
+var _probe: RefCounted
 var _path := ""
 var _setting := false
 
 
-func _init(tree: SceneTree, episodes: _Episodes) -> void:
-	_tree = tree
-	_episodes = episodes
-	if OS.is_debug_build():
-		tree.root.window_input.connect(_on_input)
-
-
-## Follows changes of Sync.show_inspector, and leaves the key's choice alone otherwise.
-func follow_setting(is_wanted: bool) -> void:
-	if is_wanted != _setting:
-		_setting = is_wanted
-		set_open(is_wanted)
+func _init(session: _Session) -> void:
+	_session = session
+	session.tree.root.window_input.connect(_on_input)
+	session.sync_changed.connect(_follow_setting.unbind(1))
+	session.training_began.connect(_follow_setting)
+	session.closing.connect(_Agent.watch.bind(null))
 
 
 func set_open(is_open: bool) -> void:
-	if is_open and overlay == null and OS.is_debug_build():
+	_Devices.pass_mouse(is_open)
+	if is_open and overlay == null:
 		overlay = _load("overlay.gd").new()
 		overlay.stepped.connect(_step_by)
-		_tree.root.add_child.call_deferred(overlay, false, Node.INTERNAL_MODE_BACK)
+		_session.tree.root.add_child.call_deferred(overlay, false, Node.INTERNAL_MODE_BACK)
+		_session.tick.episodes_ended.connect(_update)
 	elif not is_open and overlay != null:
+		_session.tick.episodes_ended.disconnect(_update)
 		overlay.queue_free()
 		overlay = null
-		_Agent.probe = null
+		_probe = null
+		_Agent.watch(null)
 
 
-## Call this at each tick while it is open, before any episode begins.
-func on_tick(router: _AgentRouter) -> void:
+## Follows changes of Sync.show_inspector, and leaves the key's choice alone otherwise.
+func _follow_setting() -> void:
+	# Nobody sees a game that gdrl has launched, unless it is watched.
+	var is_seen := _session.is_watched or not _TrainerConnector.is_launched()
+	if is_seen and is_instance_valid(_session.sync) and _session.sync.show_inspector != _setting:
+		_setting = not _setting
+		set_open(_setting)
+
+
+func _update() -> void:
 	var agents := _present_agents()
-	if _Agent.probe == null or _Agent.probe.agent not in agents:
+	if _probe == null or _probe.agent not in agents:
 		if agents.is_empty():
 			return
 		var same := agents.find_custom(func(agent: _Agent) -> bool: return agent.path == _path)
 		_choose(agents[maxi(same, 0)])
-	var agent: _Agent = _Agent.probe.agent
-	var player := "gdrl" if agent.keeps_stats else "a policy"
-	if router.is_played_by_person(agent):
+	var agent: _Agent = _probe.agent
+	var player := "gdrl" if agent.learns else "a policy"
+	if agent in _session.players.person.agents:
 		player = "you"
-		_Agent.probe.watch_person(router.action_repeat)
-	elif agent.state == _Agent.State.ENDING and _Agent.reloads_on_reset and not agent.keeps_stats:
+		_probe.watch_person(_Settings.action_repeat)
+	elif agent.state == _Agent.State.ENDING and _Settings.reloads_on_reset and not agent.learns:
 		# The scene is about to go, and its policy would not collect this.
-		agent.discard_reward()
-	_Agent.probe.settle()
+		agent.rewards.discard()
+	_probe.settle()
 	overlay.show_agent(agents.find(agent), agents.size(), player)
 
 
 func _present_agents() -> Array[_Agent]:
-	return _episodes.agents.filter(func(agent: _Agent) -> bool: return agent.present)
+	return _session.episodes.agents.filter(func(agent: _Agent) -> bool: return agent.present)
 
 
 ## An agent that replaces the chosen one, as after a reload, keeps its probe and so its history.
 func _choose(agent: _Agent) -> void:
-	if _Agent.probe != null and agent.path == _path:
-		_Agent.probe.agent = agent
-		_Agent.probe.spaces = null
+	if _probe != null and agent.path == _path:
+		_probe.follow(agent)
 	else:
-		_Agent.probe = _load("probe.gd").new(agent)
-		overlay.follow(_Agent.probe)
+		_probe = _load("probe.gd").new(agent)
+		overlay.follow(_probe)
 	_path = agent.path
 
 
 func _step_by(places: int) -> void:
 	var agents := _present_agents()
-	if _Agent.probe != null and agents.size() > 1:
-		_choose(agents[posmod(agents.find(_Agent.probe.agent) + places, agents.size())])
+	if _probe != null and agents.size() > 1:
+		_choose(agents[posmod(agents.find(_probe.agent) + places, agents.size())])
 
 
 func _on_input(event: InputEvent) -> void:

@@ -4,7 +4,7 @@ extends CanvasLayer
 ## The person wants the agent that many places further on.
 signal stepped(places: int)
 
-const _LineChart := preload("../ui/line_chart.gd")
+const _LineChart := preload("line_chart.gd")
 const _Probe := preload("probe.gd")
 const _Readout := preload("readout.gd")
 

@@ -8,11 +8,12 @@ signal episode_began
 ## [param sums] has the return so far, and then each of its named terms.
 signal rewarded(step: int, sums: Dictionary)
 
-const _Agent := preload("../core/agent.gd")
-const _Branches := preload("../core/branches.gd")
-const _Masks := preload("../core/masks.gd")
-const _Observations := preload("../core/observations.gd")
-const _Spaces := preload("../core/spaces.gd")
+const _Agent := preload("../runtime/agent.gd")
+const _Branches := preload("../spaces/branches.gd")
+const _Clock := preload("../runtime/clock.gd")
+const _Masks := preload("../spaces/masks.gd")
+const _Observations := preload("../spaces/observations.gd")
+const _Spaces := preload("../spaces/spaces.gd")
 
 const RETURN := "return"
 const OTHER := "other"
@@ -44,9 +45,20 @@ var _observed_at := -1
 
 
 func _init(inspected: _Agent) -> void:
-	agent = inspected
+	follow(inspected)
 	if agent.in_play:
-		note_reward(agent.episode_return, agent.episode_terms)
+		note_reward(agent.rewards.episode_return, agent.rewards.episode_terms)
+
+
+## Goes on with another agent, and keeps its history.
+func follow(inspected: _Agent) -> void:
+	agent = inspected
+	spaces = null
+	_Agent.watch(agent)
+	if not agent.decided.is_connected(note_decision):
+		agent.decided.connect(note_decision)
+		agent.scored.connect(note_scores)
+		agent.rewards.collected.connect(note_reward)
 
 
 ## Call this before [method note_decision], if the policy's scores are known.
@@ -114,33 +126,34 @@ func probabilities(key: String) -> Array:
 
 ## Does for a person's agent what a trainer would do, at each tick.
 func watch_person(action_repeat: int) -> void:
-	var is_due := _observed_at < 0 or _Agent.tick - _observed_at >= action_repeat
+	var is_due := _observed_at < 0 or _Clock.tick - _observed_at >= action_repeat
 	if agent.state == _Agent.State.ENDING:
-		agent.discard_reward()
+		agent.rewards.discard()
 	elif not is_due and not _is_new_episode():
 		return
-	_observed_at = _Agent.tick
+	_observed_at = _Clock.tick
 	if agent.state == _Agent.State.RUNNING and not agent.is_stopped():
-		agent.discard_reward()
+		agent.rewards.discard()
 		_observe()
 
 
 func _observe() -> void:
-	var own := spaces if spaces != null else _Spaces.new(agent.node)
+	var own := spaces if spaces != null else agent.read_spaces()
 	error = own.error
 	if error:
 		return
 	var observed := _Observations.new(own)
 	var allowed := _Masks.new(own.actions)
-	if observed.add(agent.node.get_obs(), _frames) and allowed.add(_Masks.of(agent)):
+	if observed.add(agent.node.get_obs(), _frames) and allowed.add(agent.mask()):
 		note_decision(own, observed.columns, allowed.by_key(), 0, _persons_action())
 	else:
 		error = (observed.error + allowed.error).format({"step": step})
 
 
 func _persons_action() -> Dictionary:
-	var own: Variant = _Branches.split(agent.node.get_action(), agent.branches)
-	var held: Dictionary = agent.inputs.held() if agent.inputs != null else {}
+	var own: Variant = _Branches.split(agent.node.get_action(), agent.actuator.branches)
+	var inputs := agent.actuator.inputs
+	var held: Dictionary = inputs.held() if inputs != null else {}
 	return held.merged(own if own is Dictionary else {}, true)
 
 

@@ -1,10 +1,10 @@
 extends Control
 ## Draws an agent's last decision: its actions, and the observations that they followed from.
 
-const _LineChart := preload("../ui/line_chart.gd")
-const _Pictures := preload("../core/pictures.gd")
+const _LineChart := preload("line_chart.gd")
+const _Pictures := preload("../spaces/pictures.gd")
 const _Probe := preload("probe.gd")
-const _Space := preload("../core/space.gd")
+const _Space := preload("../spaces/space.gd")
 
 const ACCENT := Color(0.44, 0.73, 0.98)
 const NEGATIVE := Color(0.98, 0.6, 0.4)
@@ -138,9 +138,10 @@ func _draw_picture(space: _Space, bytes: PackedByteArray) -> void:
 
 
 func _name_of(key: String, choice: int) -> String:
-	if probe.agent.inputs == null or not probe.agent.inputs.choices.has(key):
+	var inputs := probe.agent.actuator.inputs
+	if inputs == null or not inputs.choices.has(key):
 		return str(choice)
-	return "none" if choice == 0 else str(probe.agent.inputs.choices[key][choice - 1])
+	return "none" if choice == 0 else str(inputs.choices[key][choice - 1])
 
 
 func _heading(text: String) -> void:

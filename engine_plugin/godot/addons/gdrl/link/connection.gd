@@ -11,13 +11,12 @@ const READ_SIZE := 4096
 const SPIN_PENALTY := 16
 
 var error := ""
-## How long [method receive] looks for an answer before it sleeps.
-var spin_usec := 0
 
 var _peer := StreamPeerTCP.new()
 var _codec := _Msgpack.new()
 var _buffer := PackedByteArray()
 var _missing := 4
+var _spin_usec := 0
 var _spins_to_skip := 0
 var _misses := 0
 var _template: _MessageTemplate
@@ -48,6 +47,11 @@ func is_established() -> bool:
 	return false
 
 
+## Sets how long [method receive] looks for an answer before it sleeps.
+func set_spin(usec: int) -> void:
+	_spin_usec = usec
+
+
 func set_no_delay() -> void:
 	_peer.set_no_delay(true)
 
@@ -76,7 +80,7 @@ func send_from_template(fields: Array[PackedByteArray]) -> void:
 ## Waits for a frame. Empty if the connection is lost.
 func receive() -> PackedByteArray:
 	var body := _cut_frame() if _buffer else PackedByteArray()
-	if not body and spin_usec > 0:
+	if not body and _spin_usec > 0:
 		body = _spin()
 	while not body and not error:
 		# get_u32() would return garbage once the peer has gone; get_data() has an error code.
@@ -119,7 +123,7 @@ func _spin() -> PackedByteArray:
 	if _spins_to_skip > 0:
 		_spins_to_skip -= 1
 		return PackedByteArray()
-	var deadline := Time.get_ticks_usec() + spin_usec
+	var deadline := Time.get_ticks_usec() + _spin_usec
 	while not error and Time.get_ticks_usec() < deadline:
 		var read := _peer.get_partial_data(READ_SIZE)
 		if read[0] != OK or read[1]:

@@ -1,32 +1,29 @@
 extends RefCounted
 ## Holds the episodes of one policy that have ended, and of which the trainer has not been told.
 
-const _Agent := preload("../core/agent.gd")
-const _Observations := preload("../core/observations.gd")
-const _Spaces := preload("../core/spaces.gd")
+const _Agent := preload("../runtime/agent.gd")
+const _Observations := preload("../spaces/observations.gd")
+const _Spaces := preload("../spaces/spaces.gd")
 
 var agents: Array[_Agent] = []
 ## Has a row for each of [member agents].
 var observations: _Observations
 
-
-static func take_stats(agent: _Agent) -> Dictionary:
-	var stats := agent.stats
-	agent.stats = {}
-	return stats
-
-
-static func take_terms(agent: _Agent) -> Dictionary:
-	var terms := agent.step_terms
-	agent.step_terms = {}
-	return terms
+var _infos := []
 
 
 func _init(spaces: _Spaces) -> void:
 	observations = _Observations.new(spaces)
 
 
+## Call this once its final observation has been added.
+func add(agent: _Agent, info: Dictionary) -> void:
+	agents.append(agent)
+	_infos.append(info)
+
+
 func clear() -> void:
+	_infos = []
 	agents = []
 	observations.clear()
 
@@ -38,18 +35,18 @@ func write_to(batch: Dictionary, has_infos: bool) -> void:
 	var reasons := PackedByteArray()
 	for agent in agents:
 		ids.append(agent.id)
-		rewards.append(agent.step_reward)
+		rewards.append(agent.rewards.step_reward)
 		reasons.append(1 if agent.truncated else 0)
 	var endings := {
 		"ids": ids.to_byte_array(),
 		"obs": observations.to_bytes(),
 		"rewards": rewards.to_byte_array(),
 		"reasons": reasons,
-		"stats": agents.map(take_stats),
-		"terms": agents.map(take_terms),
+		"stats": agents.map(func(agent: _Agent) -> Dictionary: return agent.rewards.take_stats()),
+		"terms": agents.map(func(agent: _Agent) -> Dictionary: return agent.rewards.take_terms()),
 	}
 	if has_infos:
-		endings["infos"] = agents.map(func(agent: _Agent) -> Dictionary: return agent.final_info)
+		endings["infos"] = _infos
 	batch["endings"] = _joined(batch.endings, endings) if batch.has("endings") else endings
 
 

@@ -2,6 +2,7 @@ extends RefCounted
 ## Writes down the state that an episode begins in, for `gdrl check` to compare with another.
 
 const _Sandbox := preload("../sandbox/sandbox.gd")
+const _Settings := preload("../runtime/settings.gd")
 
 const FILE_VARIABLE := "GDRL_STATE_FILE"
 const MOST_NODES := 20_000
@@ -27,9 +28,10 @@ var _sandbox: _Sandbox
 var _paths := {}
 
 
-static func save(sandbox: _Sandbox) -> void:
+static func save() -> void:
+	var sandbox := _Sandbox.current
 	var values: Dictionary = new(sandbox)._values
-	var state := {"values": values, "kept": sandbox.kept_autoloads, "is_fresh": sandbox.is_fresh}
+	var state := {"values": values, "kept": _Settings.kept_autoloads, "is_fresh": sandbox.is_fresh}
 	var file := FileAccess.open(OS.get_environment(FILE_VARIABLE), FileAccess.WRITE)
 	file.store_string(JSON.stringify(state, "", false))
 

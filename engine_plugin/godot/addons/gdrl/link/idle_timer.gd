@@ -1,8 +1,9 @@
 extends RefCounted
-## Measures how long a game has had nobody who can decide, and tells the trainer that it is alive.
+## Keeps both sides responsive while one waits for the other: for the trainer's next message, or
+## for an agent that can decide. The second wait has a limit.
 
 const _Connection := preload("connection.gd")
-const _TickPacer := preload("../core/tick_pacer.gd")
+const _TickPacer := preload("../sandbox/tick_pacer.gd")
 const _TrainerConnector := preload("trainer_connector.gd")
 
 ## Seconds of game time after which nobody is expected any more.
@@ -42,10 +43,22 @@ func tick(count: int = 1) -> bool:
 		_connection.send({"type": "heartbeat"})
 	if _ticks < LIMIT * _pacer.tick_rate() and not _has_person:
 		return false
-	_pacer.waits_for_person = _has_person and now - _began > 100
+	_pacer.wait_for_person(_has_person and now - _began > 100)
 	return now - _began > LEAST_MSEC and not _has_person
 
 
 func restart() -> void:
 	_ticks = 0
-	_pacer.waits_for_person = false
+	_pacer.wait_for_person(false)
+
+
+## Empty if the connection is lost. A window goes on redrawing and responding until it comes.
+func wait_for_message() -> PackedByteArray:
+	if not _pacer.has_window:
+		return _connection.receive()
+	var since := Time.get_ticks_usec()
+	var body := _connection.try_receive()
+	while body.is_empty() and _connection.is_open():
+		_pacer.idle(since)
+		body = _connection.try_receive()
+	return body

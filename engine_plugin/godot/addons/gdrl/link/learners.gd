@@ -1,16 +1,14 @@
 extends RefCounted
 ## Holds the agents that a trainer plays, in a group for each policy, as they join and leave.
 
-const _Actions := preload("../core/actions.gd")
-const _Agent := preload("../core/agent.gd")
-const _Episodes := preload("../core/episodes.gd")
+const _Agent := preload("../runtime/agent.gd")
+const _ControllerCalls := preload("../common/controller_calls.gd")
+const _Episodes := preload("../runtime/episodes.gd")
 const _MessageSender := preload("message_sender.gd")
 const _PolicyGroup := preload("policy_group.gd")
 const _Replacements := preload("replacements.gd")
-const _Spaces := preload("../core/spaces.gd")
-
-## The meta with which an Arenas node marks its copies.
-const ARENA := &"_gdrl_arena"
+const _Roster := preload("../runtime/roster.gd")
+const _Settings := preload("../runtime/settings.gd")
 
 var groups: Array[_PolicyGroup] = []
 ## Those who have not begun an episode yet, and so are in no group.
@@ -42,17 +40,29 @@ func _init(welcome: Dictionary, episodes: _Episodes, sender: _MessageSender) -> 
 
 
 func add(agent: _Agent) -> void:
-	agent.keeps_stats = true
+	agent.start_learning()
 	if _reaction_delays:
-		_Actions.has_delays = true
-		agent.reaction_delay = _reaction_delays[mini(agent.node.team, _reaction_delays.size() - 1)]
+		agent.actuator.set_delay(
+			_reaction_delays[mini(agent.node.team, _reaction_delays.size() - 1)]
+		)
 	newcomers.append(agent)
 
 
-func remove_leavers() -> void:
-	newcomers = newcomers.filter(_Agent.stays)
+func remove(leavers: Dictionary) -> void:
+	newcomers = newcomers.filter(func(agent: _Agent) -> bool: return not leavers.has(agent))
 	for group in groups:
-		_replacements.vacancies.append_array(group.remove_leavers())
+		_replacements.vacate(group.remove(leavers))
+
+
+## Returns the decisions that wait for an action, and the number of the step.
+func save() -> Array:
+	return [groups.map(func(group: _PolicyGroup) -> Array: return group.pending_decisions()), step]
+
+
+func restore(pending_decisions: Array, saved_step: int) -> void:
+	for index in groups.size():
+		groups[index].restore_pending_decisions(pending_decisions[index])
+	step = saved_step
 
 
 func all() -> Array[_Agent]:
@@ -130,6 +140,7 @@ func poll_persons() -> void:
 
 ## Applies the trainer's actions, or returns false if their sizes are wrong.
 func act(fields: Array[PackedByteArray], only: Variant) -> bool:
+	step += 1
 	var at := 0
 	for index in groups.size():
 		var own := fields.slice(at, at + groups[index].spaces.actions.size())
@@ -164,11 +175,10 @@ func stop_postponing() -> void:
 	_is_postponed = false
 
 
-## Drops all that the trainer has not yet been told of the running episodes.
 func forget_episodes() -> void:
+	step = 0
 	for group in groups:
-		group.endings.clear()
-		group.members.sort_custom(_is_placed_before)
+		group.forget_episodes()
 
 
 ## Begins the episodes of [param beginning] and of any newcomers, who then join their groups.
@@ -186,21 +196,22 @@ func begin_episodes(beginning: Array[_Agent]) -> void:
 	for agent in arriving:
 		var group := _group_for(agent) if agent.present else null
 		if group != null:
+			_replacements.note_role(agent)
 			group.add(agent)
 			if not is_successor.has(agent):
 				var policy := groups.find(group)
 				var team_node := str(agent.group.get_path()) if agent.group != null else ""
-				_sender.joined.append(
+				_sender.note_joined(
 					[agent.id, policy, agent.path, agent.node.team, _arena_of(agent), team_node]
 				)
 	for group in groups if successors else []:
-		group.members.sort_custom(_has_lower_id)
+		group.sort_by_id()
 
 
 ## Adds the decisions to [param batches]. False if an observation is at fault.
 func observe(batches: Array) -> bool:
 	for group in groups:
-		group.is_observing = true
+		group.start_observing()
 	for index in groups.size():
 		if not groups[index].observe(batches[index]):
 			return false
@@ -219,7 +230,7 @@ func withdraw_after_endings(batches: Array) -> bool:
 		return false
 	for index in groups.size():
 		for agent: _Agent in groups[index].beginners_in(batches[index]):
-			if agent.is_done() or _Agent.reloads_on_reset:
+			if agent.is_done() or _Settings.reloads_on_reset:
 				return false
 	for index in groups.size():
 		groups[index].withdraw(batches[index])
@@ -234,20 +245,21 @@ func _settle_vacancies(arriving: Array[_Agent]) -> Array[_Agent]:
 		unreported.append_array(group.endings.agents)
 	if have_fixed_ids or _is_reloading:
 		successors = _replacements.fill(arriving, unreported)
-	_sender.left.append_array(_replacements.release(unreported))
+	_sender.note_left(_replacements.release(unreported))
 	_is_reloading = false
 	return successors
 
 
 func _group_for(agent: _Agent) -> _PolicyGroup:
-	var spaces := _Spaces.new(agent.node)
+	var spaces := agent.read_spaces()
 	if spaces.error:
 		_fail_for_agent(agent, spaces.error)
 		return null
 	for group in groups:
 		if group.policy_name != agent.node.policy_name:
 			continue
-		if _are_policies_known and agent.overrides("get_action_mask") and not group.masked:
+		var masks := _ControllerCalls.overrides(agent.node, "get_action_mask")
+		if _are_policies_known and masks and not group.masked:
 			_fail_for_agent(
 				agent, "masks its actions, and its policy's first agents did not.\nGive all a mask."
 			)
@@ -264,10 +276,8 @@ func _group_for(agent: _Agent) -> _PolicyGroup:
 			agent, "brings a new policy_name.\nEach policy needs an agent from the start."
 		)
 		return null
-	groups.append(_PolicyGroup.new(agent.node.policy_name, spaces))
+	groups.append(_PolicyGroup.new(agent.node.policy_name, spaces, demonstrate, have_fixed_ids))
 	groups[-1].failed.connect(_fail_for_agent)
-	groups[-1].demonstrates = demonstrate
-	groups[-1].asks_paused = have_fixed_ids
 	return groups[-1]
 
 
@@ -275,8 +285,8 @@ func _group_for(agent: _Agent) -> _PolicyGroup:
 func _arena_of(agent: _Agent) -> String:
 	var arena: Node
 	var node: Node = agent.node
-	while node != null and (arena == null or not arena.has_meta(ARENA)):
-		if node.has_meta(ARENA) or (arena == null and _arena_name.search(node.name)):
+	while node != null and (arena == null or not arena.has_meta(_Roster.ARENA)):
+		if node.has_meta(_Roster.ARENA) or (arena == null and _arena_name.search(node.name)):
 			arena = node
 		node = node.get_parent()
 	return str(arena.get_path()).trim_prefix("/root/") if arena != null else ""
@@ -284,14 +294,6 @@ func _arena_of(agent: _Agent) -> String:
 
 func _is_here(agent: _Agent) -> bool:
 	return agent.state != _Agent.State.GONE
-
-
-func _is_placed_before(one: _Agent, other: _Agent) -> bool:
-	return one.place < other.place
-
-
-func _has_lower_id(one: _Agent, other: _Agent) -> bool:
-	return one.id < other.id
 
 
 func _fail_for_agent(agent: _Agent, problem: String) -> void:

@@ -8,12 +8,12 @@ const _PolicyGroup := preload("policy_group.gd")
 
 ## Whether training ended through a fault in the game.
 var failed := false
-var joined := []
-var left := []
-## Where the last reset began from, until that has been sent.
-var origin := []
 
 var _connection: _Connection
+var _joined := []
+var _left := []
+## Where the last reset began from, until that has been sent.
+var _origin := []
 var _errors := _ScriptErrors.new()
 ## The size of each batch's ids in the message that the connection keeps.
 var _template_sizes := PackedInt32Array()
@@ -27,6 +27,26 @@ func _init(connection: _Connection) -> void:
 func close() -> void:
 	_connection.close("the game ended")
 	OS.remove_logger(_errors)
+
+
+func is_open() -> bool:
+	return _connection.is_open()
+
+
+func note_joined(description: Array) -> void:
+	_joined.append(description)
+
+
+func note_left(ids: Array) -> void:
+	_left.append_array(ids)
+
+
+func note_origin(origin: Array) -> void:
+	_origin = origin
+
+
+func warn(message: String) -> void:
+	_connection.send({"type": "warning", "message": message})
 
 
 ## Reports an error and ends training. [param needs] names what a trainer could provide to fix it.
@@ -59,7 +79,7 @@ func send_frame(image: Image) -> void:
 
 
 func send_step(batches: Array, step: int) -> void:
-	var plain := joined.is_empty() and left.is_empty() and origin.is_empty()
+	var plain := _joined.is_empty() and _left.is_empty() and _origin.is_empty()
 	var fields: Array[PackedByteArray] = []
 	var sizes := PackedInt32Array()
 	for batch: Dictionary in batches:
@@ -74,20 +94,20 @@ func send_step(batches: Array, step: int) -> void:
 	var message := {"type": "step", "batches": batches}
 	if plain:
 		_template_sizes = sizes
-	elif origin:
-		message["origin"] = origin
-		origin = []
+	elif _origin:
+		message["origin"] = _origin
+		_origin = []
 	_send(message, step, plain)
 
 
 func _send(message: Dictionary, step: int, keep: bool) -> void:
 	_forward_script_errors()
-	if joined:
-		message["agents"] = joined
-		joined = []
-	if left:
-		message["left"] = left
-		left = []
+	if _joined:
+		message["agents"] = _joined
+		_joined = []
+	if _left:
+		message["left"] = _left
+		_left = []
 	var problem := _connection.send(message, keep)
 	if problem:
 		fail("What get_info() returned at step %d cannot be sent: %s." % [step, problem])
@@ -98,4 +118,4 @@ func _forward_script_errors() -> void:
 		if error.fatal:
 			fail(error.text)
 		else:
-			_connection.send({"type": "warning", "message": error.text})
+			warn(error.text)

@@ -2,17 +2,11 @@ extends RefCounted
 ## Connects to a trainer and runs the handshake, without blocking the game.
 
 const _Connection := preload("connection.gd")
-const _Version := preload("../core/version.gd")
+const _Version := preload("version.gd")
 
 const PROTOCOL := 1
 const RETRY_MSEC := 500
 const ANSWER_MSEC := 10_000
-## The custom feature with which a release export takes a trainer.
-const FEATURE := "gdrl_training"
-const NO_TRAINER := (
-	"this release build takes no trainer.\nTo train the game, export it with `gdrl build "
-	+ "--release --for-training`, or add gdrl_training to its preset's custom features."
-)
 
 var host: String
 var port: int
@@ -28,16 +22,11 @@ var _attempted_at := -RETRY_MSEC
 
 ## Whether gdrl started this process.
 static func is_launched() -> bool:
-	return may_connect() and OS.has_environment("GDRL_SEED")
-
-
-## A release build in a player's hands must not open connections.
-static func may_connect() -> bool:
-	return OS.is_debug_build() or OS.has_feature(FEATURE)
+	return OS.has_environment("GDRL_SEED")
 
 
 static func has_address() -> bool:
-	return may_connect() and ["GDRL_HOST", "GDRL_PORT"].any(OS.has_environment)
+	return ["GDRL_HOST", "GDRL_PORT"].any(OS.has_environment)
 
 
 ## [param sync] is a Sync node, or a Dictionary of the properties that differ from its defaults.

@@ -4,14 +4,15 @@ extends RefCounted
 ## It gives the game its own user://, puts its clocks and chance under control, and starts it afresh
 ## as a launch would. A game that no trainer plays has none.
 
-const _Autoload := preload("state/autoload.gd")
 const _Autoloads := preload("state/autoloads.gd")
 const _Clock := preload("calls/clock.gd")
 const _Connections := preload("state/connections.gd")
 const _Devices := preload("calls/devices.gd")
 const _EngineSettings := preload("state/engine_settings.gd")
 const _GameScripts := preload("scripts/game_scripts.gd")
+const _Properties := preload("../common/properties.gd")
 const _Random := preload("calls/random.gd")
+const _Report := preload("../common/report.gd")
 const _Resources := preload("state/resources.gd")
 const _SceneTree := preload("calls/scene_tree.gd")
 const _Self := preload("sandbox.gd")
@@ -37,8 +38,6 @@ static var _settings: _EngineSettings
 var user_data := _UserData.new()
 var scripts: _GameScripts
 var devices: _Devices
-## The value of Sync.kept_autoloads.
-var kept_autoloads := PackedStringArray()
 ## Whether the running episodes are the first since a fresh start.
 var is_fresh := false
 
@@ -83,17 +82,17 @@ func _init(tree: SceneTree) -> void:
 	tree.root.tree_exited.connect(_on_quit)
 
 
-func begin_training(warn: Callable, on_quit: Callable) -> void:
+func begin_training(on_quit: Callable) -> void:
 	_SceneTree.on_quit = on_quit
-	_Threads.on_warning = warn
+	_Threads.on_warning = _Report.warn_trainer
 	if scripts.problem:
-		warn.call(scripts.problem)
+		_Report.warn_trainer(scripts.problem)
 	devices = _Devices.new()
 	_tree.root.add_child.call_deferred(devices, false, Node.INTERNAL_MODE_BACK)
 
 
 ## The first of three steps of a fresh start. Call it while the scene is still there.
-func stop_game() -> void:
+func stop_game(kept_autoloads: PackedStringArray) -> void:
 	_Threads.finish()
 	if _autoloads == null:
 		_autoloads = _Autoloads.new(_tree.root, scripts)
@@ -102,7 +101,7 @@ func stop_game() -> void:
 	_connections.kept = _autoloads.keep(kept_autoloads)
 	_spared = _connections.kept.duplicate()
 	for autoload in _connections.kept:
-		_spared.append_array(_Autoload.objects_held_by(autoload))
+		_spared.append_array(_Properties.objects_held_by(autoload))
 	_resources.note_loaded()
 	_tree.unload_current_scene()
 	_autoloads.clear_root(_spared)

@@ -2,7 +2,7 @@
 extends RefCounted
 ## Writes the terminal command that installs gdrl's Python program.
 
-const _Version := preload("../../core/version.gd")
+const _Version := preload("../../link/version.gd")
 
 ## The first uv whose `tool install` can leave out torch's GPU libraries.
 const SMALL_INSTALL_UV := "0.9.19"

@@ -7,7 +7,7 @@ signal changed
 
 const _Command := preload("command.gd")
 const _InstallCommand := preload("install_command.gd")
-const _Version := preload("../../core/version.gd")
+const _Version := preload("../../link/version.gd")
 
 ## The editor setting that holds the path of gdrl, or of a Python that has it.
 const SETTING := "gdrl/program"

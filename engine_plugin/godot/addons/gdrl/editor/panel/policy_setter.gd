@@ -2,7 +2,7 @@
 extends RefCounted
 ## Has exported policies play a scene, as one step that Undo takes back.
 
-const _SceneChecks := preload("../scene_checks.gd")
+const _SceneChecks := preload("../../scene_checks.gd")
 
 const NO_SYNC := "%s has no Sync node. Set Onnx Model Path on yours to %s."
 const NO_AGENT := (

@@ -7,7 +7,7 @@ signal selected(run: Dictionary)
 ## [param action] is a key of [member buttons].
 signal asked(action: String, run: Dictionary)
 
-const _LineChart := preload("../../ui/line_chart.gd")
+const _LineChart := preload("../../inspector/line_chart.gd")
 const _Widgets := preload("widgets.gd")
 
 const ACTIONS := {

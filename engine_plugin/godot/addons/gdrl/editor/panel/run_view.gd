@@ -2,7 +2,7 @@
 extends VBoxContainer
 ## Shows how far a command has come, and a run's curve with its reward terms.
 
-const _LineChart := preload("../../ui/line_chart.gd")
+const _LineChart := preload("../../inspector/line_chart.gd")
 const _Widgets := preload("widgets.gd")
 
 const TERM := "rewards/"

@@ -2,7 +2,7 @@ extends RefCounted
 ## Stands in for Godot's clocks and frame counters, and follows game time.
 
 const _Threads := preload("threads.gd")
-const _TickPacer := preload("../../core/tick_pacer.gd")
+const _TickPacer := preload("../tick_pacer.gd")
 
 ## About how long a game has run when its first script does.
 const START_USEC := 1_000_000

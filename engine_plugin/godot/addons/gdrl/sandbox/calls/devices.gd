@@ -14,11 +14,14 @@ static var _has_window := DisplayServer.get_name() != "headless"
 static var _bindings := {}
 ## The game's own key and mouse events that are pressed, by what they press.
 static var _held := {}
-
-## Lets the inspector be clicked.
-var passes_mouse := false
+static var _passes_mouse := false
 
 var _is_from_desk := false
+
+
+## Lets the inspector be clicked.
+static func pass_mouse(passes: bool) -> void:
+	_passes_mouse = passes
 
 
 static func set_muted(is_muted: bool) -> void:
@@ -127,7 +130,7 @@ func _ready() -> void:
 
 ## As the root's last child, this is the first node to get each event.
 func _input(event: InputEvent) -> void:
-	if _is_from_desk and not (passes_mouse and event is InputEventMouse):
+	if _is_from_desk and not (_passes_mouse and event is InputEventMouse):
 		get_viewport().set_input_as_handled()
 	_is_from_desk = false
 

@@ -2,7 +2,7 @@ extends RefCounted
 ## Makes one autoload as new. Scripts hold the node itself, so it has to stay the same object.
 
 const _Connections := preload("connections.gd")
-const _Properties := preload("properties.gd")
+const _Properties := preload("../../common/properties.gd")
 
 var node: Node
 var name: StringName
@@ -13,12 +13,6 @@ var process_mode: Node.ProcessMode
 var _source: Resource
 ## Those of a new node of its class.
 var _defaults: _Properties
-
-
-## Returns the objects that an autoload's variables hold.
-static func objects_held_by(autoload: Node) -> Array:
-	var variables := _Properties.names_of(autoload, PROPERTY_USAGE_SCRIPT_VARIABLE)
-	return _Properties.objects_in(variables.map(autoload.get))
 
 
 func _init(autoload: Node, source: Resource) -> void:
@@ -35,12 +29,12 @@ func leave() -> bool:
 	if node.get_parent() != null:
 		node.get_parent().remove_child(node)
 	var is_running := func(held: Object) -> bool: return held is Thread and held.is_alive()
-	return not objects_held_by(node).any(is_running)
+	return not _Properties.objects_held_by(node).any(is_running)
 
 
 ## Leaves a bare node. Returns the objects that it held.
 func strip(connections: _Connections) -> Array:
-	var held := objects_held_by(node)
+	var held := _Properties.objects_held_by(node)
 	for child in node.get_children():
 		child.free()
 	connections.cut_from(node, true)

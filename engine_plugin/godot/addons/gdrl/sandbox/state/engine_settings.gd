@@ -2,7 +2,7 @@ extends RefCounted
 ## Puts back the settings of the engine that the game's scripts may have changed.
 
 const _GameScripts := preload("../scripts/game_scripts.gd")
-const _Properties := preload("properties.gd")
+const _Properties := preload("../../common/properties.gd")
 
 const OF_CAMERAS: Array[StringName] = [&"canvas_transform", &"global_canvas_transform"]
 const OF_INPUT: Array[String] = ["mouse_mode", "use_accumulated_input", "emulate_touch_from_mouse"]

@@ -6,7 +6,7 @@ extends RefCounted
 
 const _Connections := preload("connections.gd")
 const _GameScripts := preload("../scripts/game_scripts.gd")
-const _Properties := preload("properties.gd")
+const _Properties := preload("../../common/properties.gd")
 
 const EXTENSIONS: Array[String] = [
 	"tres", "res", "json", "tscn", "scn", "glb", "gltf", "blend", "fbx"

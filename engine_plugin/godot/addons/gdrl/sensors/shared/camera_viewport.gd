@@ -4,8 +4,12 @@ extends RefCounted
 
 const _ViewportCapture := preload("viewport_capture.gd")
 const _RendererFallback := preload("renderer_fallback.gd")
-const _Session := preload("../../core/session.gd")
+const _Report := preload("../../common/report.gd")
 
+const NO_DISPLAY := (
+	"The camera %s cannot draw without a display.\n"
+	+ "Leave out --headless. gdrl does that for a camera that observes at the start."
+)
 const DEFAULT_SIZE := Vector2i(36, 36)
 const FORMATS := {1: Image.FORMAT_L8, 3: Image.FORMAT_RGB8, 4: Image.FORMAT_RGBA8}
 const PREVIEWS := "GdrlPreviews"
@@ -50,14 +54,18 @@ func shape() -> Array:
 
 ## Takes a picture. Returns null with no display, where it could only be black.
 func capture() -> Image:
-	if not _Session.of(_sensor).require_display(_sensor):
+	if DisplayServer.get_name() == "headless":
+		_Report.fail(NO_DISPLAY % _sensor.get_path(), "display")
 		return null
+	# Interpolation would show things where they were between two ticks.
+	if _Report.has_trainer() and _sensor.get_tree().physics_interpolation:
+		_sensor.get_tree().physics_interpolation = false
 	var sizes := shape()
 	if not _has_drawn and _sensor is Node3D:
 		_RendererFallback.note_3d_camera()
 		if _RendererFallback.is_active():
 			_RendererFallback.add_ambient_light(_viewport.find_world_3d())
-			_Session.of(_sensor).warn(_RendererFallback.NOTICE)
+			_Report.warn_trainer(_RendererFallback.NOTICE)
 	_has_drawn = true
 	var image := _ViewportCapture.capture(_viewport)
 	if _sensor.downscale_image:

@@ -3,7 +3,7 @@ extends RefCounted
 ## Casts a raycast sensor's rays. It re-aims one disabled node for each, which is the fastest way.
 
 const _Layers := preload("layers.gd")
-const _LegacyReset := preload("../../core/legacy_reset.gd")
+const _Migration := preload("../../common/migration.gd")
 
 ## A RayCast2D or a RayCast3D.
 var ray: Node
@@ -17,7 +17,7 @@ var has_moved := true
 
 var _sensor: Node
 ## The policies of Godot RL Agents learned with rays that see their own body, and ignore scaling.
-var _is_migrated: bool = ProjectSettings.get_setting(_LegacyReset.SETTING, false)
+var _is_migrated := _Migration.is_migrated()
 var _own_parts: Array[Node] = []
 var _class_layers: PackedInt64Array
 

@@ -1,0 +1,44 @@
+extends RefCounted
+## Prepares a game that a trainer may come to, before its autoloads and its main scene.
+
+const _Sandbox := preload("../sandbox/sandbox.gd")
+const _Session := preload("../runtime/session.gd")
+const _TrainerConnector := preload("trainer_connector.gd")
+
+const SCENE_VARIABLE := "GDRL_SCENE"
+
+var _tree: SceneTree
+
+
+func _init(tree: SceneTree) -> void:
+	_tree = tree
+	tree.root.tree_entered.connect(_Sandbox.note_launch.bind(tree), CONNECT_ONE_SHOT)
+	if _Sandbox.ARGUMENT in OS.get_cmdline_args() or _TrainerConnector.is_launched():
+		_Sandbox.enter(tree)
+	if _TrainerConnector.is_launched():
+		_Session.load_policies_late()
+		if OS.get_environment(SCENE_VARIABLE):
+			tree.root.child_order_changed.connect(_replace_main_scene)
+	elif _TrainerConnector.has_address():
+		# The session looks for the trainer, also in a scene with no Sync.
+		tree.physics_frame.connect(_Session.of.bind(tree.root), CONNECT_ONE_SHOT)
+
+
+## Export templates refuse a scene on the command line. This swaps the main scene for the one that
+## gdrl names, before either has entered the tree.
+func _replace_main_scene() -> void:
+	var main := _tree.current_scene
+	if main == null:
+		return
+	_tree.root.child_order_changed.disconnect(_replace_main_scene)
+	_tree.root.remove_child(main)
+	main.queue_free()
+	var path := OS.get_environment(SCENE_VARIABLE)
+	var packed := load(path) as PackedScene if ResourceLoader.exists(path) else null
+	if packed == null:
+		printerr("gdrl: the game has no scene ", path)
+		_tree.quit(1)
+		return
+	var scene := packed.instantiate()
+	_tree.root.add_child(scene)
+	_tree.current_scene = scene
