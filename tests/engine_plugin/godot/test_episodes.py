@@ -168,3 +168,11 @@ def test_a_vector_env_refuses_agents_that_come_or_go(lab, adapter, event, words)
         env.reset()
         with pytest.raises(GameError, match=words):
             push(env), push(env)
+
+
+def test_any_number_of_resets_may_follow_each_other_within_a_tick(lab, caplog):
+    with GameEnv(lab, max_restarts=0) as env:
+        for _ in range(1500):
+            env.reset()
+        assert env.step(env.action_space.sample())[1] == 3
+    assert not caplog.text

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -14,6 +15,11 @@ from gdrl.envs import catalog
 from gdrl.wrappers.gym import GameEnv
 
 
+def has_scripts(build, folder):
+    script = rf"addons/gdrl/{folder}/[\w/]+\.gdc".encode()
+    return re.search(script, build.with_suffix(".pck").read_bytes()) is not None
+
+
 def test_the_bot_has_strengths_pauses_and_hands_over_and_no_trainer_gets_in(editor, tmp_path):
     project = catalog.example("orchard").copy_to(tmp_path / "orchard")
     trainable, shipped = tmp_path / "ours.x86_64", tmp_path / "shipped.x86_64"
@@ -24,6 +30,9 @@ def test_the_bot_has_strengths_pauses_and_hands_over_and_no_trainer_gets_in(edit
     with (project / "project.godot").open("a") as settings:
         settings.write('\n[autoload]\nVisitor="*res://visitor.gd"\n')
     assert "It takes no trainer" in gdrl("build", project, "-o", shipped, "--release")
+    for part, is_for_training in {"runtime": False, "link": True, "sandbox": True}.items():
+        assert has_scripts(trainable, part) and has_scripts(shipped, part) != is_for_training
+    assert not has_scripts(shipped, "inspector") and not has_scripts(trainable, "editor")
     with socket.create_server(("127.0.0.1", 0)) as trainer:
         address = {"GDRL_HOST": "127.0.0.1", "GDRL_PORT": str(trainer.getsockname()[1])}
         output = subprocess.check_output(

@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import free_port, gdrl, need, wait_until
+from support import free_port, gdrl, need, says, wait_until
 
 from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.process import godot, screen
@@ -115,6 +115,14 @@ def test_a_kept_autoload_keeps_its_state_and_its_coroutines(stateful):
     starts = [infos[0] for infos, _ in episodes(stateful("messy", kept_autoloads=["State"]))]
     assert [start["autoload"][:2] for start in starts] == [[3, 0], [2, 1], [0, 2]]
     assert [start["scene"] for start in starts] == [FRESH["scene"]] * 3
+
+
+def test_a_kept_autoload_also_outlasts_the_coming_of_a_trainer(stateful, spawn):
+    port = free_port()
+    game = spawn(stateful("messy", port=port, kept_autoloads=["State"]), "--headless")
+    says(game, "waiting for `gdrl train`")
+    assert len(episodes(None, port=port)) == 3
+    assert game.wait(30) == 0 and game.log.read_text().count("LAUNCH") == 1
 
 
 def test_an_autoload_whose_thread_never_ends_is_kept_and_named(stateful, caplog):

@@ -54,7 +54,6 @@ func decide(observation: Dictionary, mask: Dictionary = {}) -> Dictionary:
 	var masks := _Masks.new(_spaces.actions)
 	if not observed.add(observation, _frame_history) or not masks.add(mask):
 		var problem := observed.error if observed.error else masks.error
-		observed.error = ""
 		_fail("A caller of the policy %s %s" % [_path, problem.format({"step": _step})])
 		return {}
 	error = ""

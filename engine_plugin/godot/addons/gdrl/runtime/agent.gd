@@ -357,7 +357,9 @@ func forget_frames() -> void:
 
 
 func _set_state(new_state: int) -> void:
-	state = new_state as State
+	# With State as a type, Godot would take an autoload of that name for it.
+	@warning_ignore("int_as_enum_without_cast")
+	state = new_state
 	in_play = present and (state == State.RUNNING or state == State.ENDING)
 	if is_instance_valid(node) and node.done != is_done():
 		node.done = false  # Its setter then copies the truth.

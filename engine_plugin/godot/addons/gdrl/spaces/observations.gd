@@ -41,6 +41,7 @@ func restore(saved_columns: Array) -> void:
 
 
 func clear() -> void:
+	error = ""
 	rows = 0
 	columns = []
 	for space in _spaces:
