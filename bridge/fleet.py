@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
+import json
 import logging
 import math
 import os
@@ -117,6 +118,7 @@ class Fleet:
             fixed_agents=options.fixed_agents,
             heartbeat_msec=math.ceil(min(options.timeout / 4, 5) * 1000),
             reaction_delays=options.reaction_delays if any(options.reaction_delays) else (),
+            stats=dict(options.stats),
         )
         if not launched:
             scene = options.scene and scenes.resource_path(options.scene, None)
@@ -267,6 +269,7 @@ class Fleet:
             "GDRL_TOKEN": settings.token,
             "GDRL_SEED": str(settings.welcome.seed),
             "GDRL_SCENE": self._game.scene_for_addon or "",
+            "GDRL_BOT": "" if self._options.bot is None else json.dumps(self._options.bot),
         }
         game = self._game if instance.index == 0 else dataclasses.replace(self._game, visible=False)
         engine_log = self._scratch / f"godot-{instance.index}.log"

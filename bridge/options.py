@@ -62,6 +62,10 @@ class PoolOptions:
     renders: bool = False
     #: Ticks from a decision to its action, by team. The last holds for all later teams.
     reaction_delays: Sequence[int] = ()
+    #: What bot.yaml says, for a game with no agent. If it is empty, the game plays trials.
+    bot: Mapping[str, Any] | None = None
+    #: By the name of a stat: the property whose last value each episode records.
+    stats: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_whole("instances", self.instances, 1, MAX_INSTANCES)

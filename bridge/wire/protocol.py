@@ -46,6 +46,8 @@ class Welcome:
     user_data: str | None = None
     #: Ticks from a decision to its action, by team. The last holds for all later teams.
     reaction_delays: Sequence[int] = ()
+    #: By the name of a stat: the property whose last value each episode records.
+    stats: Mapping[str, str] = field(default_factory=dict)
     #: Whether the server understands `inspect`.
     sends_scores: bool = True
 

@@ -7,7 +7,7 @@ from gdrl.engine_plugin.godot import addon
 
 # Each refers only to those after it. "nodes" are the other scripts at the top.
 LAYERS = [
-    *["plugin.gd", "editor", "startup.gd", "inspector", "link", "sandbox"],
+    *["plugin.gd", "editor", "startup.gd", "inspector", "link", "sandbox", "bot.gd", "bot"],
     *["nodes", "runtime", "inference", "headless", "sensors", "input", "spaces", "common"],
 ]
 ROOT = addon.SOURCE.resolve()

@@ -26,6 +26,8 @@ var actions := {}
 var memory := {}
 ## How it draws actions, if it has no logits or spread to draw from.
 var exploration := {}
+## The description of its game, if that has no agent of its own.
+var bot := {}
 
 
 func _init(bytes: PackedByteArray, spaces: _Spaces = null) -> void:
@@ -73,6 +75,8 @@ func _read_metadata(metadata: Dictionary) -> String:
 	memory = entry if entry is Dictionary else {"input": null}
 	entry = _parse(metadata.get("exploration", "{}"))
 	exploration = entry if entry is Dictionary else {}
+	entry = _parse(metadata.get("bot", "{}"))
+	bot = entry if entry is Dictionary else {}
 	return "" if observations and actions else _OnnxFile.DAMAGED
 
 

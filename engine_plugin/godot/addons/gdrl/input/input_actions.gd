@@ -1,6 +1,7 @@
 extends RefCounted
 ## Turns a controller's input_actions into action spaces, and its decisions into presses.
 
+const _RawInput := preload("raw_input.gd")
 const _VirtualDevice := preload("virtual_device.gd")
 
 ## Keys go by position, so that agents with different input actions can share a policy. A policy
@@ -8,8 +9,11 @@ const _VirtualDevice := preload("virtual_device.gd")
 const KEY := "input_%d"
 ## Stands for mouse look among the names of what an agent presses.
 const MOUSE := &"mouse motion"
+const POINTERS: Array[String] = ["pointer_x", "pointer_y"]
+const MOST_PLACES := 64
 const FORMS := (
-	"Each entry is a name, a list of names, " + '{"axis": ["left", "right"]} or {"mouse": 600}.'
+	'Each entry is a name, a list of names, {"tap": ["left", "right"]}, {"axis": ["left", "right"]}, '
+	+ '{"pointer_x": 12}, {"pointer_y": 8} or {"mouse": 600}.'
 )
 
 ## What is wrong with the entries, as the end of a sentence about the agent.
@@ -20,6 +24,8 @@ var spaces := {}
 var choices := {}
 ## By key: one action for an axis from 0 to 1, or the negative and the positive one.
 var axes := {}
+## By key: the axis of the view along which it places the mouse, and among how many places.
+var pointers := {}
 var mouse_key := ""
 ## Pixels that the mouse moves in one tick, at the most.
 var mouse_step := 0.0
@@ -27,6 +33,10 @@ var mouse_step := 0.0
 var names: Array[StringName] = []
 
 var _mouse_motion := Vector2.ZERO
+var _pointer := Vector2(0.5, 0.5)
+## The keys of [member choices] that are let go again after a tick.
+var _taps: Array[String] = []
+var _tapped_at := -1
 
 
 func _init(entries: Array) -> void:
@@ -37,13 +47,25 @@ func _init(entries: Array) -> void:
 ## Returns the names that each key presses, in order.
 func names_by_key() -> Dictionary:
 	var by_key := {mouse_key: [str(MOUSE)]} if mouse_key else {}
+	for key: String in pointers:
+		by_key[key] = [POINTERS[pointers[key][0]]]
 	for entries: Dictionary in [choices, axes]:
 		for key: String in entries:
 			by_key[key] = entries[key].map(str)
 	return by_key
 
 
+## Whether [method continue_action] has any work.
+func acts_each_tick() -> bool:
+	return not (mouse_key.is_empty() and _taps.is_empty())
+
+
 func press(action: Dictionary) -> void:
+	for key: String in pointers:
+		_pointer[pointers[key][0]] = (action[key] + 0.5) / pointers[key][1]
+	if pointers:
+		_VirtualDevice.point_at(_pointer)
+	_tapped_at = Engine.get_physics_frames()
 	for key: String in choices:
 		var options: Array[StringName] = choices[key]
 		var chosen: int = action[key] - 1
@@ -66,17 +88,33 @@ func press(action: Dictionary) -> void:
 func held() -> Dictionary:
 	var action := {}
 	for key: String in choices:
-		action[key] = 1 + choices[key].find_custom(Input.is_action_pressed)
+		action[key] = 1 + choices[key].find_custom(_VirtualDevice.is_pressed)
+	action.merge(pointed_at())
 	for key: String in axes:
 		var negative := Input.get_action_strength(axes[key][0]) if axes[key].size() == 2 else 0.0
 		action[key] = [Input.get_action_strength(axes[key][-1]) - negative]
 	return action
 
 
-## Moves the mouse by one tick's share of the last decision.
-func move_mouse() -> void:
+## Returns the places that are nearest to the mouse, in the form of a decision.
+func pointed_at() -> Dictionary:
+	var root: Window = Engine.get_main_loop().root
+	var action := {}
+	for key: String in pointers:
+		var shares := root.get_mouse_position() / root.get_visible_rect().size
+		action[key] = clampi(int(shares[pointers[key][0]] * pointers[key][1]), 0, pointers[key][1] - 1)
+	return action
+
+
+## Call this as each tick ends. It moves the mouse by that tick's share, and lets go of a tap.
+func continue_action() -> void:
 	if _mouse_motion:
 		_VirtualDevice.move_mouse(_mouse_motion)
+	if _tapped_at >= 0 and Engine.get_physics_frames() > _tapped_at:
+		_tapped_at = -1
+		for key in _taps:
+			for action: StringName in choices[key]:
+				_VirtualDevice.set_strength(action, 0.0)
 
 
 func release() -> void:
@@ -101,8 +139,15 @@ func _add(key: String, entry: Variant) -> void:
 	if entry is not Dictionary:
 		choices[key] = _read_names(entry)
 		spaces[key] = {"size": choices[key].size() + 1, "action_type": "discrete"}
+	elif entry.keys() == ["tap"]:
+		_add(key, entry.tap if entry.tap is not Dictionary else [])
+		_taps.append(key)
+	elif entry.size() == 1 and entry.keys()[0] in POINTERS:
+		_add_pointer(key, entry)
 	elif entry.keys() == ["axis"]:
 		axes[key] = _read_names(entry.axis)
+		if not axes[key].all(InputMap.has_action):
+			_refuse(entry)
 		var low := -1.0 if axes[key].size() == 2 else 0.0
 		spaces[key] = {"size": 1, "action_type": "continuous", "low": low}
 		if axes[key].size() > 2:
@@ -121,13 +166,22 @@ func _add(key: String, entry: Variant) -> void:
 		_refuse(entry)
 
 
+func _add_pointer(key: String, entry: Dictionary) -> void:
+	var places: Variant = entry.values()[0]
+	if typeof(places) in [TYPE_INT, TYPE_FLOAT] and places >= 2 and places <= MOST_PLACES:
+		pointers[key] = [POINTERS.find(entry.keys()[0]), int(places)]
+		spaces[key] = {"size": int(places), "action_type": "discrete"}
+	else:
+		_refuse(entry)
+
+
 func _read_names(entry: Variant) -> Array[StringName]:
 	var given: Array = Array(entry) if entry is Array or entry is PackedStringArray else [entry]
 	var actions: Array[StringName] = []
 	for action: Variant in given:
 		if action is not String and action is not StringName:
 			_refuse(entry)
-		elif InputMap.has_action(action):
+		elif InputMap.has_action(action) or _RawInput.is_raw(action):
 			actions.append(action)
 			_add_name(action)
 		else:

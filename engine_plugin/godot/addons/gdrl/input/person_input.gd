@@ -23,7 +23,7 @@ func _init(inputs: _InputActions, window: Window) -> void:
 	for action in inputs.names:
 		if action == _InputActions.MOUSE:
 			window.window_input.connect(_take_mouse_motion.bind(window))
-		else:
+		elif InputMap.has_action(action):
 			_divert(action)
 
 
@@ -31,13 +31,13 @@ func _init(inputs: _InputActions, window: Window) -> void:
 func poll() -> void:
 	_ticks += 1
 	for action in _inputs.names:
-		if action != _InputActions.MOUSE and Input.is_action_just_pressed(STAND_IN % action):
+		if InputMap.has_action(action) and Input.is_action_just_pressed(STAND_IN % action):
 			_tapped[action] = true
 
 
 ## Returns what the person does now, in the form of a decision.
 func read() -> Dictionary:
-	var action := {}
+	var action := _inputs.pointed_at()
 	for key: String in _inputs.choices:
 		var options: Array[StringName] = _inputs.choices[key]
 		var chosen := options.find_custom(_is_pressed)
@@ -72,6 +72,8 @@ func _was_tapped(action: StringName) -> bool:
 
 
 func _strength(action: StringName) -> float:
+	if not InputMap.has_action(action):
+		return float(_VirtualDevice.is_pressed(action) and not _VirtualDevice.holds(action))
 	if Input.is_action_pressed(STAND_IN % action):
 		return Input.get_action_raw_strength(STAND_IN % action)
 	# Touch controls and scripts press the action itself.

@@ -1,11 +1,14 @@
 extends RefCounted
 ## Prepares a game that a trainer may come to, before its autoloads and its main scene.
 
+const _Programs := preload("../sandbox/calls/programs.gd")
 const _Sandbox := preload("../sandbox/sandbox.gd")
 const _Session := preload("../runtime/session.gd")
 const _TrainerConnector := preload("trainer_connector.gd")
 
 const SCENE_VARIABLE := "GDRL_SCENE"
+## Holds a description as JSON, for a game that has no agent. An empty one asks for trials.
+const BOT_VARIABLE := "GDRL_BOT"
 
 var _tree: SceneTree
 
@@ -19,9 +22,21 @@ func _init(tree: SceneTree) -> void:
 		_Session.load_policies_late()
 		if OS.get_environment(SCENE_VARIABLE):
 			tree.root.child_order_changed.connect(_replace_main_scene)
+		if OS.get_environment(BOT_VARIABLE):
+			_add_bot(JSON.parse_string(OS.get_environment(BOT_VARIABLE)))
 	elif _TrainerConnector.has_address():
 		# The session looks for the trainer, also in a scene with no Sync.
 		tree.physics_frame.connect(_Session.of.bind(tree.root), CONNECT_ONE_SHOT)
+
+
+func _add_bot(description: Dictionary) -> void:
+	var folder: String = get_script().resource_path.get_base_dir()
+	var node: Node = load(folder + ("/../bot.gd" if description else "/trials/trials.gd")).new()
+	if description:
+		node.name = "Bot"
+		node.description = description
+	_Programs.block(_tree)
+	_tree.root.add_child(node, false, Node.INTERNAL_MODE_FRONT)
 
 
 ## Export templates refuse a scene on the command line. This swaps the main scene for the one that

@@ -6,6 +6,7 @@ const _ControllerCalls := preload("../common/controller_calls.gd")
 const _Episodes := preload("../runtime/episodes.gd")
 const _MessageSender := preload("message_sender.gd")
 const _PolicyGroup := preload("policy_group.gd")
+const _PropertyStats := preload("property_stats.gd")
 const _Replacements := preload("replacements.gd")
 const _Roster := preload("../runtime/roster.gd")
 const _Settings := preload("../runtime/settings.gd")
@@ -23,6 +24,8 @@ var _episodes: _Episodes
 var _sender: _MessageSender
 ## By team. The last holds for all later teams.
 var _reaction_delays: Array
+## Null unless the trainer has named any.
+var _stats: _PropertyStats
 var _replacements := _Replacements.new()
 var _arena_name := RegEx.create_from_string(r"(?i)^(arena|env|environment)_?\d*$")
 var _are_policies_known := false
@@ -37,10 +40,15 @@ func _init(welcome: Dictionary, episodes: _Episodes, sender: _MessageSender) -> 
 	_reaction_delays = [] if demonstrate else welcome.get("reaction_delays", [])
 	_episodes = episodes
 	_sender = sender
+	if welcome.get("stats"):
+		_stats = _PropertyStats.new(welcome.stats)
+		Engine.get_main_loop().process_frame.connect(_stats.read)
 
 
 func add(agent: _Agent) -> void:
 	agent.start_learning()
+	if _stats != null and not agent.ended.is_connected(_stats.record_for):
+		agent.ended.connect(_stats.record_for)
 	if _reaction_delays:
 		agent.actuator.set_delay(
 			_reaction_delays[mini(agent.node.team, _reaction_delays.size() - 1)]
@@ -49,6 +57,9 @@ func add(agent: _Agent) -> void:
 
 
 func remove(leavers: Dictionary) -> void:
+	for agent: _Agent in leavers if _stats != null else {}:
+		if agent.is_earning() and not agent.is_done():
+			_stats.record_for(agent)
 	newcomers = newcomers.filter(func(agent: _Agent) -> bool: return not leavers.has(agent))
 	for group in groups:
 		_replacements.vacate(group.remove(leavers))

@@ -44,7 +44,7 @@ var _runners := {}
 var _player_of := {}
 ## The agents whose control_mode or policy may have changed.
 var _stale := {}
-var _mouse_movers: Array[_Agent] = []
+var _acting_each_tick: Array[_Agent] = []
 var _has_learners := false
 
 
@@ -69,8 +69,10 @@ func add(agents: Array[_Agent]) -> void:
 	choose_moment(agents)
 	for agent in agents:
 		agent.actuator.read_input_actions(agent.node.input_actions)
-		if agent.actuator.inputs != null and agent.actuator.inputs.mouse_key:
-			_mouse_movers.append(agent)
+		var inputs := agent.actuator.inputs
+		if inputs != null and inputs.acts_each_tick():
+			_acting_each_tick.append(agent)
+		if inputs != null and inputs.mouse_key:
 			mouse_taken.emit()
 	for agent in agents:
 		if trainer != null and (all_learn or _learns(agent)) and _can_press(agent):
@@ -90,7 +92,7 @@ func remove(leavers: Dictionary) -> void:
 			_player_of[agent].remove({agent: true})
 			_player_of.erase(agent)
 			_stale.erase(agent)
-		_mouse_movers.erase(agent)
+		_acting_each_tick.erase(agent)
 	if trainer != null:
 		trainer.remove(leavers)
 
@@ -126,9 +128,9 @@ func continue_actions(is_end: bool) -> void:
 		var due := _episodes.agents.filter(is_due) if use_both_moments else _episodes.agents
 		_Actions.apply_delayed(due, _episodes.clock.tick_length)
 	if is_end:
-		for agent in _mouse_movers:
+		for agent in _acting_each_tick:
 			if not agent.is_paused():
-				agent.actuator.inputs.move_mouse()
+				agent.actuator.inputs.continue_action()
 
 
 ## Gives an agent that does not learn to its policy, or else to a person.

@@ -29,6 +29,7 @@ var _loader: _SceneLoader
 var _path := ""
 ## Kept, so that a reload reads no file.
 var _packed: PackedScene
+var _is_path_fixed := false
 var _watched_id := 0
 var _was_paused := false
 var _is_quitting := false
@@ -45,6 +46,12 @@ func _init(tree: SceneTree, episodes: _Episodes, roster: _Roster) -> void:
 
 func use_loader(loader: _SceneLoader) -> void:
 	_loader = loader
+
+
+## Has each reload go to this scene, such as a menu, and not to the one that has the agents.
+func start_from(path: String) -> void:
+	_path = path
+	_is_path_fixed = true
 
 
 ## Call this as Sync enters the tree. Returns whether that is what the game was waiting for.
@@ -88,7 +95,7 @@ func watch_current(is_start: bool) -> void:
 	var scene := _tree.current_scene
 	if scene == null:
 		return
-	if is_start:
+	if is_start and not _is_path_fixed:
 		_path = scene.scene_file_path
 	if not is_unchanged():
 		_watched_id = scene.get_instance_id()

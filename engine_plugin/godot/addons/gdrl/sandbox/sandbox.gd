@@ -19,9 +19,11 @@ const _Self := preload("sandbox.gd")
 const _Statics := preload("calls/statics.gd")
 const _Threads := preload("calls/threads.gd")
 const _UserData := preload("user_data.gd")
+const _VirtualDevice := preload("../input/virtual_device.gd")
 ## Only rewritten scripts name these, and an export must have them too.
 const _STAND_INS: Array[Script] = [
 	preload("calls/navigation_region.gd"),
+	preload("calls/programs.gd"),
 	preload("calls/project_files.gd"),
 	preload("calls/semaphore.gd"),
 ]
@@ -88,6 +90,7 @@ func begin_training(on_quit: Callable) -> void:
 	if scripts.problem:
 		_Report.warn_trainer(scripts.problem)
 	devices = _Devices.new()
+	_VirtualDevice.send_raw_events_to(_Devices.parse_input_event)
 	_tree.root.add_child.call_deferred(devices, false, Node.INTERNAL_MODE_BACK)
 
 
@@ -121,6 +124,7 @@ func clear_game() -> void:
 	for source in sources:
 		_connections.cut_from(source)
 	_resources.cut_connections()
+	_VirtualDevice.release_all()
 	_Devices.release_all()
 	_settings.restore()
 	user_data.restore()
@@ -193,6 +197,7 @@ func _on_quit() -> void:
 	_Statics.forget()
 	_SceneTree.forget()
 	_Devices.forget()
+	_VirtualDevice.send_raw_events_to(Input.parse_input_event)
 	_Threads.on_first_use = Callable()
 	_Threads.on_warning = Callable()
 	_UserData.remove(user_data.scratch)

@@ -35,6 +35,10 @@ func _init() -> void:
 	_rewriter = _Rewriter.new(_all_sources)
 
 
+func all_sources() -> String:
+	return _all_sources
+
+
 ## Whether any script has this in its source, perhaps as part of a longer name.
 func mentions(word: String) -> bool:
 	if not _mentions.has(word):

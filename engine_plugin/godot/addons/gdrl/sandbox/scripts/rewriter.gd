@@ -18,6 +18,11 @@ const FUNCTIONS := {
 		r"Input\.(?:is_(?:key|physical_key|key_label|mouse_button|joy_button)_pressed"
 		+ r"|get_joy_axis|get_connected_joypads|parse_input_event)|InputMap\.action_add_event"
 	),
+	"programs":
+	(
+		r"OS\.(?:shell_open|shell_show_in_file_manager|alert|execute(?:_with_pipe)?"
+		+ r"|create_process|create_instance|open_with_program)"
+	),
 	"project_files":
 	(
 		r"FileAccess\.(?:open(?:_compressed|_encrypted|_encrypted_with_pass)?|file_exists"

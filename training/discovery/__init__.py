@@ -1,0 +1,1 @@
+"""Finds out how a game with no agent is played, by experiments on it."""
