@@ -27,6 +27,9 @@ class Activity:
         )
         self._printer = threading.Thread(target=self._print_lines, daemon=True)
 
+    def rename(self, title: str) -> None:
+        self._title = title
+
     def update(self, done: int, total: int, steps: int = 0) -> None:
         self._done, self._total, self._steps = done, total, steps
         if events.is_progress_due():

@@ -31,7 +31,7 @@ def evaluate(
     max_steps: options.MaxSteps = 20_000,
     sample: options.Sample = False,
     random: Annotated[
-        list[str] | None, Option(metavar="POLICY", help="Plays this policy's agents at random.")
+        list[str] | None, Option(metavar="[POLICY]", help="Plays at random: all, or this policy.")
     ] = None,
     random_team: Annotated[
         int | None, Option(metavar="N", help="Plays this team at random, and scores the others.")
@@ -48,6 +48,7 @@ def evaluate(
     levels: Annotated[
         str | None, Option(metavar="SET", help="Scores each level of train, test, or as in 0-19.")
     ] = None,
+    stat: options.Stats = None,
     instances: options.Instances = None,
     arenas: options.Arenas = None,
     seed: options.Seed = None,
@@ -71,7 +72,7 @@ def evaluate(
     delays = [None] if reaction_delay is None else list(map(_ticks, reaction_delay.split(",")))
     flags = {
         delay: options.sources(
-            param, sets, seed=seed, reaction_delay=delay, **game, **counts, **address
+            param, sets, stat=stat, seed=seed, reaction_delay=delay, **game, **counts, **address
         )
         for delay in delays
     }
@@ -111,6 +112,19 @@ def evaluate(
             terminal.complain("no episode had ended yet.", "Stopped early", "yellow")
         raise
     _report(result, as_json, video, sample)
+
+
+def with_random_named(words: list[str]) -> list[str]:
+    """Gives a value to a --random that has none, which the parser of flags cannot do without."""
+    if "eval" not in words[:3]:
+        return words
+
+    def is_bare(following: str) -> bool:
+        is_run = following.endswith((".onnx", ".pt")) or Path(following, "config.yaml").is_file()
+        return following.startswith("-") or is_run
+
+    pairs = itertools.pairwise([*words, "-"])
+    return ["--random=*" if one == "--random" and is_bare(after) else one for one, after in pairs]
 
 
 def _ticks(text: str) -> int:
@@ -196,12 +210,19 @@ def _show(opening: str, result: dict[str, Any], video: Path | None) -> None:
             "mean length": f"{result['mean_length']:.1f} steps",
             "truncated": f"{result['truncated']} of {result['episodes']}",
             **({"stuck": terminal.stuck(result)} if result["stuck"] else {}),
-            **{f"mean {name}": f"{value:.4g}" for name, value in result["stats"].items()},
+            **{f"mean {name}": _stat(result, name) for name in result["stats"]},
             **({"video": video} if video else {}),
         }
     )
     if "wins" in result:
         _show_match(result)
+
+
+def _stat(result: dict[str, Any], name: str) -> str:
+    interval = result["stat_intervals"][name] if result["return_interval"] else None
+    return f"{result['stats'][name]:.4g}" + (
+        " ({:.4g} to {:.4g})".format(*interval) if interval else ""
+    )
 
 
 def _interval(result: dict[str, Any]) -> str:

@@ -17,6 +17,7 @@ from gdrl.bridge import versions
 from gdrl.bridge.errors import GdrlError, WindowClosedError
 from gdrl.bridge.process.godot import cache_folder
 from gdrl.cli import (
+    discovering,
     evaluating,
     events,
     experiments,
@@ -36,6 +37,7 @@ addon = typer.Typer(no_args_is_help=True, help="The Godot addon.")
 godot = typer.Typer(no_args_is_help=True, help="The Godot that gdrl uses.")
 
 app.command()(running.train)
+app.command()(discovering.discover)
 app.command("eval")(evaluating.evaluate)
 app.command()(exporting.export)
 app.command("runs")(experiments.list_runs)
@@ -110,7 +112,7 @@ def main() -> None:
     log.propagate = False
     try:
         with Interrupts().installed():
-            app(old_flags.translate(words), prog_name="gdrl")
+            app(evaluating.with_random_named(old_flags.translate(words)), prog_name="gdrl")
     except KeyboardInterrupt:
         sys.exit(130)
     except WindowClosedError as closed:

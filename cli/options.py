@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
@@ -52,11 +52,23 @@ Sets = Annotated[
     list[str] | None,
     Option("--set", metavar="K=V", help="Sets a config key, as in env.action_repeat=4."),
 ]
+Bot = Annotated[
+    Path | None, Option(metavar="FILE", help="A bot.yaml, which says how the game is played.")
+]
+Scores = Annotated[
+    list[str] | None,
+    Option(metavar="PATH[=WEIGHT]", help="Pays for changes of this, as in /root/Main:score."),
+]
+Stats = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=PATH", help="Records this property's last value in each episode."),
+]
 Watch = Annotated[bool, Option("--watch", help="Shows the game, in real time.")]
 Json = Annotated[bool, Option("--json", help="Prints JSON alone.")]
 
 _KEYS = {
     "arenas": "env.params.arenas",
+    "bot": "env.bot",
     "demos": "demos.path",
     "env_path": "env.path",
     "example": "env.example",
@@ -64,6 +76,7 @@ _KEYS = {
     "host": "env.host",
     "init_from": "init_from",
     "instances": "env.instances",
+    "minutes": "minutes",
     "port": "env.port",
     "ray_address": "ray_address",
     "reaction_delay": "env.reaction_delay",
@@ -81,6 +94,7 @@ def sources(params: list[str] | None, sets: list[str] | None, **flags: object) -
         raise ConfigError("--env-path and --example each name a game.\nKeep one.")
     if token := flags.pop("token", None):
         os.environ["GDRL_TOKEN"] = str(token)  # Not a config key, since runs store their config.
+    scores, stats = (cast("list[str]", flags.pop(name, None) or []) for name in ("score", "stat"))
     given = {
         name: value if isinstance(value, int | list) else str(value)
         for name, value in flags.items()
@@ -90,4 +104,18 @@ def sources(params: list[str] | None, sets: list[str] | None, **flags: object) -
         *(from_assignment("--set", text) for text in sets or ()),
         *(from_assignment("--param", text, "env.params.") for text in params or ()),
         *(from_flag(f"--{n.replace('_', '-')}", _KEYS[n], value) for n, value in given.items()),
+        *([from_flag("--score", "env.bot.score", list(map(_term, scores)))] if scores else []),
+        *(from_flag(f"--stat {text}", *_stat(text)) for text in stats),
     ]
+
+
+def _term(text: str) -> dict[str, str]:
+    path, equals, weight = text.partition("=")
+    return {"path": path.strip(), **({"weight": weight} if equals else {})}
+
+
+def _stat(text: str) -> tuple[str, str]:
+    name, equals, path = text.partition("=")
+    if not equals or not name.strip():
+        raise ConfigError(f"--stat needs NAME=PATH, as in coins=/root/Main:coins, not {text}.")
+    return f"env.stats.{name.strip()}", path.strip()

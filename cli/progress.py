@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import shutil
 import sys
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +22,10 @@ from rich.text import Text
 from gdrl.bridge.errors import GameExitedError, GdrlError
 from gdrl.bridge.shell import command
 from gdrl.bridge.text import one_line
-from gdrl.cli import events, terminal
+from gdrl.cli import discovering, events, terminal
 from gdrl.cli.terminal import duration
 from gdrl.training import export_policy
+from gdrl.training.config.bot_file import BotFile
 from gdrl.training.goals import STOPPED
 from gdrl.training.learners.registry import TRAINERS
 from gdrl.training.report import Display, Outcome, Start
@@ -43,6 +46,17 @@ class Progress(Display):
         self._line: dict[str, float] = {}
         self._returns: list[float] = []
         self._hinted = False
+        #: Whether the game was played from a description.
+        self.is_described = False
+
+    def discovering(self) -> AbstractContextManager[Callable[[str, int], None]]:
+        terminal.say("This game has no agent, so gdrl plays it to find out how.", "bold")
+        return discovering.progress()
+
+    def discovered(self, found: BotFile, run: RunFolder) -> None:
+        discovering.announce(found)
+        discovering.show(found)
+        terminal.say(f"That is in {run.bot}. To correct it, press Ctrl+C and use --bot.\n")
 
     def started(self, start: Start) -> None:
         _introduce(start)
@@ -50,6 +64,8 @@ class Progress(Display):
         run, algorithm = start.run.path.absolute(), start.config.algorithm
         events.emit("started", run=run, algorithm=algorithm, **counts)
         self._start, self._step = start, start.step
+        self.is_described = start.config.env.bot is not None
+        self._began = time.monotonic() - start.seconds
         self._marks = deque([(time.monotonic(), start.step)], maxlen=20)
         self._printed_at = -LINE_SECONDS
         if terminal.out.is_interactive:
@@ -59,9 +75,9 @@ class Progress(Display):
     def stepped(self, step: int) -> None:
         self._step = step
         if events.is_progress_due():
-            total, speed = self._start.config.timesteps, self._speed()
-            left = round(max(0, total - step) / speed) if speed > 0 else None
-            events.emit("progress", done=step, total=total, seconds_left=left)
+            left = self._seconds_left()
+            seconds_left = None if left is None else round(left)
+            events.emit("progress", done=step, total=self._total(), seconds_left=seconds_left)
 
     def updated(self, line: dict[str, float]) -> None:
         now = time.monotonic()
@@ -122,7 +138,21 @@ class Progress(Display):
         )
 
     def _count(self) -> str:
-        return f"step {self._step:,} of {self._start.config.timesteps:,}"
+        config = self._start.config
+        return f"step {self._step:,}" + ("" if config.minutes else f" of {config.timesteps:,}")
+
+    def _seconds_left(self) -> float | None:
+        config, speed = self._start.config, self._speed()
+        if speed <= 0:
+            return None
+        by_clock = 60 * (config.minutes or math.inf) - (time.monotonic() - self._began)
+        return max(0, min(by_clock, (config.timesteps - self._step) / speed))
+
+    def _total(self) -> int:
+        """For a run of some minutes, the steps that it will have made at its present speed."""
+        if not self._start.config.minutes or (left := self._seconds_left()) is None:
+            return self._start.config.timesteps
+        return self._step + round(left * self._speed())
 
     def _results(self) -> list[str]:
         line = self._line
@@ -139,12 +169,12 @@ class Progress(Display):
         return (self._step - step_then) / max(time.monotonic() - since, 1e-3)
 
     def _pace(self) -> list[str]:
-        speed, left = self._speed(), max(0, self._start.config.timesteps - self._step)
-        return [f"{speed:,.0f} steps/s", f"{duration(left / speed)} left"] if speed > 0 else []
+        left = self._seconds_left()
+        return [] if left is None else [f"{self._speed():,.0f} steps/s", f"{duration(left)} left"]
 
     def _panel(self) -> RenderableType:
         top = Table.grid(padding=(0, 2))
-        bar = ProgressBar(self._start.config.timesteps, self._step, width=20)
+        bar = ProgressBar(self._total(), self._step, width=20)
         top.add_row(bar, Text("  ".join([self._count(), *self._pace()])))
         bottom = Text.assemble(
             (f"{self._sparkline():<22}", "cyan"), (one_line("  ".join(self._results())), "bold")
@@ -215,6 +245,9 @@ def _as_it_ships(outcome: Outcome) -> dict[str, object]:
         notes += [f"without {own['unfinished']} that had not ended"] if own["unfinished"] else []
         notes += [f"stuck in {own['stuck']}"] if own["stuck"] else []
         rows[f"{name} shipped return".lstrip()] = f"{own['mean_return']:.4g} ({', '.join(notes)})"
+        if chance := own.get("random"):
+            scores = (one["stats"].get("score", math.nan) for one in (own, chance))
+            rows["the game's score"] = "{:.4g}, and {:.4g} by random play".format(*scores)
     scoring = command("gdrl", "eval", outcome.run.path)
     return rows or {"shipped return": f"not scored yet: {scoring}"}
 
@@ -262,7 +295,8 @@ def _summarise(outcome: Outcome) -> None:
     }
     files["policy"] = ", ".join(map(str, outcome.policies))
     terminal.facts(results | files)
-    more = [] if outcome.cause else ["--timesteps", str(2 * config.timesteps)]
+    longer = ["--minutes", f"{2 * config.minutes:g}"] if config.minutes else []
+    more = [] if outcome.cause else longer or ["--timesteps", str(2 * config.timesteps)]
     shipping = command("gdrl", "export", run.path, "-o", "YOUR_GAME/policy.onnx")
     if outcome.advice:
         terminal.say("Advice:", "bold")

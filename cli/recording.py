@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.cli import options, terminal, verdicts
+from gdrl.cli import discovering, options, terminal, verdicts
 from gdrl.cli.activity import Activity
 
 
@@ -29,6 +29,7 @@ def record(
     scene: options.Scene = None,
     game_arg: options.GameArgs = None,
     user_data: options.UserData = None,
+    bot: options.Bot = None,
     episodes: Annotated[int, Option(min=1, help="How many to keep.")] = 10,
     random: Annotated[bool, Option("--random", help="Plays at random.")] = False,
     sample: options.Sample = False,
@@ -41,7 +42,6 @@ def record(
 ) -> None:
     """Keep episodes that a policy plays, or with --watch, that you play."""
     from gdrl.bridge.process.launcher import is_movie
-    from gdrl.training.config.sources import combine
     from gdrl.training.demos import record
     from gdrl.training.evaluation.evaluate import setup
 
@@ -49,13 +49,13 @@ def record(
         raise ConfigError("A policy and --random each name a player.\nKeep one.")
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
     game["user_data"] = user_data
-    flags = options.sources(param, sets, **game, seed=seed, port=port)
+    flags = options.sources(param, sets, **game, bot=bot, seed=seed, port=port)
     if policy and is_movie(policy):
         flags = [*record.movie_settings(policy), *flags]
         policy, episodes, max_steps = None, 1, record.LONGEST_MOVIE
     elif not (policy or random or watch):
         terminal.say("The game's get_action() plays, at full speed. To play yourself, add --watch.")
-    files, config = setup(policy, flags) if policy else ([], combine(flags))
+    files, config = setup(policy, flags) if policy else ([], discovering.playable(flags))
     player = policy.name if policy else (record.RANDOM if random else record.GAME_PLAYS)
     returns: list[float] = []
     recordings = record.record(

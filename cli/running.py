@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from gdrl import training
-from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.errors import ConfigError, WindowClosedError
+from gdrl.bridge.process.screen import has_screen
 from gdrl.bridge.text import one_line
-from gdrl.cli import events, experiments, options, terminal
+from gdrl.cli import discovering, events, experiments, options, terminal
 from gdrl.cli.activity import Activity
+
+SHOWN_EPISODES = 3
 
 
 def train(
+    target: Annotated[
+        Path | None, Argument(metavar="[GAME]", help="As --env-path. It needs no agent.")
+    ] = None,
     env_path: options.EnvPath = None,
     example: options.Example = None,
     scene: options.Scene = None,
@@ -26,6 +33,10 @@ def train(
     timesteps: Annotated[
         str | None, Option(metavar="N", help="Agent steps in all, such as 500_000 or 1e6.")
     ] = None,
+    minutes: Annotated[str | None, Option(metavar="N", help="Minutes of training in all.")] = None,
+    bot: options.Bot = None,
+    score: options.Scores = None,
+    stat: options.Stats = None,
     instances: options.Instances = None,
     arenas: options.Arenas = None,
     seed: options.Seed = None,
@@ -58,7 +69,14 @@ def train(
     """Train a policy. With no game named, it waits for Play in the Godot editor."""
     from gdrl.cli.progress import Progress
 
-    game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
+    if target and env_path:
+        raise ConfigError(f"{target} and --env-path each name a game.\nKeep one.")
+    game = {
+        "env_path": target or env_path,
+        "example": example,
+        "scene": scene,
+        "game_arg": game_arg,
+    }
     game["user_data"] = user_data
     counts = {"instances": instances, "arenas": arenas}
     address = {"host": host, "port": port, "token": token}
@@ -66,6 +84,10 @@ def train(
         param,
         sets,
         timesteps=timesteps,
+        minutes=minutes,
+        bot=bot,
+        score=score,
+        stat=stat,
         seed=seed,
         ray_address=ray_address,
         demos=demos,
@@ -84,14 +106,21 @@ def train(
         terminal.say()
         experiments.compare([folder], folder / "compare.png")
         return
-    training.train(
+    display = Progress(onnx_path)
+    run = training.train(
         config=config,
         run_dir=run_dir,
         resume=resume,
         watch=watch,
         _flags=flags,
-        _display=Progress(onnx_path),
+        _display=display,
     )
+    if display.is_described and not watch and terminal.out.is_interactive and has_screen():
+        terminal.say(
+            "This is the bot. Close its window, or press Ctrl+C, when you have seen enough."
+        )
+        with contextlib.suppress(KeyboardInterrupt, WindowClosedError):
+            training.evaluate(run, episodes=SHOWN_EPISODES, watch=True)
 
 
 def bench(
@@ -100,6 +129,7 @@ def bench(
     scene: options.Scene = None,
     game_arg: options.GameArgs = None,
     user_data: options.UserData = None,
+    bot: options.Bot = None,
     seconds: Annotated[float, Option(min=0.01, max=86400, help="How long to measure.")] = 5.0,
     instances: options.Instances = None,
     arenas: options.Arenas = None,
@@ -108,14 +138,14 @@ def bench(
     as_json: options.Json = False,
 ) -> None:
     """Measure a game's speed under random actions."""
-    from gdrl.training.config.sources import combine
     from gdrl.training.diagnostics.bench import bench
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
     game["user_data"] = user_data
-    flags = options.sources(param, sets, **game, instances=instances, arenas=arenas)
+    flags = options.sources(param, sets, **game, bot=bot, instances=instances, arenas=arenas)
+    config = discovering.playable(flags)
     with Activity("Measuring"):
-        result = bench(combine(flags), seconds)
+        result = bench(config, seconds)
     events.emit("result", **result)
     if as_json:
         print(json.dumps(result))

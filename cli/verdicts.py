@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 from rich.text import Text
-from typer import Exit, Option
+from typer import Argument, Exit, Option
 
-from gdrl.cli import events, options, terminal
+from gdrl.cli import discovering, events, options, terminal
 from gdrl.cli.activity import Activity
 from gdrl.training.diagnostics.findings import Finding
 
@@ -26,11 +26,15 @@ def doctor(port: options.Port = None, as_json: options.Json = False) -> None:
 
 
 def check(
+    run: Annotated[
+        Path | None, Argument(metavar="[RUN]", help="Checks the game as this run plays it.")
+    ] = None,
     env_path: options.EnvPath = None,
     example: options.Example = None,
     scene: options.Scene = None,
     game_arg: options.GameArgs = None,
     user_data: options.UserData = None,
+    bot: options.Bot = None,
     steps: Annotated[int, Option(min=1, help="How many steps to play.")] = 200,
     save_frames: Annotated[
         Path | None, Option(metavar="DIR", help="Writes what the agents' cameras see.")
@@ -43,14 +47,14 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Find a game's faults by playing it at random."""
-    from gdrl.training.config.sources import combine
     from gdrl.training.diagnostics.check.verdict import check
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
     game["user_data"] = user_data
-    flags = options.sources(param, sets, **game, arenas=arenas, seed=seed, port=port)
+    flags = options.sources(param, sets, **game, bot=bot, arenas=arenas, seed=seed, port=port)
+    config = discovering.playable(flags, run)
     with Activity("Checking"):
-        verdict = check(combine(flags), steps, save_frames)
+        verdict = check(config, steps, save_frames)
     if verdict.spec and not as_json:
         terminal.say(f"{verdict.spec.game or 'A game'}, on {verdict.spec.engine}", "bold")
         terminal.facts(terminal.spaces_of(verdict.spec))

@@ -34,7 +34,8 @@ def train(
 
     Args:
         env_path: A build, a project folder, a Python game or an emulator's profile. If no game is
-            named here or in the settings, it waits for Play in the editor.
+            named here or in the settings, it waits for Play in the editor. A project with no Sync
+            node is discovered first.
         config: A YAML file, or a dict with the same keys.
         run_dir: The run folder, if not runs/GAME-N.
         resume: Continues `run_dir`, or else the game's latest run.
@@ -67,7 +68,7 @@ def evaluate(
     *,
     episodes: int = 100,
     sample: bool = False,
-    random: Iterable[str] = (),
+    random: bool | Iterable[str] = (),
     random_team: int | None = None,
     opponent: StrPath | None = None,
     randomness: float = 0.0,
@@ -87,7 +88,7 @@ def evaluate(
         env_path: The game. A run is scored in its own unless another is named.
         episodes: How many to score, of each policy.
         sample: Draws actions as in training, instead of taking the best.
-        random: The names of policies to play at random.
+        random: Plays at random, as a baseline. Names choose among several policies.
         random_team: A team to play at random. The others are scored.
         opponent: A run, a checkpoint or an .onnx file that plays all teams but 0.
         randomness: The share of the policy's decisions that are random, from 0 to 1.
@@ -99,7 +100,7 @@ def evaluate(
     """
     from gdrl.bridge.options import check_whole
     from gdrl.training.evaluation.evaluate import Evaluation
-    from gdrl.training.evaluation.players import PlayOptions
+    from gdrl.training.evaluation.players import ALL, PlayOptions
     from gdrl.training.export.runs import policies_of
 
     check_whole("episodes", episodes, 1, 10**7)
@@ -108,6 +109,8 @@ def evaluate(
         raise ConfigError(f"randomness must be a number from 0 to 1, not {randomness!r}.")
     if opponent and random_team is not None:
         raise ConfigError("--opponent and --random-team each choose the other side.\nKeep one.")
+    if isinstance(random, bool):
+        random = [ALL] if random else []
     at_random = frozenset([random] if isinstance(random, str) else random)
     flags = [*_flags, *_keywords("evaluate()", env_path, settings)]
     opponents = policies_of(_path(opponent)) if opponent else ()

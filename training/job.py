@@ -21,9 +21,11 @@ from gdrl.bridge.ordered_pool import OrderedPool
 from gdrl.bridge.pool import Pool
 from gdrl.training import compatibility, goals
 from gdrl.training.config import automatic, memory
+from gdrl.training.config.bot import Description
 from gdrl.training.config.schema import Config
+from gdrl.training.discovery import needs
 from gdrl.training.evaluation import known_games, shipped
-from gdrl.training.export.runs import current_exports, export_run
+from gdrl.training.export.runs import current_exports, export_run, policies_of
 from gdrl.training.interrupts import Interrupts
 from gdrl.training.plan import Plan
 from gdrl.training.report import Display, Outcome
@@ -52,10 +54,27 @@ def run_job(plan: Plan, display: Display) -> Outcome | None:
             known_games.require(plan.config, plan.sources[1:], plan.run.config, trains=True)
         else:
             known_games.remember(plan.config, trains=True)
+        if needs.needs_discovery(plan.config.env):
+            plan = dataclasses.replace(plan, config=_discovered(plan, display))
         _begin_loading_torch()
         if plan.config.env.waits_for_play:
             return _train_on_each_play(plan, display, interrupts)
         return _train_once(plan, display, interrupts)
+
+
+def _discovered(plan: Plan, display: Display) -> Config:
+    """The run that it starts from has a description, which its weights are for."""
+    config = plan.config
+    if config.init_from and (earlier := policies_of(Path(config.init_from))[0].bot):
+        given = config.env.bot.model_dump() if config.env.bot else {}
+        return needs.with_description(config, Description.model_validate(earlier | given))
+    with display.discovering() as on_progress:
+        found = needs.found_for(config, on_progress)
+    config = needs.with_description(config, found.description)
+    plan.run.write_bot(found)
+    plan.run.write_config(config)
+    display.discovered(found, plan.run)
+    return config
 
 
 def _begin_loading_torch() -> None:
@@ -119,6 +138,9 @@ def _with_score(
         display.scoring()
         interrupts.release()
         score = _score(outcome, pool)
+        if score and outcome.config.env.bot and pool.is_open and not outcome.cause:
+            limits = outcome.step, SCORING_SECONDS / 2
+            score["random"] = shipped.score(pool, outcome.config, [], *limits)
         interrupts.hold()
         if score:
             shipped.save(outcome.run, outcome.step, score)
@@ -220,12 +242,14 @@ def _instances_per_core(pool: Pool) -> int:
 
 
 def _has_met_its_goals(plan: Plan) -> bool:
-    if not (plan.config.stop_when and (done := plan.run.steps_done())):
+    config = plan.config
+    if not ((config.stop_when or config.minutes) and (done := plan.run.steps_done())):
         return False
     from gdrl.training.run import metrics
 
     last = next((line for line in metrics.read(plan.run.metrics) if line["step"] == done), {})
-    return goals.STOPPED in last and goals.are_met(plan.config.stop_when, last)
+    has_stopped = goals.STOPPED in last and goals.are_met(config.stop_when, last)
+    return has_stopped or config.is_time_up(last.get("seconds", 0))
 
 
 def _finish_complete_run(plan: Plan) -> None:
@@ -233,7 +257,9 @@ def _finish_complete_run(plan: Plan) -> None:
     _renew_export(plan.run)
     done = plan.run.steps_done()
     log.info("%s is complete, with %s steps.", plan.run.path, f"{done:,}")
-    if done < plan.config.timesteps:
+    if plan.config.minutes and not plan.config.stop_when:
+        log.info("To train on, add --minutes %g", 2 * plan.config.minutes)
+    elif done < plan.config.timesteps:
         log.info("To train on, raise its stop_when.")
     else:
         log.info("To train on, add --timesteps %d", 2 * done)

@@ -165,7 +165,15 @@ class TrainingLoop:
         self._drawn_lines = len(self._metrics.lines)
         self._advisor = Advisor(config, self._pool.spec.policies, self._metrics.lines)
         self._display.started(
-            Start(run, config, self._pool.spec, self._agents, learner.step, learner.device)
+            Start(
+                run,
+                config,
+                self._pool.spec,
+                self._agents,
+                learner.step,
+                learner.device,
+                self._seconds_before,
+            )
         )
         self._began = self._saved_at = self._line_at = time.perf_counter()
         watch = Stopwatch(self._pool)
@@ -181,7 +189,7 @@ class TrainingLoop:
         hooks, cause = Hooks(self._display.stepped, before_update, before_steps), None
         try:
             self._choose_opponent()
-            while learner.step < config.timesteps and not self._curriculum.is_complete:
+            while learner.step < config.timesteps and not self._is_complete():
                 before_steps()
                 learner.iterate(hooks)
                 watch.switch_to("saving")
@@ -200,6 +208,9 @@ class TrainingLoop:
         ending = lines, self._saved, cause, self._pool.spec.is_godot, timing
         advice = self._advisor.at_the_end()
         return Outcome(run, config, learner.step, self._seconds(), *ending, advice)
+
+    def _is_complete(self) -> bool:
+        return self._curriculum.is_complete or self._config.is_time_up(self._seconds())
 
     def _after_update(self) -> None:
         every_update = self._config.algorithm in ("ppo", "recurrent_ppo")
@@ -265,7 +276,7 @@ class TrainingLoop:
         config, step = self._config, self._learner.step
         if config.levels is None or config.env.waits_for_play:
             return False
-        every, is_last = config.levels.evaluate_steps, self._curriculum.is_complete
+        every, is_last = config.levels.evaluate_steps, self._is_complete()
         return step // every > self._evaluated_step // every or step >= config.timesteps or is_last
 
     def _evaluate_levels(self) -> dict[str, float]:

@@ -15,10 +15,15 @@ from gdrl.training.config import network_size
 from gdrl.training.config import sources as config_sources
 from gdrl.training.config.algorithms import Settings
 from gdrl.training.config.schema import Config
+from gdrl.training.discovery import needs
 from gdrl.training.export import policy_file
 from gdrl.training.learners.registry import TRAINERS
 from gdrl.training.run import damage, stored_config
 from gdrl.training.run.folder import HOME, RunFolder
+
+#: For a game with no agent, unless the settings say how long to train.
+USUAL_MINUTES = 5
+UNLIMITED_STEPS = 10**9
 
 log = logging.getLogger("gdrl")
 
@@ -54,8 +59,10 @@ def make(
         resume = False
         if env.example and not given:
             sources.insert(0, config_sources.from_file(catalog.example(env.example).config))
+    own = len(flags) + bool(given)
+    sources.insert(len(sources) - own, _length(sources, own, resume, needs.has_no_agent(env)))
     if not resume and isinstance(config_sources.overlaid_values(sources).get("init_from"), str):
-        config = _starting_from(sources, under=len(flags) + bool(given))
+        config = _starting_from(sources, under=own)
     else:
         config = config_sources.combine(sources)
     if resume and run:
@@ -71,6 +78,16 @@ def make(
     if config.ray_address and config.env.waits_for_play:
         raise ConfigError("A cluster cannot use the editor.\nName a game with --env-path.")
     return Plan(config, sources, run or RunFolder.new(config.env.name), resume, watch)
+
+
+def _length(sources: Sequence[Source], own: int, resume: bool, has_no_agent: bool) -> Source:
+    """Whichever of timesteps and minutes the user gives ends the run, and not the other."""
+    asked = config_sources.overlaid_values(sources[len(sources) - own :])
+    has_steps, has_minutes = (asked.get(key) is not None for key in ("timesteps", "minutes"))
+    values: dict[str, int | None] = {"minutes": None} if has_steps else {}
+    if not has_steps and (has_minutes or (has_no_agent and not resume)):
+        values = {"timesteps": UNLIMITED_STEPS, "minutes": USUAL_MINUTES}
+    return Source(values, lambda _: "The length of the run")
 
 
 def _starting_from(sources: list[Source], under: int) -> Config:

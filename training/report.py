@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from gdrl.bridge.errors import GdrlError
 from gdrl.bridge.spec import GameSpec
+from gdrl.training.config.bot_file import BotFile
 from gdrl.training.config.schema import Config
 from gdrl.training.diagnostics.timing import Timing
 from gdrl.training.run.folder import RunFolder
@@ -22,6 +24,8 @@ class Start:
     agents: int
     step: int
     device: str
+    #: Of training before this start.
+    seconds: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,12 @@ class Outcome:
 
 class Display:
     """Is told how a run goes. This one shows nothing."""
+
+    def discovering(self) -> AbstractContextManager[Callable[[str, int], None]]:
+        """Gives what is told of each trial: what is looked for, and how many have been played."""
+        return nullcontext(lambda sought, trials: None)
+
+    def discovered(self, found: BotFile, run: RunFolder) -> None: ...
 
     def started(self, start: Start) -> None: ...
 

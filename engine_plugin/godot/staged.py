@@ -12,6 +12,8 @@ from gdrl.bridge.process import project as projects
 from gdrl.engine_plugin.godot import addon
 
 _USES_SYNC = re.compile(rb"addons/(gdrl|godot_rl_agents)/sync\.gd|\bSync\.new\(|extends\s+Sync\b")
+#: The editor would take seconds to load these, and the copy is never opened in one.
+_FOR_EDITOR = ("editor", "icons", "plugin.gd", "plugin.cfg")
 _MAY_USE_SYNC = (".tscn", ".scn", ".gd", ".cs", ".godot")
 
 
@@ -39,5 +41,22 @@ def with_addon(path: Path) -> Path:
         return path
     copy = staging.staged_copy(addon.project_folder(project), "bot")
     with FileLock(copy.with_name("lock"), timeout=godot.TOOL_SECONDS):
-        addon.install(copy)
+        _put_addon(copy / "addons" / "gdrl")
     return copy / path.relative_to(project)
+
+
+def _put_addon(target: Path) -> None:
+    """Writes only what differs, since each change has the project imported again."""
+    files = {file.relative_to(addon.SOURCE): file for file in addon.source_files(addon.SOURCE)}
+    for old in target.rglob("*.gd"):
+        if old.relative_to(target) not in files:
+            old.unlink()
+    for name, file in files.items():
+        # The game may have a class of that name itself.
+        content = file.read_bytes().replace(b"class_name Bot\n", b"\n")
+        copy = target / name
+        if name.parts[0] not in _FOR_EDITOR and not (
+            copy.is_file() and copy.read_bytes() == content
+        ):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(content)

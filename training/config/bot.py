@@ -35,7 +35,9 @@ def _like(pattern: str, example: str) -> AfterValidator:
 
 
 def _control(entry: Any) -> Any:
-    ((form, value),) = entry.items() if isinstance(entry, dict) and len(entry) == 1 else [("", entry)]
+    ((form, value),) = (
+        entry.items() if isinstance(entry, dict) and len(entry) == 1 else [("", entry)]
+    )
     names = value if isinstance(value, list) else [value]
     is_right = {
         **dict.fromkeys(["", "tap", "axis"], names and all(isinstance(n, str) for n in names)),
@@ -155,7 +157,9 @@ class Description(_Part):
     start: Annotated[list[Step], Field(max_length=50)] | None = None
     scene: Annotated[str, _like("res://.+", "a scene, such as res://level.tscn")] | None = None
     controls: (
-        Annotated[list[Annotated[Any, AfterValidator(_control)]], Field(min_length=1, max_length=32)]
+        Annotated[
+            list[Annotated[Any, AfterValidator(_control)]], Field(min_length=1, max_length=32)
+        ]
         | None
     ) = None
     player: NodePath | None = None

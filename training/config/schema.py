@@ -27,9 +27,11 @@ from gdrl.bridge.options import (
 )
 from gdrl.bridge.process import scenes
 from gdrl.bridge.spec import Autoreset
+from gdrl.engine_plugin.godot import staged
 from gdrl.envs import catalog
 from gdrl.settings.fields import AnyCase, Count, Fraction, Positive, Real, Section, Whole
 from gdrl.training.config.algorithms import Algorithm, Settings, overlaid
+from gdrl.training.config.bot import Description, PropertyPath
 from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.levels import Levels, as_draw
 
@@ -62,6 +64,12 @@ class EnvConfig(Section):
     action_repeat: Annotated[Count, Field(lt=2**31)] | None = None
     reaction_delay: Annotated[Whole, Field(ge=0, le=MAX_DELAY)] | None = None
     params: Annotated[dict[str, JsonValue], _MAP] = Field(default_factory=dict)
+    #: How a game with no agent is played. A config may name its file.
+    bot: Description | None = None
+    #: By the name of a stat: the property whose last value each episode records.
+    stats: Annotated[dict[str, PropertyPath], _MAP, Field(max_length=64)] = Field(
+        default_factory=dict
+    )
     timeout: Positive = 60.0
     max_restarts: Annotated[Whole, Field(ge=0, lt=2**31)] = MAX_RESTARTS
     host: str = LOOPBACK
@@ -83,7 +91,9 @@ class EnvConfig(Section):
         """The game to launch, or None to wait for Play."""
         if self.example is not None:
             return catalog.example(self.example).runnable()
-        return None if self.path is None else Path(self.path)
+        if self.path is None:
+            return None
+        return staged.with_addon(Path(self.path)) if self.bot else Path(self.path)
 
 
 class PolicyConfig(Section):
@@ -124,6 +134,8 @@ class Config(Section):
     trainer: Annotated[str, AnyCase] = "sb3"
     algorithm: Annotated[str, AnyCase] = "ppo"
     timesteps: Count = 1_000_000
+    #: Of training in all. The run is complete at these or at its timesteps, whichever comes first.
+    minutes: Positive | None = None
     seed: Annotated[Whole, Field(ge=0, le=MAX_SEED)] = 0
     device: Annotated[str, AnyCase, Field(pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")] = "auto"
     normalize: bool = True
@@ -157,6 +169,9 @@ class Config(Section):
     def names_algorithm(self) -> bool:
         """If not, the game decides it, once it has connected."""
         return "algorithm" in self.model_fields_set
+
+    def is_time_up(self, seconds: float) -> bool:
+        return self.minutes is not None and seconds >= 60 * self.minutes
 
     def hyperparameters_of(self, policy: str) -> Settings:
         """The run's, with what differs for this policy."""

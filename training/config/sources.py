@@ -31,6 +31,7 @@ from gdrl.settings.validation import (
 )
 from gdrl.training.config import automatic
 from gdrl.training.config.algorithms import Algorithm
+from gdrl.training.config.bot import Description
 from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.foreign import translate
 from gdrl.training.config.sb3_hyperparameters import Hyperparameters
@@ -64,7 +65,9 @@ def from_file(path: Path, max_values: int = yaml_file.MAX_VALUES) -> Source:
 
 def from_flag(flag: str, key: str, value: Any) -> Source:
     """One setting from the command line. `key` is dotted, as in env.instances."""
-    for part in reversed(key.split(".", 2 if key.startswith("env.params.") else -1)):
+    for part in reversed(
+        key.split(".", 2 if key.startswith(("env.params.", "env.stats.")) else -1)
+    ):
         value = {part: value}
     return Source(_with_paths(value, Path(), lambda _: flag), lambda _: flag)
 
@@ -169,7 +172,15 @@ def _with_paths(
         if isinstance(own := values.get(section), dict) and isinstance(own.get(key), str):
             path = yaml_file.absolute(own[key], base, functools.partial(place_of, (section, key)))
             values = {**values, section: {**own, key: path}}
+    if isinstance(env := values.get("env"), dict) and isinstance(env.get("bot"), str):
+        path = yaml_file.absolute(env["bot"], base, functools.partial(place_of, ("env", "bot")))
+        values = {**values, "env": {**env, "bot": read_bot(Path(path)).model_dump()}}
     return values
+
+
+def read_bot(path: Path) -> Description:
+    file = yaml_file.read(path, "description", "player: /root/Main/Player")
+    return validated(Description, file.values, (), [file])
 
 
 def overlaid_values(sources: Sequence[Source]) -> dict[str, Any]:
@@ -180,8 +191,19 @@ def overlaid_values(sources: Sequence[Source]) -> dict[str, Any]:
             values["env"] = {**known, "path": None, "example": None}
             if scenes.is_scene_file(Path(str(own.get("path")))):
                 values["env"]["scene"] = None
+        # A whole description takes the place of another, and is not mixed with it.
+        if (
+            isinstance(own, dict)
+            and isinstance(known, dict)
+            and "format" in _mapping(own.get("bot"))
+        ):
+            values["env"] = {**values["env"], "bot": None}
         values = _merged(values, source.values)
     return values
+
+
+def _mapping(value: Any) -> Mapping[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
 def _merged(base: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:

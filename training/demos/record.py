@@ -59,6 +59,9 @@ def record(
             collector = Lineup(pool, files, PlayOptions(sample, at_random), config.seed).collector()
         env = {"params": dict(options.params), "action_repeat": pool.spec.action_repeat}
         game = config.env.model_dump(include={"path", "example", "scene", "args", "user_data"})
+        game |= {
+            key: own for key, own in config.env.model_dump(include={"bot", "stats"}).items() if own
+        }
         settings = {"seed": config.seed, "env": game | env}
         for number in itertools.count(_last_number(folder) + 1):
             kept = Recording(settings, policies, player, instance_seed(config.seed, number), {})

@@ -21,7 +21,10 @@ from gdrl.training.run.files import atomic_write
 FORMAT = 1
 PATTERN = "episode-*.npz"
 #: All that a recording may say of its game.
-_ENV_KEYS = "path", "example", "scene", "args", "user_data", "params", "action_repeat"
+_ENV_KEYS = (
+    *("path", "example", "scene", "args", "user_data", "params"),
+    *("action_repeat", "bot", "stats"),
+)
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from gdrl.training.config.bot_file import Line
 from gdrl.training.discovery import effects
 from gdrl.training.discovery.effects import AFTER, HOLD, LEAD, Effect, compare, holding
-from gdrl.training.discovery.findings import Line, UndiscoveredError
+from gdrl.training.discovery.errors import UndiscoveredError
 from gdrl.training.discovery.records import LOOK, POINTER, Input, Node, Record, Trial, words_of
 from gdrl.training.discovery.trials import Trials
 from gdrl.training.discovery.way_in import Play
@@ -102,7 +103,9 @@ def _tried_later(trials: Trials, play: Play, found: list[Effect]) -> list[Effect
 
 def _is_camera_rig(path: str, record: Record) -> bool:
     cameras = [one.path for one in record.nodes.values() if one.is_camera]
-    rigs = (one for one in record.nodes.values() if not one.is_touchable and one.path.count("/") > 2)
+    rigs = (
+        one for one in record.nodes.values() if not one.is_touchable and one.path.count("/") > 2
+    )
     holders = [one for one in rigs if any(map(one.contains, cameras))]
     holders = [one for one in holders if not _holds_a_body(one, record)]
     return record.nodes[path].is_camera or any(
@@ -127,7 +130,9 @@ def _player(found: Sequence[Effect], idle: Record) -> tuple[Node | None, Line]:
     if not votes:
         return None, Line(None, "the controls move nothing that was there before")
     nodes = {path: idle.nodes[path] for path in votes if path in idle.nodes}
-    ranked = sorted(nodes.values(), key=lambda n: (-votes[n.path], not n.is_body, not n.is_scripted))
+    ranked = sorted(
+        nodes.values(), key=lambda n: (-votes[n.path], not n.is_body, not n.is_scripted)
+    )
     if not ranked or any(sum(n.kind == ranked[0].kind for n in own) > 1 for own in movers):
         return None, Line(None, "each control moves several things alike")
     best = ranked[0]
@@ -230,7 +235,9 @@ def _are_opposite(one: Effect, other: Effect, player: Node | None) -> bool:
     return bool(are_for_one) and _direction(one, player) @ _direction(other, player) < -0.9
 
 
-def _grouped(buttons: Sequence[Effect], taps: Mapping[str, Record], player: Node | None) -> list[Line]:
+def _grouped(
+    buttons: Sequence[Effect], taps: Mapping[str, Record], player: Node | None
+) -> list[Line]:
     lines, rest = [], [one for one in buttons if one.name not in taps]
     while rest:
         one = rest.pop(0)

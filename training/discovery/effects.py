@@ -81,7 +81,11 @@ def holding(name: str, at: float = LEAD, seconds: float = HOLD) -> list[Input]:
 
 
 def measure(
-    trials: Trials, start: Steps, names: Sequence[str], before: Sequence[Input] = (), at: float = LEAD
+    trials: Trials,
+    start: Steps,
+    names: Sequence[str],
+    before: Sequence[Input] = (),
+    at: float = LEAD,
 ) -> tuple[Record, list[Effect]]:
     """Plays `before`, and then nothing or each of the inputs. Returns the first and the effects."""
     inputs = [before, *([*before, *holding(name, at)] for name in names)]
@@ -91,7 +95,9 @@ def measure(
 
 def measure_all(trials: Trials, start: Steps, names: Sequence[str]) -> tuple[Record, list[Effect]]:
     """As `measure`, and a click that does nothing in the middle is tried in other places."""
-    idle, found = measure(trials, start, names, [(0, POINTER, CLICK_PLACES[0])] * (LOOK not in names))
+    idle, found = measure(
+        trials, start, names, [(0, POINTER, CLICK_PLACES[0])] * (LOOK not in names)
+    )
     effects = {effect.name: effect for effect in found}
     for place in CLICK_PLACES[1:] if POINTER in names else ():
         if not any(effect.is_play for effect in effects.values()):
@@ -111,7 +117,9 @@ def compare(name: str, record: Record, idle: Record, at: float = LEAD) -> Effect
     }
     nodes = idle.nodes | record.nodes
     in_world = [key for key in times if key[1] in (AT, ANGLES, THERE) and nodes[key[0]].dimensions]
-    seen = [key for key in in_world if any(r.value(key[0], THERE, times[key]) for r in (record, idle))]
+    seen = [
+        key for key in in_world if any(r.value(key[0], THERE, times[key]) for r in (record, idle))
+    ]
     # Later differences follow from the first, or from other random numbers.
     first = min((times[key] for key in seen), default=0)
     late = min(first + record.time_of(HOLD) - 1, len(record) - 1, len(idle) - 1)

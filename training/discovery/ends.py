@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from gdrl.training.config.bot_file import Line
 from gdrl.training.discovery.controls import Controls
-from gdrl.training.discovery.findings import Line
 from gdrl.training.discovery.records import AT, RUNNING, VISIBLE, Node, Record, words_of
 
 #: Seconds that may lie between the end of play and the game's showing it.
@@ -28,7 +28,9 @@ def find(records: Sequence[Record], controls: Controls) -> list[Line]:
     over = [one for one in records if one.cause != "time" or _has_lost_player(one, controls.player)]
     lines, rest = [], over
     for flag, ended in _flags(records, over, controls.player):
-        if len(new := [one for one in ended if one in rest]) > 0 and _is_telling(flag, new, controls):
+        if len(new := [one for one in ended if one in rest]) > 0 and _is_telling(
+            flag, new, controls
+        ):
             evidence = f"it came before the end of {len(ended)} of {len(records)} random rounds"
             lines.append(Line(_entry(flag), evidence))
             rest = [one for one in rest if one not in new]
@@ -41,7 +43,9 @@ def find(records: Sequence[Record], controls: Controls) -> list[Line]:
         lines += _respawns(records, controls)
     lines += _by_name(records, [line.value["when"] for line in lines], bool(over))
     if controls.takes_turns:
-        lines.append(Line({"when": "still", "reward": -1}, "a second in which no move does anything"))
+        lines.append(
+            Line({"when": "still", "reward": -1}, "a second in which no move does anything")
+        )
     return lines
 
 
@@ -97,7 +101,10 @@ def _flips(record: Record, player: Node | None) -> Iterator[tuple[_Flag, int]]:
     for node in (one for one in nodes if one.is_stable):
         is_player = player is not None and node.path == player.path
         fields = node.variables if is_player or kinds[node.kind] == 1 else []
-        fields = [*fields, *([VISIBLE, RUNNING] if is_player else [VISIBLE] * (not node.dimensions))]
+        fields = [
+            *fields,
+            *([VISIBLE, RUNNING] if is_player else [VISIBLE] * (not node.dimensions)),
+        ]
         for own in fields:
             for time, _, new in record.steps_of(node.path, own):
                 if type(new) is bool:
@@ -109,7 +116,9 @@ def _flips(record: Record, player: Node | None) -> Iterator[tuple[_Flag, int]]:
 def _is_telling(flag: _Flag, ended: Sequence[Record], controls: Controls) -> bool:
     """A reload or a pause needs no flag, unless one says sooner that play is over."""
     is_players = controls.player is not None and flag[0] == controls.player.path
-    if words_of(flag[1]) & (_LOST | _WON | _GOES_ON) or (is_players and flag[1] in (VISIBLE, RUNNING)):
+    if words_of(flag[1]) & (_LOST | _WON | _GOES_ON) or (
+        is_players and flag[1] in (VISIBLE, RUNNING)
+    ):
         return True
     return all(one.cause == "button" for one in ended)
 
@@ -152,7 +161,6 @@ def _by_name(records: Sequence[Record], known: Sequence[str], has_ended: bool) -
     for node in (one for one in record.nodes.values() if one.path.count("/") == 2):
         for name in node.variables:
             is_ending = words_of(name) & (_WON if has_ended else _WON | _LOST)
-            is_off = all(set(one.series(node.path, name)) == {False} for one in records)
+            is_off = all(value is False for one in records for value in one.series(node.path, name))
             if is_ending and is_off and f"{node.path}:{name}" not in known:
-                if type(record.value(node.path, name, 0)) is bool:
-                    yield Line(_entry((node.path, name, True)), "by its name", "it never came true")
+                yield Line(_entry((node.path, name, True)), "by its name", "it never came true")

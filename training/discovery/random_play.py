@@ -55,7 +55,9 @@ def _inputs(
         elif not form.startswith("pointer"):
             chosen = itertools.pairwise(itertools.chain([None], _held(rng, [None, *_names(value)])))
             for time, (old, new) in zip(times, chosen, strict=False):
-                yield from ((time, own, int(own == new)) for own in (old, new) if own and old != new)
+                yield from (
+                    (time, own, int(own == new)) for own in (old, new) if own and old != new
+                )
 
 
 def _held(rng: random.Random, choices: Sequence[Any]) -> Iterator[Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -129,14 +130,14 @@ class Record:
         """Its value at each sample of the first scene."""
         values: list[Any] = [None] * self.in_scene
         changes = [*self.changes.get((path, field), ()), (self.gone.get(path, len(self)), None)]
-        for (since, value), (until, _) in zip(changes, changes[1:], strict=False):
+        for (since, value), (until, _) in itertools.pairwise(changes):
             values[since:until] = [value] * len(values[since:until])
         return values
 
     def steps_of(self, path: str, field: str) -> Iterator[tuple[int, Any, Any]]:
         """Each change in the first scene, as its time, the old value and the new."""
         changes = self.changes.get((path, field), ())
-        for (_, old), (time, new) in zip(changes, changes[1:], strict=False):
+        for (_, old), (time, new) in itertools.pairwise(changes):
             if time < self.in_scene and old is not None and new is not None:
                 yield time, old, new
 

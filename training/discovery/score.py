@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from gdrl.training.config.bot import SECONDS
+from gdrl.training.config.bot_file import Line
 from gdrl.training.discovery.controls import Controls
-from gdrl.training.discovery.findings import Line
 from gdrl.training.discovery.records import AT, THERE, Node, Record, is_number, words_of
 
 _SCORES = {"score", "points", "point"}
@@ -84,7 +84,11 @@ def find(records: Sequence[Record], controls: Controls, has_ending: bool) -> lis
 
 
 def _term(path: str, weight: float, gains_only: bool = False) -> dict[str, Any]:
-    return {"path": path, "weight": float(f"{weight:.2g}"), **({"gains_only": True} if gains_only else {})}
+    return {
+        "path": path,
+        "weight": float(f"{weight:.2g}"),
+        **({"gains_only": True} if gains_only else {}),
+    }
 
 
 def _numbers(records: Sequence[Record], player: Node | None) -> list[_Number]:
@@ -129,7 +133,9 @@ def _shown(record: Record, label: Node) -> list[list[float]]:
     """The numbers on it, at each sample."""
     texts = record.series(label.path, str(label.shows))
     read = {
-        text: [float(own.replace(",", "")) for own in re.findall(r"-?\d[\d,]*(?:\.\d+)?", str(text))]
+        text: [
+            float(own.replace(",", "")) for own in re.findall(r"-?\d[\d,]*(?:\.\d+)?", str(text))
+        ]
         for text in set(texts)
     }
     return [read[text] for text in texts]
@@ -212,9 +218,14 @@ def _deeds(records: Sequence[Record], controls: Controls) -> Iterator[Line]:
                 continue
             gone[node.kind] += _was_taken(record, node, controls)
             for name in node.variables:
-                first, path = record.value(node.path, name, record.born[node.path]), f"{node.kind}:{name}"
+                first, path = (
+                    record.value(node.path, name, record.born[node.path]),
+                    f"{node.kind}:{name}",
+                )
                 if words_of(name) & _HEALTH and is_number(first) and first > 0:
-                    variables[path] = Line(_term(path, -HEALTH_WORTH / first), "damage to them pays")
+                    variables[path] = Line(
+                        _term(path, -HEALTH_WORTH / first), "damage to them pays"
+                    )
                 elif words_of(name) & _DONE and type(first) is bool and counts[node.kind]:
                     variables[path] = Line(_term(path, 1), "each that is set pays")
     doubt = "the game keeps no score, so this is a guess at its aim"
@@ -228,7 +239,7 @@ def _deeds(records: Sequence[Record], controls: Controls) -> Iterator[Line]:
 def _was_taken(record: Record, node: Node, controls: Controls) -> bool:
     hidden = [time for time, _, is_there in record.steps_of(node.path, THERE) if not is_there]
     time = min([*hidden, record.gone.get(node.path, record.in_scene)])
-    if time >= record.in_scene - 1 or node.is_owned and not node.is_touchable:
+    if time >= record.in_scene - 1 or (node.is_owned and not node.is_touchable):
         return False
     if not controls.player:
         return not node.is_owned

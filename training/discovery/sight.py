@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from gdrl.training.config.bot_file import Line
 from gdrl.training.discovery.controls import Controls
-from gdrl.training.discovery.findings import Line
 from gdrl.training.discovery.records import AT, THERE, Node, Record, is_number
 
 RANGE_3D = 20.0
@@ -47,7 +47,9 @@ def find(
     dimensions = player.dimensions if player else max(counts, key=counts.__getitem__, default=2)
     kinds = {name: kind for name, kind in kinds.items() if kind.node.dimensions == dimensions}
     sees: dict[str, Line | list[Line]] = {"dimensions": Line(dimensions)}
-    sees["range"] = Line(RANGE_3D, "metres") if dimensions == 3 else Line(round(max(view)), "pixels")
+    sees["range"] = (
+        Line(RANGE_3D, "metres") if dimensions == 3 else Line(round(max(view)), "pixels")
+    )
     if controls.turns:
         sees["turns"] = Line(True, "the controls turn the player, so it sees ahead of itself")
     board = _board(kinds) if controls.takes_turns else None
@@ -88,7 +90,9 @@ def _wholes(record: Record, player: Node | None) -> list[Node]:
     nodes = [node for node in record.in_first_scene() if node.dimensions and node.kind]
     held: Counter[tuple[str, str]] = Counter()
     for node in nodes:
-        held.update((above, node.kind) for above in _above(node.path) if node.kind.startswith("res:"))
+        held.update(
+            (above, node.kind) for above in _above(node.path) if node.kind.startswith("res:")
+        )
     holders = {path for (path, _), count in held.items() if count >= 3} | {
         *(_above(player.path) if player else ()),
         *(node.path for node in nodes if node.path.count("/") == 2 and not record.born[node.path]),
@@ -107,7 +111,9 @@ def _above(path: str) -> Iterator[str]:
         yield path
 
 
-def _things(kinds: Mapping[str, _Kind], player: Node | None, scored: Sequence[str]) -> Iterator[Line]:
+def _things(
+    kinds: Mapping[str, _Kind], player: Node | None, scored: Sequence[str]
+) -> Iterator[Line]:
     def is_scored(name: str) -> bool:
         return any(path.startswith(f"{name}:") for path in scored)
 
@@ -177,8 +183,16 @@ def _board(kinds: Mapping[str, _Kind]) -> Line | None:
     cells = ((everywhere.max(axis=0) - first) / spacing).round().astype(int) + 1
     if cells.prod() > MOST_CELLS or cells.max() > 64:
         return None
-    entries = [_pieces(name, kind) for name, kind in pieces.items() if kind in movers or kind.most < cells.prod()]
-    board = {"first_cell": first.tolist(), "spacing": [round(spacing, 2)] * 2, "cells": cells.tolist()}
+    entries = [
+        _pieces(name, kind)
+        for name, kind in pieces.items()
+        if kind in movers or kind.most < cells.prod()
+    ]
+    board = {
+        "first_cell": first.tolist(),
+        "spacing": [round(spacing, 2)] * 2,
+        "cells": cells.tolist(),
+    }
     return Line(board | {"pieces": entries[:16]}, "all that moves stands on this grid")
 
 

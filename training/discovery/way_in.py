@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from gdrl.training.config.bot_file import Line
 from gdrl.training.discovery import effects
 from gdrl.training.discovery.effects import Effect
-from gdrl.training.discovery.findings import Line, UndiscoveredError
+from gdrl.training.discovery.errors import UndiscoveredError
 from gdrl.training.discovery.records import LOOK, POINTER, THERE, Node, Record, Trial, words_of
 from gdrl.training.discovery.trials import Trials
 

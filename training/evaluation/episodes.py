@@ -112,6 +112,9 @@ class QuotaScorer(FinishedScorer):
             "stuck": len(self._stuck_at),
             "stuck_at": statistics.median_low(self._stuck_at) if self._stuck_at else None,
             **details(averages),
+            "stat_intervals": {
+                name: interval_of(own) for name, own in under("stats/", self.scores).items()
+            },
             "returns": returns,
         }
 

@@ -49,6 +49,8 @@ def setup(source: Path, flags: Sequence[Source]) -> tuple[Sequence[File], Config
     own = {"env.instances": 1, "env.action_repeat": files[0].action_repeat, "seed": DEFAULT_SEED}
     own["env.reaction_delay"] = files[0].reaction_delay
     sources = [stored_config.read(run)] if run else []
+    if files[0].bot:
+        sources.append(Source({"env": {"bot": files[0].bot}}, lambda _: str(source)))
     sources += [from_flag("", key, value) for key, value in own.items()]
     config = combine([*sources, *flags])
     known_games.require(config, flags, run.config if run else source)

@@ -32,6 +32,8 @@ from gdrl.training.rollout.players import (
 from gdrl.training.rollout.scorer import Scorer
 
 File = PolicyFile | OldPolicy
+#: Stands for every policy among those that play at random.
+ALL = "*"
 
 log = logging.getLogger("gdrl")
 
@@ -106,7 +108,7 @@ class Lineup:
         self._pool, self._options = pool, options
         policies, rng = pool.spec.policies, np.random.default_rng(seed)
         names = [policy.name for policy in policies]
-        for name in options.random_policies.difference(names):
+        for name in options.random_policies.difference([*names, ALL]):
             raise ConfigError(f'The game has no policy "{name}".\nChoose from: {", ".join(names)}.')
         self._rng, self._random = rng, [random_player(policy, rng) for policy in policies]
         self._check_teams()
@@ -143,7 +145,7 @@ class Lineup:
 
     def _player(self, at: int, files: Sequence[File]) -> Player:
         policy, options = self._pool.spec.policies[at], self._options
-        if policy.name in options.random_policies or not self.scored(at):
+        if options.random_policies & {policy.name, ALL} or not self.scored(at):
             return self._random[at]
         player = self._onnx_player(policy, files)
         if options.randomness:

@@ -12,7 +12,7 @@ from gdrl.bridge.pool import Pool
 from gdrl.training.config.schema import Config
 from gdrl.training.evaluation.episodes import QuotaScorer, of_policies
 from gdrl.training.evaluation.evaluate import DEFAULT_SEED
-from gdrl.training.evaluation.players import Lineup, PlayOptions
+from gdrl.training.evaluation.players import ALL, Lineup, PlayOptions
 from gdrl.training.export.policy_file import PolicyFile
 from gdrl.training.run.files import atomic_write
 from gdrl.training.run.folder import RunFolder
@@ -30,12 +30,15 @@ def score(
     """Returns what `gdrl eval --json` would, or None if the limits leave no episode to count.
 
     Args:
+        policies: With none, it scores random play.
         steps: How many the run has trained for.
         seconds: The longest that it may play.
     """
     teams = {pool.member(agent).team for agent in pool.all_agents()}
     # Against itself, a policy breaks even however good it is.
-    options = PlayOptions(random_team=max(teams) if config.self_play else None)
+    options = PlayOptions(
+        False, frozenset([] if policies else [ALL]), max(teams) if config.self_play else None
+    )
     lineup = Lineup(pool, list(map(PolicyFile.load, policies)), options, DEFAULT_SEED)
     agents = [lineup.scored(at) for at in range(len(pool.spec.policies))]
     scorers = [QuotaScorer(own, max(EPISODES, len(own))) for own in agents]

@@ -64,7 +64,8 @@ def _trained(
     by_key = normalizers_by_key(normalizer, layout.number_keys) if normalizer else {}
     facts = config.env.action_repeat, config.algorithm, checkpoint.step
     more = config.env.reaction_delay or 0, _exploration(checkpoint, spec, network)
-    return TrainedPolicy(spec, network, write_features, predict, by_key, *facts, *more)
+    bot = config.env.bot.model_dump() if config.env.bot else None
+    return TrainedPolicy(spec, network, write_features, predict, by_key, *facts, *more, bot)
 
 
 def _exploration(checkpoint: Checkpoint, spec: PolicySpec, network: Network) -> Exploration | None:

@@ -46,6 +46,8 @@ class TrainedPolicy:
     reaction_delay: int = 0
     #: For a policy that draws its actions otherwise than from logits or a spread.
     exploration: Exploration | None = None
+    #: The description of its game, if that has no agent.
+    bot: dict[str, Any] | None = None
 
 
 def to_onnx(trained: TrainedPolicy) -> bytes:
@@ -65,6 +67,8 @@ def to_onnx(trained: TrainedPolicy) -> bytes:
     metadata["actions"] = _head(graph, graph.layers(features, network.hidden), network, spec)
     if trained.exploration:
         metadata["exploration"] = vars(trained.exploration)
+    if trained.bot:
+        metadata["bot"] = trained.bot
     facts = {
         "gdrl_format": FORMAT,
         "policy_name": spec.name,

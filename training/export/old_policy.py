@@ -35,6 +35,7 @@ def recognises(session: Any) -> bool:
 class OldPolicy:
     action_repeat = None
     reaction_delay = 0
+    bot: dict[str, Any] | None = None
     _layout: list[tuple[Space, int]]
 
     def __init__(self, session: Any, path: Path) -> None:

@@ -134,6 +134,8 @@ class PolicyFile:
             int(metadata["action_repeat"]) or None,
             int(metadata["step"]),
         )
+        #: The description of its game, if that has no agent.
+        self.bot: dict[str, Any] | None = json.loads(metadata.get("bot", "null"))
         self.reaction_delay = int(metadata.get("reaction_delay", 0))
         self._observations = json.loads(metadata["observations"])
         self._actions = json.loads(metadata["actions"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from statistics import fmean
+from typing import TypeVar
 
 from gdrl.bridge.batch import Reason, Stats, Terms
 from gdrl.bridge.rewards import OTHER
@@ -14,6 +15,8 @@ from gdrl.training.rollout.players import Episode
 Scores = dict[str, list[float]]
 #: A reward term has a value for each episode_return, except for any zeros at the end.
 TERM = "rewards/"
+
+_Value = TypeVar("_Value")
 
 
 class Scorer:
@@ -64,7 +67,7 @@ def means(scores: Scores) -> dict[str, float]:
     return {name: fmean(values) for name, values in joined([scores]).items()}
 
 
-def under(prefix: str, averages: Mapping[str, float]) -> dict[str, float]:
+def under(prefix: str, averages: Mapping[str, _Value]) -> dict[str, _Value]:
     """Such as the stats, by the names that the game gave them."""
     return {
         key.removeprefix(prefix): own for key, own in averages.items() if key.startswith(prefix)

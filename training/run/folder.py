@@ -15,7 +15,10 @@ from filelock import FileLock, Timeout
 from ruamel.yaml import YAML
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.training.config.bot import Description
+from gdrl.training.config.bot_file import BotFile
 from gdrl.training.config.schema import Config
+from gdrl.training.config.sources import read_bot
 from gdrl.training.run.files import PARTIAL_FILES, append, atomic_write, discard
 
 HOME = Path("runs")
@@ -29,6 +32,10 @@ class RunFolder:
     @property
     def config(self) -> Path:
         return self.path / "config.yaml"
+
+    @property
+    def bot(self) -> Path:
+        return self.path / "bot.yaml"
 
     @property
     def metrics(self) -> Path:
@@ -155,11 +162,24 @@ class RunFolder:
         if config.levels:
             values["levels"] = config.levels.model_dump(exclude_none=True)
         values["env"] = {key: own for key, own in values["env"].items() if own not in (None, [])}
+        if not config.env.stats:
+            del values["env"]["stats"]
+        if config.env.bot:
+            values["env"]["bot"] = self.bot.name
+            if not self._describes(config.env.bot):
+                self.write_bot(BotFile.of(config.env.bot))
         # Inside a Godot project, this keeps the run out of its imports and exports.
         if not (self.path / "project.godot").exists():
             append(self._marker, b"")
         with atomic_write(self.config) as file:
             yaml.dump({**values, "versions": versions}, file)
+
+    def write_bot(self, description: BotFile) -> None:
+        with atomic_write(self.bot) as file:
+            file.write(description.as_yaml().encode())
+
+    def _describes(self, description: Description) -> bool:
+        return self.bot.is_file() and read_bot(self.bot) == description
 
     def _steps_of(self, prefix: str) -> list[int]:
         names = (path.stem.removeprefix(prefix) for path in self.checkpoints.glob(f"{prefix}*.pt"))
@@ -171,7 +191,7 @@ class RunFolder:
                 f"{self.path} holds a run already.\n"
                 "Add --resume to continue it, or choose another --run-dir."
             )
-        for own in (self.metrics, self.curve, self.checkpoints, self.policy):
+        for own in (self.metrics, self.curve, self.checkpoints, self.policy, self.bot):
             if own.exists():
                 raise ConfigError(f"{own} would be overwritten.\nChoose another --run-dir.")
 
@@ -180,7 +200,7 @@ class RunFolder:
             return
         if not keeps_marker:
             discard(self._marker)
-        for file in (self.config, *self.logs.glob("instance-*.log")):
+        for file in (self.config, self.bot, *self.logs.glob("instance-*.log")):
             discard(file)
         lock.release()
         discard(self.path / _LOCK)

@@ -24,7 +24,7 @@ _BY_PRODUCTS = (".import", ".uid", ".onnx")
 def versions(env: EnvConfig, earlier: Mapping[str, str] | None) -> dict[str, str]:
     """A run that was resumed after an edit has each version that it trained on, in order."""
     seen = [] if earlier is None else earlier.get(KEY, UNKNOWN).split(", ")
-    target = env.target()
+    target = Path(env.path) if env.path else env.target()
     now = of(target, Path(env.user_data) if env.user_data else None) if target else UNKNOWN
     return {KEY: ", ".join(seen if seen[-1:] == [now] else [*seen, now])}
 

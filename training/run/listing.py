@@ -36,6 +36,7 @@ def _describe(run: RunFolder) -> dict[str, Any]:
         "scene": config.env.scene,
         "step": step,
         "timesteps": config.timesteps,
+        "minutes": config.minutes,
         "episode_return": saved[-1].get("episode_return") if saved else None,
         "shipped_return": _shipped_return(run, step),
     }

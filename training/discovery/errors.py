@@ -1,19 +1,8 @@
-"""A line of a description, with its evidence."""
+"""The error that says which part of a game is unknown, and what to write."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
-
 from gdrl.bridge.errors import ConfigError
-
-
-@dataclass(frozen=True)
-class Line:
-    value: Any
-    evidence: str = ""
-    #: Why it may be wrong, and what else it could be.
-    doubt: str = ""
 
 
 class UndiscoveredError(ConfigError):

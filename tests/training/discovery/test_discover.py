@@ -1,0 +1,150 @@
+"""Games that have never heard of gdrl, one for each pattern, in real Godot."""
+
+import json
+import shutil
+import subprocess
+
+import pytest
+from filelock import FileLock
+from support import GAMES, gdrl, metrics
+
+from gdrl.engine_plugin.godot import addon, staged
+from gdrl.training.config.sources import read_bot
+from gdrl.training.export.policy_file import PolicyFile
+from gdrl.wrappers.gym import GameEnv
+
+pytestmark = pytest.mark.xdist_group("agentless")
+
+
+def files_of(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+@pytest.fixture(scope="session")
+def game(editor, tmp_path_factory, worker_id):
+    shared = tmp_path_factory.getbasetemp()
+    project = (shared if worker_id == "master" else shared.parent) / "agentless"
+    with FileLock(project.with_suffix(".lock")):
+        if not project.exists():
+            shutil.copytree(GAMES / "agentless", project)
+    return project
+
+
+def discovered(game, *flags):
+    return json.loads(
+        next(l for l in gdrl("discover", game, "--json", *flags).splitlines() if l[0] == "{")
+    )
+
+
+def test_a_game_behind_a_menu_is_found_trained_scored_and_shipped(game, tmp_path, monkeypatch):
+    monkeypatch.setenv("MARK", str(tmp_path / "mark"))
+    before, run = files_of(game), tmp_path / "run"
+    output = gdrl("train", game, "--run-dir", run, "--timesteps", 6000, "--instances", 2)
+    assert files_of(game) == before and not (tmp_path / "mark").exists()
+
+    found = read_bot(run / "bot.yaml").model_dump()
+    assert found["start"][0] == {"click": "/root/Menu/C"} and found["scene"] == "res://catch.tscn"
+    assert found["controls"] == [["west", "east"]] and found["player"] == "/root/Catch/Basket"
+    assert found["score"] == [
+        {"path": "/root/Global:caught", "weight": 0.1},
+        {"path": "/root/Global:lives", "weight": 1},
+    ]
+    assert found["ends"] == [{"when": "scene", "reward": -1}]
+    assert found["sees"]["things"][0]["kind"] == "res://fruit.tscn"
+    for reason in ("hold_on (pauses)", "once_more (restarts)", "zoom (only moves the camera)"):
+        assert reason in output
+    assert "by random play" in output and PolicyFile.load(run / "policy.onnx").bot == found
+
+    stat = ["--stat", "fruit=/root/Global:caught", "--episodes", 8, "--json"]
+    chance = json.loads(gdrl("eval", run, "--random", *stat))
+    alone = shutil.copy(run / "policy.onnx", tmp_path / "bot.onnx")
+    bot = json.loads(gdrl("eval", alone, "--env-path", game, *stat))
+    assert bot["stats"]["fruit"] == bot["stats"]["score"]
+    assert bot["stats"]["fruit"] > chance["stat_intervals"]["fruit"][1]
+
+    assert "fault" not in gdrl("check", run, "--steps", 40)
+    gdrl("record", run, "--random", "-o", tmp_path / "kept", code=1)
+    gdrl("record", run, "--episodes", 1, "-o", tmp_path / "kept")
+    assert "bit for bit" in gdrl("replay", tmp_path / "kept")
+    seconds = metrics(run)[-1]["seconds"]
+    output = gdrl("train", "--run-dir", run, "--resume", "--minutes", (seconds + 1) / 60)
+    assert "Trained for" in output and "no agent" not in output
+    assert metrics(run)[-1]["seconds"] > seconds + 1
+    assert "is complete" in gdrl("train", "--run-dir", run, "--resume")
+
+    shipped = shutil.copytree(game, tmp_path / "shipped")
+    addon.install(shipped)
+    shutil.copy(alone, shipped)
+    scene = (shipped / "menu.tscn").read_text()
+    script = '[ext_resource type="Script" path="res://addons/gdrl/bot.gd" id="2"]\n\n[node'
+    node = '\n[node name="Bot" type="Node" parent="."]\nscript = ExtResource("2")\n'
+    (shipped / "menu.tscn").write_text(
+        scene.replace("[node", script) + node + 'onnx_model_path = "res://bot.onnx"\n'
+    )
+    gdrl("build", shipped, "--release", "-o", build := tmp_path / "shipped.x86_64")
+    command = [build, "--headless", "--fixed-fps", "60", "--quit-after", "900"]
+    output = subprocess.check_output(command, text=True, stderr=subprocess.STDOUT, timeout=100)
+    assert output.count("CAUGHT") >= 8 and "gdrl:" not in output, output
+
+
+def test_a_click_that_starts_and_flaps_and_a_flag_that_ends(game):
+    found = discovered(game / "flap.tscn")
+    assert found["start"] == [{"press": "mouse:left"}]
+    assert found["controls"] == [{"tap": "mouse:left"}] and found["player"] == "/root/Flap/Bird"
+    assert found["score"][0]["path"] == "/root/Flap:points"
+    assert found["ends"] == [{"when": "/root/Flap:is_over", "equals": True, "reward": -1}]
+
+
+def test_a_board_with_raw_keys_has_no_player(game):
+    found = discovered(game / "board.tscn")
+    assert found["controls"] == [{"tap": ["key:A", "key:D", "key:W", "key:S"]}]
+    assert found["player"] is None and found["score"][0]["path"] == "res://tile.tscn:gone"
+    assert found["sees"]["board"]["cells"] == [4, 4]
+    assert found["sees"]["board"]["pieces"][0]["variable"] == "rank"
+    assert any("keeps no score" in doubt for doubt in found["doubts"])
+
+
+def test_the_pointer_aims_a_choice_ends_a_pause_and_another_pause_is_the_end(game, tmp_path):
+    found = discovered(game / "drop.tscn", "-o", tmp_path / "bot.yaml")
+    assert found["controls"] == [{"tap": "mouse:left"}, {"pointer_x": 12}]
+    assert found["ends"] == [{"when": "pause", "reward": -1}] and found["decision_seconds"] == 0.5
+    bot = read_bot(tmp_path / "bot.yaml").model_dump()
+    with GameEnv(staged.with_addon(game / "drop.tscn"), bot=bot) as env:
+        env.reset(seed=0)
+        steps = [env.step([1, 11])[1:3] for _ in range(10)]
+    assert [reward for reward, _ in steps] == [1] * 9 + [0] and steps[-1][1]
+    assert "may have your corrections" in gdrl(
+        "discover", game, "-o", tmp_path / "bot.yaml", code=1
+    )
+
+
+def test_with_no_score_a_runner_is_paid_for_its_way_unless_a_flag_says_otherwise(game):
+    found = discovered(game / "run.tscn")
+    assert found["controls"] == [{"tap": ["ui_left", "ui_right"]}]
+    assert found["score"] == [{"path": "/root/Run/Runner:global_position:z", "weight": -0.25}]
+    assert found["ends"] == [{"when": "reload", "reward": -1}] and found["sees"]["dimensions"] == 3
+    given = discovered(game / "run.tscn", "--score", "/root/Run:lane=2")
+    assert given["score"] == [{"path": "/root/Run:lane", "weight": 2}]
+
+
+def test_a_game_that_cannot_be_worked_out_says_what_to_write(game, tmp_path):
+    output = gdrl("train", game / "over.tscn", "--run-dir", tmp_path / "run", code=1)
+    assert "no way into the game" in output and "- click: /root/" in output
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("plaier: /root/Main", "player"),
+        ("player: Main/Player", "such as /root/Main/Player"),
+        ("score: [/root/Main.score]", "such as /root/Main:score"),
+        ("controls: [{hold: jump}]", "a list of names"),
+        ("ends: [respawn]", "should have `of`"),
+        ("start: [{click: /root/A, wait: 1}]", "one of click, press and wait"),
+    ],
+)
+def test_a_mistake_in_the_file_gets_its_line(tmp_path, line, said):
+    (file := tmp_path / "bot.yaml").write_text(f"# Mine\n{line}\n")
+    output = " ".join(gdrl("train", tmp_path, "--bot", file, code=1).split())
+    assert "line 2" in output and said in output
