@@ -35,6 +35,7 @@ from gdrl.training.run.folder import RunFolder
 LINE_SECONDS = 5.0
 #: Steps of each agent after which it is odd that no episode has ended.
 PATIENCE = 1000
+DISCOVERING = "This game has no agent, so gdrl plays it to find out how."
 NO_ENDING = "No episode has ended yet"
 NO_ENDING_HINT = "Does the game call end_episode(), or set reset_after on its controllers?"
 
@@ -50,7 +51,8 @@ class Progress(Display):
         self.is_described = False
 
     def discovering(self) -> AbstractContextManager[Callable[[str, int], None]]:
-        terminal.say("This game has no agent, so gdrl plays it to find out how.", "bold")
+        terminal.say(DISCOVERING, "bold")
+        events.message("info", DISCOVERING)
         return discovering.progress()
 
     def discovered(self, found: BotFile, run: RunFolder) -> None:

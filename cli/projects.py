@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +10,7 @@ from typer import Argument, Option
 from gdrl.bridge import versions
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.shell import command
-from gdrl.cli import events, options, terminal
+from gdrl.cli import discovering, events, options, terminal
 from gdrl.cli.activity import Activity
 
 if TYPE_CHECKING:
@@ -35,7 +34,9 @@ def install_addon(
         terminal.say(f"Would put the addon in {folder / 'addons' / 'gdrl'}, and enable it.")
     else:
         terminal.say(f"The addon is in {addon.install(project)}, and is enabled.")
-        terminal.say("To add a bot to the game: " + command("gdrl", "new", "--agent", project))
+        terminal.say(
+            "To write an agent for the game: " + command("gdrl", "new", "--agent", project)
+        )
         next_step = "With a Sync node and an AIController2D or AIController3D in the scene, run:"
     if not dry_run:
         addon.remember_python(folder)
@@ -143,6 +144,7 @@ def new(
     scene: Annotated[
         str | None, Option(metavar="PATH", help="With --agent: the level that the bot plays.")
     ] = None,
+    bot: options.Bot = None,
 ) -> None:
     """Add a bot to your game, make a small Godot project to start from, or copy an example."""
     from gdrl.bridge.process import godot
@@ -154,10 +156,11 @@ def new(
             "--agent is for a game of your own, and --example copies ours.\nKeep one."
         )
     if agent:
-        _add_agent(folder, scene)
+        _add_agent(folder, scene, bot)
         return
-    if scene:
-        raise ConfigError("--scene names the level for --agent.\nAdd --agent, or leave it out.")
+    if scene or bot:
+        flag = "--scene names the level" if scene else "--bot describes the game"
+        raise ConfigError(f"{flag} for --agent.\nAdd --agent, or leave it out.")
     chosen = catalog.example(example) if example else None
     train = ("gdrl", "train", "--config", folder / "ppo.yaml")
     if isinstance(chosen, catalog.EmulatorExample):
@@ -176,25 +179,23 @@ def new(
     )
 
 
-def _add_agent(project: Path, scene: str | None) -> None:
+def _add_agent(project: Path, scene: str | None, bot: Path | None) -> None:
     from gdrl.engine_plugin.godot import addon
-    from gdrl.engine_plugin.godot.new_agent import files
+    from gdrl.envs.catalog import SCENE
+    from gdrl.training.config.sources import combine
+    from gdrl.training.discovery import agent_files
 
-    level, folder = files.add_agent(project, scene), addon.project_folder(project)
+    folder = addon.project_folder(project)
+    agent_files.require_unwritten(folder)
+    flags = options.sources(None, None, env_path=folder, scene=scene, bot=bot)
+    found = discovering.found_for(combine(flags))
+    addon.install(folder)
     addon.remember_python(folder)
-    events.emit("result", scene=f"res://{files.SCENE}", script=f"res://{files.SCRIPT}")
-    terminal.say(f"Wrote {folder / files.SCENE} and {folder / files.SCRIPT}", "bold")
-    names = [one.node.path if one.node.path != "." else one.node.name for one in level.players]
-    terminal.facts(
-        {
-            "level": f"{level.path} (choose another with --scene)",
-            "player": ", ".join(names) if level.has_found_player else "not found: see the script",
-            "presses": " and ".join(
-                json.dumps(one.input_actions, ensure_ascii=False) for one in level.players
-            ),
-        }
-    )
-    terminal.say(f"Now write the reward, at the TODO in {files.SCRIPT}. Then run:")
-    scene_file = (project.parent if project.is_file() else project) / files.SCENE
+    agent_files.write(folder, found.description, found.root, found.tick_rate)
+    events.emit("result", scene=f"res://{SCENE}", script=f"res://{agent_files.SCRIPT}")
+    discovering.show(found)
+    terminal.say(f"Wrote {folder / SCENE} and {folder / agent_files.SCRIPT} from that.", "bold")
+    terminal.say(f"Read {agent_files.SCRIPT}, and change what you like. Then run:")
+    scene_file = (project.parent if project.is_file() else project) / SCENE
     for verb in ("check", "train"):
         terminal.say("  " + command("gdrl", verb, "--env-path", scene_file))

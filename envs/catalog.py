@@ -14,10 +14,11 @@ from filelock import FileLock
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon, export
-from gdrl.engine_plugin.godot.new_agent.files import SCENE
 from gdrl.envs import cartridges
 from gdrl.settings import yaml_file
 
+#: The scene with the agent, in a game that opens on another.
+SCENE = "train.tscn"
 PROFILE = "game.yaml"
 
 log = logging.getLogger("gdrl")

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
+from gdrl.bridge.process import project as projects
 from gdrl.engine_plugin.godot import project_settings
 from gdrl.engine_plugin.godot.migration.edits import BACKUP, back_up
 
@@ -40,6 +41,9 @@ def install(path: Path) -> Path:
     if not project_settings.lists(text, *_PLUGIN):
         settings.write_bytes(project_settings.with_listed(text, *_PLUGIN).encode("latin-1"))
     copy_files(SOURCE, target)
+    if _has_own_bot(project, text):
+        node = target / "bot.gd"
+        node.write_bytes(node.read_bytes().replace(b"class_name Bot", b"class_name GdrlBot"))
     _remove_stale_scripts(project, target)
     _add_script_templates(project)
     return target
@@ -69,6 +73,15 @@ def new_project(path: Path, source: Path) -> Path:
     settings.write_bytes(settings.read_bytes().replace(b'"starter"', name.encode()))
     install(project)
     return project
+
+
+def _has_own_bot(project: Path, settings: str) -> bool:
+    """Whether the game has a class or an autoload with the name of our Bot node."""
+    ours = project / "addons" / "gdrl" / "bot.gd"
+    scripts = (own for own in projects.files_in(project) if own.suffix == ".gd" and own != ours)
+    declares = re.compile(rb"class_name +Bot\b").search
+    is_class = any(declares(own.read_bytes()) for own in scripts if own.is_file())
+    return is_class or re.search(r'(?m)^Bot *= *"\*', settings) is not None
 
 
 def _remove_stale_scripts(project: Path, target: Path) -> None:

@@ -31,6 +31,9 @@ class BotFile:
     parts: Mapping[str, Part]
     #: By input: why it is no control.
     left_out: Mapping[str, str] = field(default_factory=dict)
+    #: What discovery also learns: the path of the level's root, and the ticks in a second.
+    root: str = ""
+    tick_rate: int = 0
 
     @classmethod
     def of(cls, description: Description, evidence: str = "") -> BotFile:

@@ -71,4 +71,5 @@ def discover(
         "episode_seconds": ends.episode_seconds(rounds, pace.value),
         "sees": sight.find(rounds, found, project["view"], paths),
     }
-    return BotFile(parts | known, {} if "controls" in known else found.left_out)
+    left_out = {} if "controls" in known else found.left_out
+    return BotFile(parts | known, left_out, project["root"], trials.tick_rate)

@@ -37,6 +37,8 @@ def _describe(run: RunFolder) -> dict[str, Any]:
         "step": step,
         "timesteps": config.timesteps,
         "minutes": config.minutes,
+        "seconds": saved[-1].get("seconds") if saved else None,
+        "is_described": config.env.bot is not None,
         "episode_return": saved[-1].get("episode_return") if saved else None,
         "shipped_return": _shipped_return(run, step),
     }

@@ -7,7 +7,7 @@ import pytest
 from gdrl.engine_plugin.godot import addon
 from gdrl.wrappers.gym import GameEnv
 
-USUAL_NAMES = "Agent Connection Graph Layout Mode Part Policy Session Space Stage State Team"
+USUAL_NAMES = "Agent Bot Connection Graph Layout Mode Part Policy Session Space Stage State Team"
 
 
 def private_names():
@@ -26,6 +26,7 @@ def test_a_game_may_use_the_names_that_the_addon_uses_inside(editor, tmp_path, k
         else:
             with (project / "project.godot").open("a") as settings:
                 settings.write(f'\n[autoload]\n{name}="*res://own.gd"\n')
+    addon.install(project)
     with GameEnv(project) as env:
         env.reset(seed=0)
         observation, *_ = env.step(env.action_space.sample())

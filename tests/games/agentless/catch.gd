@@ -4,7 +4,8 @@ extends Node2D
 var score := 0
 var ticks := 0
 
-@onready var basket: Area2D = Global.add(self, Area2D.new(), "Basket", {"position": Vector2(200, 280)})
+@onready
+var basket: Area2D = Global.add(self, Area2D.new(), "Basket", {"position": Vector2(200, 280)})
 @onready var label: Label = Global.add(self, Label.new(), "Count")
 @onready var camera: Camera2D = Global.add(self, Camera2D.new(), "Camera")
 

@@ -8,12 +8,11 @@ import pytest
 from filelock import FileLock
 from support import GAMES, gdrl, metrics
 
+from gdrl.bridge.options import PoolOptions
+from gdrl.bridge.pool import Pool
 from gdrl.engine_plugin.godot import addon, staged
 from gdrl.training.config.sources import read_bot
 from gdrl.training.export.policy_file import PolicyFile
-from gdrl.wrappers.gym import GameEnv
-
-pytestmark = pytest.mark.xdist_group("agentless")
 
 
 def files_of(folder):
@@ -63,7 +62,6 @@ def test_a_game_behind_a_menu_is_found_trained_scored_and_shipped(game, tmp_path
     assert bot["stats"]["fruit"] > chance["stat_intervals"]["fruit"][1]
 
     assert "fault" not in gdrl("check", run, "--steps", 40)
-    gdrl("record", run, "--random", "-o", tmp_path / "kept", code=1)
     gdrl("record", run, "--episodes", 1, "-o", tmp_path / "kept")
     assert "bit for bit" in gdrl("replay", tmp_path / "kept")
     seconds = metrics(run)[-1]["seconds"]
@@ -109,10 +107,12 @@ def test_the_pointer_aims_a_choice_ends_a_pause_and_another_pause_is_the_end(gam
     assert found["controls"] == [{"tap": "mouse:left"}, {"pointer_x": 12}]
     assert found["ends"] == [{"when": "pause", "reward": -1}] and found["decision_seconds"] == 0.5
     bot = read_bot(tmp_path / "bot.yaml").model_dump()
-    with GameEnv(staged.with_addon(game / "drop.tscn"), bot=bot) as env:
-        env.reset(seed=0)
-        steps = [env.step([1, 11])[1:3] for _ in range(10)]
-    assert [reward for reward, _ in steps] == [1] * 9 + [0] and steps[-1][1]
+    with Pool(staged.with_addon(game / "drop.tscn"), PoolOptions(bot=bot)) as pool:
+        pool.reset(seed=0)
+        for _ in range(10):
+            pool.send([{"input_0": [1], "input_1": [11]}])
+            (batch,) = pool.receive()
+    assert batch.endings.stats == [{"score": [10]}]
     assert "may have your corrections" in gdrl(
         "discover", game, "-o", tmp_path / "bot.yaml", code=1
     )

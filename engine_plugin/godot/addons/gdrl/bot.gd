@@ -124,7 +124,7 @@ func _on_tick() -> void:
 
 
 func _begin_round() -> void:
-	var agent := _new_agent()
+	var agent := _Agent.new()
 	agent.describe(description, get_tree())
 	if not agent.is_ready_to_play(get_tree()):
 		agent.free()
@@ -137,10 +137,6 @@ func _begin_round() -> void:
 	_agent = agent
 	_stage = _Stage.PLAYING
 	add_child(agent)
-
-
-func _new_agent() -> _Agent:
-	return _Agent.new()
 
 
 func _obstacle() -> String:

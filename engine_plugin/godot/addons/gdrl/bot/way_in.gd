@@ -62,7 +62,9 @@ func _node_at(path: String) -> Node:
 			node = node.get_node_or_null(part) if node != null else null
 			continue
 		var is_alike := func(child: Node) -> bool:
-			var kind := child.scene_file_path.get_file() if child.scene_file_path else child.get_class()
+			var kind := (
+				child.scene_file_path.get_file() if child.scene_file_path else child.get_class()
+			)
 			return child.name.begins_with("@") and kind == part.get_slice("@", 1)
 		var place := maxi(part.get_slice("@", 2).to_int(), 1)
 		node = node.get_children().filter(is_alike).slice(place - 1, place).pop_back()

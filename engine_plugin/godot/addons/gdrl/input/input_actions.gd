@@ -102,7 +102,9 @@ func pointed_at() -> Dictionary:
 	var action := {}
 	for key: String in pointers:
 		var shares := root.get_mouse_position() / root.get_visible_rect().size
-		action[key] = clampi(int(shares[pointers[key][0]] * pointers[key][1]), 0, pointers[key][1] - 1)
+		action[key] = clampi(
+			int(shares[pointers[key][0]] * pointers[key][1]), 0, pointers[key][1] - 1
+		)
 	return action
 
 

@@ -3,6 +3,7 @@ extends ScrollContainer
 ## The gdrl dock. Each button runs one of gdrl's commands, and shows its events.
 
 const _Command := preload("command.gd")
+const _DescriptionView := preload("description_view.gd")
 const _Installation := preload("installation.gd")
 const _MessageLog := preload("message_log.gd")
 const _PathField := preload("path_field.gd")
@@ -13,7 +14,7 @@ const _RunView := preload("run_view.gd")
 const _SetupView := preload("setup_view.gd")
 const _Widgets := preload("widgets.gd")
 
-const ADDED := "Write the reward at the TODO in train_agent.gd. Then press Train."
+const ADDED := "Read train_agent.gd, and change what you like. Then press Train."
 const USED := "The policy now plays %s. Save it, and run that scene. Undo takes this back."
 ## What `gdrl new --agent` writes.
 const BOT_SCENE := "res://train.tscn"
@@ -28,8 +29,11 @@ var train_button := _Widgets.button(
 )
 var stop_button := _Widgets.button("Stop", "Stop", "Saves the run, and ends it.", _stop)
 var check_button := _Widgets.button("Check", "StatusSuccess", "Looks for faults.", _check.bind(""))
-var add_button := _Widgets.button("Add a Bot", "Add", "Writes an agent for this scene.", _add_bot)
+var add_button := _Widgets.button(
+	"Write an Agent", "Add", "Writes a script to go on with.", _add_bot
+)
 var view := _RunView.new()
+var description := _DescriptionView.new()
 var messages := _MessageLog.new()
 var run_list := _RunList.new()
 
@@ -52,7 +56,7 @@ func _init(history: EditorUndoRedoManager = null) -> void:
 	_Widgets.fill(form, [_Widgets.heading("Scene"), scene, _Widgets.heading("Config"), config])
 	var actions: Array[Control] = [train_button, stop_button, check_button, add_button]
 	var row := _Widgets.fill(HFlowContainer.new(), actions)
-	_Widgets.fill(_main, [form, row, view, messages, run_list])
+	_Widgets.fill(_main, [form, row, view, messages, description, run_list])
 	var page := _Widgets.fill(VBoxContainer.new(), [_SetupView.new(installation), _main])
 	page.size_flags_horizontal = SIZE_EXPAND_FILL
 	page.size_flags_vertical = SIZE_EXPAND_FILL
@@ -113,6 +117,7 @@ func _train() -> void:
 		return
 	var folder := _ProjectFiles.new_run_folder(_scene())
 	var words := ["train", "--env-path", _ProjectFiles.absolute(_scene()), "--run-dir", folder]
+	words += description.flags() if _scene() != BOT_SCENE else []
 	view.chart.clear()
 	_run_training(
 		words + (["--config", _ProjectFiles.absolute(config.path)] if config.path else [])
@@ -121,6 +126,8 @@ func _train() -> void:
 
 func _resume(run: Dictionary) -> void:
 	var more := ["--timesteps", str(2 * int(run.timesteps))] if run.step >= run.timesteps else []
+	if run.minutes != null and run.seconds >= 60 * run.minutes:
+		more = ["--minutes", str(2 * run.minutes)]
 	_run_training(["train", "--resume", "--run-dir", run.run] + _game_of(run) + more)
 
 
@@ -144,6 +151,8 @@ func _on_training_event(event: Dictionary, outcome: Dictionary) -> void:
 		"message":
 			if event.level == "info":
 				view.status.text = event.text
+		"discovered":
+			description.show_text(event.text)
 		"started":
 			view.load_run(event.run, event.step)
 		"progress":
@@ -157,19 +166,23 @@ func _on_training_event(event: Dictionary, outcome: Dictionary) -> void:
 			outcome.merge(event)
 
 
-func _check(path: String) -> void:
+func _check(path: String, run: Dictionary = {}) -> void:
 	if path or _has_scene():
 		var game := _ProjectFiles.absolute(path if path else _scene())
-		var job := _begin_job(["check", "--env-path", game], "Checking…")
+		var own: Array = [run.run] if run.get("is_described") else []
+		if run.is_empty() and _scene() != BOT_SCENE:
+			own = description.flags()
+		var job := _begin_job(["check", "--env-path", game] + own, "Checking…")
 		var has_failed: bool = await job.ended
 		var verdict := "The check found a fault." if has_failed else "The check found no fault."
 		_end_job(verdict if has_failed or job.result else "Stopped.")
 
 
 func _add_bot() -> void:
-	var words := ["new", "--agent", _ProjectFiles.absolute("res://")]
+	var words := ["new", "--agent", _ProjectFiles.absolute("res://")] + description.flags()
 	var job := _begin_job(
-		words + (["--scene", scene.path] if scene.path else []), "Reading the game…"
+		words + (["--scene", scene.path] if scene.path else []),
+		"Playing the game, to find out how…"
 	)
 	await job.ended
 	var written := job.result
@@ -216,7 +229,11 @@ func _use_policy(run: Dictionary) -> void:
 			"error", "%s is exported, but %s cannot be opened." % [files.values()[0], path]
 		)
 		return
-	var left := _PolicySetter.apply(_history, root, files)
+	var left: Array[String] = []
+	if run.is_described:
+		_PolicySetter.add_bot(_history, root, files.values()[0])
+	else:
+		left = _PolicySetter.apply(_history, root, files)
 	messages.say("warning" if left else "info", "\n".join(left) if left else USED % path)
 
 
@@ -227,7 +244,7 @@ func _on_asked(action: String, run: Dictionary) -> void:
 		"watch":
 			_watch(run)
 		"check":
-			_check(_scene_of(run))
+			_check(_scene_of(run), run)
 		"use":
 			_use_policy(run)
 

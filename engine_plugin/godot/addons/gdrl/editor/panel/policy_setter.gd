@@ -2,6 +2,7 @@
 extends RefCounted
 ## Has exported policies play a scene, as one step that Undo takes back.
 
+const _Bot := preload("../../bot.gd")
 const _SceneChecks := preload("../../scene_checks.gd")
 
 const NO_SYNC := "%s has no Sync node. Set Onnx Model Path on yours to %s."
@@ -36,6 +37,24 @@ static func apply(history: EditorUndoRedoManager, root: Node, files: Dictionary)
 	history.commit_action()
 	EditorInterface.edit_node(syncs[0])
 	return left
+
+
+## For a policy that was trained with no code. It takes the place of any earlier one.
+static func add_bot(history: EditorUndoRedoManager, root: Node, file: String) -> void:
+	var is_bot := func(node: Node) -> bool: return node.get_script() == _Bot
+	var bot: Node = root.get_children().filter(is_bot).pop_back()
+	history.create_action("Use Trained Policy", UndoRedo.MERGE_DISABLE, root)
+	if bot == null:
+		bot = Node.new()
+		bot.name = "Bot"
+		bot.set_script(_Bot)
+		history.add_do_method(root, "add_child", bot, true)
+		history.add_do_property(bot, "owner", root)
+		history.add_do_reference(bot)
+		history.add_undo_method(root, "remove_child", bot)
+	_change(history, root, bot, "onnx_model_path", file)
+	history.commit_action()
+	EditorInterface.edit_node(bot)
 
 
 static func _change(

@@ -76,8 +76,8 @@ func _values_of(node: Node, takes_clicks: bool) -> Array:
 	is_running = is_running and node.process_mode != Node.PROCESS_MODE_DISABLED
 	if not _Things.has_position(node):
 		return [null, null, null, is_running, node.get("visible")]
-	var angles: Vector3 = Vector3(0.0, node.get("rotation"), 0.0) if node is CanvasItem else (
-		node.global_rotation
+	var angles: Vector3 = (
+		Vector3(0.0, node.get("rotation"), 0.0) if node is CanvasItem else (node.global_rotation)
 	)
 	var is_there := _Buttons.is_offered(node) if takes_clicks else _Things.is_there(node)
 	return [_Things.position_of(node), angles, is_there, is_running, node.visible]
@@ -92,7 +92,9 @@ func _plain(value: Variant) -> Variant:
 		TYPE_STRING, TYPE_STRING_NAME:
 			return str(value).left(LONGEST_TEXT)
 		TYPE_VECTOR3:
-			return [_plain(value.x), _plain(value.y), _plain(value.z)] if value.is_finite() else null
+			return (
+				[_plain(value.x), _plain(value.y), _plain(value.z)] if value.is_finite() else null
+			)
 	return null
 
 
@@ -147,7 +149,10 @@ func _unique_path(node: Node) -> String:
 	if not _names.has(node):
 		var name := str(node.name)
 		if name.begins_with("@"):
-			name = "@" + (node.scene_file_path.get_file() if node.scene_file_path else node.get_class())
+			name = (
+				"@"
+				+ (node.scene_file_path.get_file() if node.scene_file_path else node.get_class())
+			)
 		var path := _unique_path(node.get_parent()).path_join(name)
 		_uses[path] = _uses.get(path, 0) + 1
 		_names[node] = path if _uses[path] == 1 else "%s@%d" % [path, _uses[path]]

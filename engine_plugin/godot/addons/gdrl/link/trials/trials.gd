@@ -134,7 +134,14 @@ func _describe_project() -> Dictionary:
 	var camera := get_viewport().get_camera_2d()
 	view /= camera.zoom if camera != null else Vector2.ONE
 	var code := _Sandbox.current.scripts.all_sources()
-	return {"actions": actions, "view": [view.x, view.y], "code": code, "keys": _keys_in(code)}
+	var scene := get_tree().current_scene
+	return {
+		"actions": actions,
+		"view": [view.x, view.y],
+		"root": str(scene.get_path()) if scene != null else "",
+		"code": code,
+		"keys": _keys_in(code),
+	}
 
 
 ## The keys that scripts name, as in KEY_SPACE.
