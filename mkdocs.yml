@@ -12,6 +12,7 @@ nav:
       - index.md
       - install.md
       - concepts.md
+      - no-code.md
       - add-a-bot.md
       - Tutorial: tutorial.md
   - Guides:

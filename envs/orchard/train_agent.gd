@@ -1,5 +1,5 @@
 extends AIController2D
-## A bot for level.tscn. `gdrl new --agent` wrote this and train.tscn, all but the reward.
+## A bot for level.tscn. It is the agent of train.tscn.
 ##
 ## In train.tscn, Sync's Action Repeat makes it decide every 0.1 s, and this node's Reset After
 ## ends an episode after 30 s. Both count ticks, of which this game has 60 a second.

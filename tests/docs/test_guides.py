@@ -106,7 +106,7 @@ def train_with(run, tmp_path):
     return train
 
 
-@pytest.mark.parametrize("page", [*guides(), "tutorial", "add-a-bot"])
+@pytest.mark.parametrize("page", [*guides(), "tutorial", "add-a-bot", "no-code"])
 def test_a_guide_has_only_blocks_that_are_run(page):
     """Text is output, or code for a C# game, which cannot run here."""
     assert set(re.findall(r"(?m)^```(.+)", text_of(page))) <= {"sh", "yaml", "gdscript", "text"}
@@ -121,6 +121,16 @@ def test_a_guides_gdscript_plays_orchard(orchard, caplog, page):
         env.reset()
         assert any(env.step({"input_0": 0, "input_1": 0})[-1]["worked"] for _ in range(300))
     assert not [own for own in caplog.records if own.levelname != "INFO"]
+
+
+@pytest.mark.slow
+def test_no_code(editor, follow, tmp_path):
+    addon.copy_files(ROOT / "envs" / "orchard", project := tmp_path / "my_game")
+    for file in (*project.glob("train*"), *project.glob("bot*")):
+        file.unlink()
+    trained, _, corrected, scored, *_ = follow("no-code")
+    assert "[move_left, move_right]" in trained and "no agent" not in corrected
+    assert "mean score" in scored and (project / "bot.onnx").is_file()
 
 
 def test_editor(follow, tmp_path):
@@ -242,7 +252,7 @@ def test_troubleshooting(editor, follow):
     assert "steps/s" in follow("troubleshooting")[-1]
 
 
-OTHER_PAGES = having("sh", *guides(), "tutorial", "add-a-bot")
+OTHER_PAGES = having("sh", *guides(), "tutorial", "add-a-bot", "no-code")
 
 
 @pytest.mark.parametrize("page", [own if own == "plugins" else slow(own) for own in OTHER_PAGES])

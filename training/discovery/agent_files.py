@@ -99,13 +99,13 @@ class _Files:
             f"extends AIController{self._sees.dimensions}D",
             f"## A bot for {found.scene}, as gdrl discovered it. Every line is yours to change.",
             "##",
-            f"## In {SCENE}, Sync's Action Repeat makes it decide every {found.decision_seconds:g} s, "
-            "and this node's Reset After",
+            f"## In {SCENE}, Sync's Action Repeat makes it decide every "
+            f"{found.decision_seconds:g} s, and this node's Reset After",
             f"## ends an episode after {found.episode_seconds:g} s. Both count physics ticks.",
             "",
-            "## Brings distances near to 1. It is fixed, so that the bot sees the same in any window.",
+            "## Brings distances near to 1. It is fixed, so the bot sees the same in any window.",
             f"const UNIT := {float(self._sees.range)}",
-            "## By scene or script: the group in which a sensor of this node looks for such things.",
+            "## By scene or script: the group in which a sensor looks for such things.",
             f"const GROUPS := {_literal({kind: own[0] for kind, own in self._groups.items()})}",
             "",
             "## By the path of a property: its value at the last tick.",
@@ -143,9 +143,8 @@ class _Files:
                 ]
         for ending in self._found.ends or ():
             if ending.when.startswith("/") and ending.equals is not None:
-                lines += [
-                    f"\tif is_same(_read({_literal(ending.when)}), {_literal(ending.equals)}) and not done:"
-                ]
+                path, value = _literal(ending.when), _literal(ending.equals)
+                lines += [f"\tif is_same(_read({path}), {value}) and not done:"]
                 lines += [f"\t\treward += {ending.reward}", "\t\tend_episode()"]
             elif ending.when not in ("reload", "scene"):
                 cause = " ".join(filter(None, [ending.when, ending.of]))

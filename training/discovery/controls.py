@@ -53,7 +53,10 @@ class Controls:
 
 
 def find(trials: Trials, play: Play, project: Mapping[str, Any]) -> Controls:
+    actions = project["actions"].items()
+    keys = {f"key:{key}" for name, own in actions if words_of(name) & _NOT_PLAY for key in own}
     named = [one for one in play.effects if not words_of(one.name) & _NOT_PLAY]
+    named = [one for one in named if one.name not in keys]
     left_out = {one.name: "by its name" for one in play.effects if one not in named}
     found = _tried_later(trials, play, named)
     player, player_line = _player(found, play.idle)
@@ -145,6 +148,8 @@ def _player(found: Sequence[Effect], idle: Record) -> tuple[Node | None, Line]:
 def _why_not(effect: Effect, player: Node | None) -> str:
     if effect.leads_away:
         return effect.leads_away
+    if player and player.path in effect.record.gone.keys() & {n.path for n in effect.exchanged}:
+        return "restarts"
     changed = [*effect.moved, *effect.turned]
     is_own = player is not None and any(p == player.path or player.contains(p) for p in changed)
     if changed and not is_own and not effect.exchanged and not _movers(effect):

@@ -8,11 +8,14 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gdrl.training.discovery.records import LOOK, POINTER, Input, Record, Steps, Trial
+from gdrl.training.discovery.score import has_lost_health
 from gdrl.training.discovery.trials import Trials
 
-#: Seconds of game time: of a round, of all rounds together, and of the two that wait for an end.
-ROUND, IN_ALL, LONG_ROUND = 30.0, 240.0, 150.0
-AT_ONCE, MOST_ROUNDS = 8, 40
+#: Seconds of game time: of a round, and of all rounds together.
+ROUND, IN_ALL = 30.0, 240.0
+#: A slow game, or one that wears the player down, also gets two long rounds to show its end.
+SLOW_STEP, LONG_ROUND, LONG_ROUND_STEPS = 0.3, 150.0, 400
+AT_ONCE, MOST_ROUNDS = 4, 40
 SAMPLE_SECONDS = 0.2
 
 
@@ -20,7 +23,7 @@ def play(trials: Trials, start: Steps, controls: Sequence[Any], step: float) -> 
     def rounds(seeds: range, seconds: float) -> list[Record]:
         inputs = (list(_inputs(controls, seed, step, seconds, trials.tick_rate)) for seed in seeds)
         played = trials.play(
-            Trial(start, seconds, own, seed, SAMPLE_SECONDS, stops_at_end=True)
+            Trial(start, seconds, own, seed, max(SAMPLE_SECONDS, step), stops_at_end=True)
             for seed, own in zip(seeds, inputs, strict=True)
         )
         return [record for record in played if record.in_scene]
@@ -29,8 +32,10 @@ def play(trials: Trials, start: Steps, controls: Sequence[Any], step: float) -> 
     for first in range(0, MOST_ROUNDS, AT_ONCE):
         if sum(record.seconds for record in records) < IN_ALL:
             records += rounds(range(first, first + AT_ONCE), ROUND)
-    if all(record.cause == "time" for record in records):
-        records += rounds(range(MOST_ROUNDS, MOST_ROUNDS + 2), LONG_ROUND)
+    is_endless = all(record.cause == "time" for record in records)
+    if is_endless and (step >= SLOW_STEP or has_lost_health(records)):
+        seconds = max(LONG_ROUND, LONG_ROUND_STEPS * step)
+        records += rounds(range(MOST_ROUNDS, MOST_ROUNDS + 2), seconds)
     return records
 
 

@@ -83,6 +83,10 @@ def find(records: Sequence[Record], controls: Controls, has_ending: bool) -> lis
     return main and [*main, *_counted_against(numbers)]
 
 
+def has_lost_health(records: Sequence[Record]) -> bool:
+    return any(one.words & _HEALTH and one.falls for one in _numbers(records, None))
+
+
 def _term(path: str, weight: float, gains_only: bool = False) -> dict[str, Any]:
     return {
         "path": path,
@@ -93,8 +97,8 @@ def _term(path: str, weight: float, gains_only: bool = False) -> dict[str, Any]:
 
 def _numbers(records: Sequence[Record], player: Node | None) -> list[_Number]:
     numbers: dict[tuple[str, str], _Number] = {}
-    matches: Counter[tuple[tuple[str, str], str]] = Counter()
-    rounds: Counter[tuple[str, str]] = Counter()
+    matches: Counter[tuple[tuple[str, str], bool, str]] = Counter()
+    rounds: Counter[tuple[tuple[str, str], bool]] = Counter()
     for record in records:
         nodes = record.in_first_scene()
         kinds = Counter(node.kind for node in nodes)
@@ -109,13 +113,16 @@ def _numbers(records: Sequence[Record], player: Node | None) -> list[_Number]:
                     values = [shown[0] if len(shown) == 1 else None for shown in labels[node.path]]
                 if any(map(is_number, values)):
                     _follow(numbers.setdefault(key, _Number(node, key[1])), values)
-                    rounds[key] += 1
-                    matches.update((key, at) for at in labels if _shows(labels[at], values))
-    for (key, label), count in matches.items():
+                    changes = len(set(filter(is_number, values))) > 1
+                    rounds[key, changes] += 1
+                    matches.update(
+                        (key, changes, at) for at in labels if _shows(labels[at], values)
+                    )
+    for (key, changes, label), count in matches.items():
         number = numbers[key]
         # All that stays at 0 looks alike, so only a name can tie it to a label.
-        is_told = number.rises or number.falls or number.words & words_of(label)
-        if count >= 0.75 * rounds[key] and is_told and not number.shown_by:
+        is_told = changes or (not rounds[key, True] and number.words & words_of(label))
+        if count >= 0.75 * rounds[key, changes] and is_told and not number.shown_by:
             number.shown_by = label
     return list(numbers.values())
 

@@ -16,7 +16,7 @@ from gdrl.training.discovery.records import AT, THERE, Node, Record, is_number
 RANGE_3D = 20.0
 MOST_VARIABLES, MOST_TEXTS, MOST_KINDS = 12, 6, 10
 #: Of one kind that moves, of one that does not, and of all together.
-MOST_MOVING, MOST_RESTING, MOST_THINGS = 6, 3, 24
+MOST_MOVING, MOST_RESTING, MOST_THINGS = 6, 4, 24
 MOST_CELLS = 400
 
 
@@ -123,7 +123,7 @@ def _things(
         (name, kind)
         for name, kind in others.items()
         if is_scored(name) or kind.node.is_touchable or (not has_bodies and kind.most)
-        if kind.moves or kind.comes_or_goes or not kind.node.is_wall
+        if kind.moves or kind.comes_or_goes or not (kind.node.is_wall and kind.node.is_owned)
     ]
     chosen.sort(key=lambda one: (not is_scored(one[0]), not one[1].moves, not one[1].comes_or_goes))
     share = max(2, MOST_THINGS // max(1, len(chosen[:MOST_KINDS])))
@@ -186,7 +186,8 @@ def _board(kinds: Mapping[str, _Kind]) -> Line | None:
     entries = [
         _pieces(name, kind)
         for name, kind in pieces.items()
-        if kind in movers or kind.most < cells.prod()
+        if kind in movers
+        or (kind.most < cells.prod() and (kind.node.is_touchable or kind.most > 1))
     ]
     board = {
         "first_cell": first.tolist(),

@@ -30,9 +30,11 @@ def game(editor, tmp_path_factory, worker_id):
 
 
 def discovered(game, *flags):
-    return json.loads(
-        next(l for l in gdrl("discover", game, "--json", *flags).splitlines() if l[0] == "{")
-    )
+    return as_json(gdrl("discover", game, "--json", *flags))
+
+
+def as_json(output):
+    return json.loads(next(line for line in output.splitlines() if line.startswith("{")))
 
 
 def test_a_game_behind_a_menu_is_found_trained_scored_and_shipped(game, tmp_path, monkeypatch):
@@ -55,9 +57,9 @@ def test_a_game_behind_a_menu_is_found_trained_scored_and_shipped(game, tmp_path
     assert "by random play" in output and PolicyFile.load(run / "policy.onnx").bot == found
 
     stat = ["--stat", "fruit=/root/Global:caught", "--episodes", 8, "--json"]
-    chance = json.loads(gdrl("eval", run, "--random", *stat))
+    chance = as_json(gdrl("eval", run, "--random", *stat))
     alone = shutil.copy(run / "policy.onnx", tmp_path / "bot.onnx")
-    bot = json.loads(gdrl("eval", alone, "--env-path", game, *stat))
+    bot = as_json(gdrl("eval", alone, "--env-path", game, *stat))
     assert bot["stats"]["fruit"] == bot["stats"]["score"]
     assert bot["stats"]["fruit"] > chance["stat_intervals"]["fruit"][1]
 

@@ -17,7 +17,7 @@ var has_new_button := false
 var _tree: SceneTree
 ## For each node that has been followed: what it is.
 var _nodes := []
-## Each is a sample's number, a node's, a field's, and the new value. Field -1 says that it has gone.
+## Each is a sample's number, a node's, a field's, and the new value. Field -1 says that it is gone.
 var _changes := []
 var _samples := 0
 ## By node: its number, the names of its variables, its last values, and whether it takes clicks.

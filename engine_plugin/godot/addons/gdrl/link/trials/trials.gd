@@ -22,7 +22,7 @@ var _recorder: _Recorder
 var _tick := 0
 var _next_input := 0
 var _scene_id := 0
-## For each sample: the scene's file, whether it is the trial's first scene, and whether it is paused.
+## For each sample: the scene's file, whether that is still the first, and whether it is paused.
 var _moments := []
 var _record := ""
 
