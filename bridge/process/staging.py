@@ -51,12 +51,21 @@ def staged_copy(project: Path, purpose: str) -> Path:
             if not (home / "source").exists():
                 _remove_orphans(home.parent)
                 _write_whole(home / "source", os.fsencode(project))
+                _borrow_imports(project, home / "project")
             _update(project, home / "project", home / "manifest.json")
     except OSError as error:
         raise LaunchError(
             f"Cannot copy {project} to {home}: {error}\nSet GDRL_CACHE to a folder with room."
         ) from None
     return home / "project"
+
+
+def _borrow_imports(project: Path, copy: Path) -> None:
+    """Spares the copy most of its first import. Godot checks each of these against its source."""
+    imported = Path(".godot", "imported")
+    if (project / imported).is_dir():
+        with contextlib.suppress(OSError):
+            shutil.copytree(project / imported, copy / imported, copy_function=shutil.copyfile)
 
 
 def _update(project: Path, copy: Path, manifest: Path) -> None:

@@ -16,7 +16,7 @@ from gdrl.training.config.bot_file import Line
 from gdrl.training.discovery import effects
 from gdrl.training.discovery.effects import AFTER, HOLD, LEAD, Effect, compare, holding
 from gdrl.training.discovery.errors import UndiscoveredError
-from gdrl.training.discovery.records import LOOK, POINTER, Input, Node, Record, Trial, words_of
+from gdrl.training.discovery.records import AT, LOOK, POINTER, Input, Node, Record, Trial, words_of
 from gdrl.training.discovery.trials import Trials
 from gdrl.training.discovery.way_in import Play
 
@@ -265,7 +265,7 @@ def _does(effect: Effect) -> str:
         return f"{'moves' if effect.moved else 'turns'} {movers[0].path.rpartition('/')[2]}"
     if effect.exchanged:
         return f"adds or removes {effect.exchanged[0].kind}"
-    return f"changes {effect.variables[0][1]}" if effect.variables else "turns the view"
+    return f"changes {effect.variables[0][1].lstrip('@')}" if effect.variables else "turns the view"
 
 
 def _mouse_look(effect: Effect) -> Line:
@@ -292,7 +292,7 @@ def _pointers(trials: Trials, play: Play, buttons: Sequence[Effect]) -> list[Lin
 def _keeps_moving(record: Record) -> bool:
     paths = (node.path for node in record.nodes.values() if node.dimensions and node.kind)
     late = len(record) - 2
-    return any(time >= late for path in paths for time, *_ in record.steps_of(path, "@at"))
+    return any(time >= late for path in paths for time, *_ in record.steps_of(path, AT))
 
 
 def _pace(trials: Trials, buttons: Sequence[Effect], takes_turns: bool) -> Line:

@@ -14,6 +14,7 @@ from gdrl.training.discovery.records import (
     AT,
     LOOK,
     POINTER,
+    SHAPES,
     THERE,
     Input,
     Node,
@@ -123,13 +124,13 @@ def compare(name: str, record: Record, idle: Record, at: float = LEAD) -> Effect
     # Later differences follow from the first, or from other random numbers.
     first = min((times[key] for key in seen), default=0)
     late = min(first + record.time_of(HOLD) - 1, len(record) - 1, len(idle) - 1)
-    for path, own in (key for key in seen if times[key] <= first + 1):
+    for path, own in (key for key in seen if times[key] <= first + (key[1] == THERE)):
         ours, theirs = (one.value(path, own, late) for one in (record, idle))
         if own == THERE:
             effect.exchanged.append(nodes[path])
         elif ours is not None and theirs is not None and idle.born[path] < first:
             (effect.moved if own == AT else effect.turned)[path] = np.subtract(ours, theirs)
-    effect.variables = [key for key in times if key[1] in nodes[key[0]].variables]
+    effect.variables = [key for key in times if key[1] in (*nodes[key[0]].variables, SHAPES)]
     return effect
 
 

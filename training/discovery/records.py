@@ -12,6 +12,8 @@ from typing import Any
 
 #: The fields that each node has before its variables.
 AT, ANGLES, THERE, RUNNING, VISIBLE = "@at", "@angles", "@there", "@running", "visible"
+#: A number that differs when other collision shapes are turned on, as in a crouch.
+SHAPES = "@shapes"
 #: The names of inputs that are no button.
 POINTER, LOOK = "@pointer", "@look"
 
@@ -69,7 +71,11 @@ class Node:
 
     @property
     def variables(self) -> list[str]:
-        return self.fields[5 : -1 if self.shows else None] if self.is_scripted else []
+        return (
+            self.fields[self.fields.index(SHAPES) + 1 : -1 if self.shows else None]
+            if self.is_scripted
+            else []
+        )
 
     def contains(self, path: str) -> bool:
         return path.startswith(f"{self.path}/")

@@ -34,6 +34,8 @@ _DONE = {"occupied", "done", "lit", "solved", "filled", "activated", "collected"
 ENOUGH = 4
 #: What a whole bar of health is worth at the most, where one gain of the score is 1.
 HEALTH_WORTH = 5
+#: How near two things have to be to touch: in pixels, and in metres.
+REACH = 60, 1.5
 
 
 @dataclass
@@ -149,12 +151,18 @@ def _shown(record: Record, label: Node) -> list[list[float]]:
 
 
 def _shows(shown: Sequence[list[float]], values: Sequence[Any]) -> bool:
+    largest = max(map(abs, filter(is_number, values)))
+    units = (unit for unit in (1, 10, 100) if unit == 1 or largest > 10 * unit)
+    return any(_shows_in(unit, shown, values) for unit in units)
+
+
+def _shows_in(unit: int, shown: Sequence[list[float]], values: Sequence[Any]) -> bool:
     """A label may lag by a second, round its number, and be blank until that first changes."""
     first = next(filter(is_number, values))
     times = [at for at, value in enumerate(values) if is_number(value) and value != first]
     times = times or [len(values) - 1] * is_number(values[-1])
     hits = sum(
-        any(abs(own - values[at]) < 1 for later in shown[at : at + 6] for own in later)
+        any(abs(own - values[at] / unit) < 1 for later in shown[at : at + 6] for own in later)
         for at in times
     )
     return bool(times) and hits >= 0.8 * len(times)
@@ -192,7 +200,8 @@ def _counted_against(numbers: Sequence[_Number]) -> Iterator[Line]:
     if best := max(health, key=lambda one: (bool(one.shown_by), len(one.falls)), default=None):
         weight = min(1 / statistics.median(best.falls or [1]), HEALTH_WORTH / (best.first or 1))
         yield Line(_term(best.path, weight), f"losing it counts against: {best.evidence}")
-    for one in own:
+    shown = {one.shown_by for one in own}
+    for one in [*own, *(n for n in numbers if n.node.shows and n.node.path not in shown)]:
         if one.rises and (one.words & _LOSSES or (one.words & _RIVALS and one.words & _SCORES)):
             weight = -1 / statistics.median(one.rises)
             yield Line(_term(one.path, weight, True), f"less is better: {one.evidence}")
@@ -250,9 +259,17 @@ def _was_taken(record: Record, node: Node, controls: Controls) -> bool:
         return False
     if not controls.player:
         return not node.is_owned
-    own = [record.value(controls.player.path, AT, at) for at in (time - 1, time)]
+    shots = (one for one in record.nodes.values() if one.kind in controls.spawned)
+    takers = [controls.player, *(one for one in shots if record.born[one.path] < time)]
     there = record.value(node.path, AT, time - 1)
-    if not node.is_touchable or None in (*own, there):
+    if not node.is_touchable or there is None:
         return False
-    reach = np.linalg.norm(np.subtract(*own)) + (60 if node.dimensions == 2 else 1.5)
-    return bool(np.linalg.norm(np.subtract(own[0], there)) < reach)
+    return any(_reaches(record, one, there, time - 1) for one in takers)
+
+
+def _reaches(record: Record, node: Node, place: Sequence[float], time: int) -> bool:
+    before, now = (record.value(node.path, AT, max(at, 0)) for at in (time - 1, time))
+    if now is None:
+        return False
+    reach = np.linalg.norm(np.subtract(now, before or now)) + REACH[node.dimensions == 3]
+    return bool(np.linalg.norm(np.subtract(now, place)) < reach)

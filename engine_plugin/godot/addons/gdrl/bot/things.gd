@@ -1,7 +1,8 @@
 extends RefCounted
 ## Keeps a list of the game's nodes of each kind, as they come and go.
 ##
-## A node's kind is the scene that it came from, or else its script, or else its class.
+## A node's kind is the scene that it came from, or else its script, or else the class of a
+## body. A plain picture that is right under the scene's root goes by its name.
 
 ## Stands for the kinds that are not asked for, of things that can be touched.
 const OTHER := "other"
@@ -16,7 +17,11 @@ static func kind_of(node: Node) -> String:
 		return node.scene_file_path
 	if node.get_script() != null:
 		return node.get_script().resource_path
-	return node.get_class() if node is CollisionObject2D or node is CollisionObject3D else ""
+	if node is CollisionObject2D or node is CollisionObject3D:
+		return node.get_class()
+	var is_at_top := node.owner != null and node.owner == node.get_parent()
+	is_at_top = is_at_top and node.owner.get_parent() is Window
+	return str(node.name) if is_at_top and _is_picture(node) else ""
 
 
 static func has_position(node: Node) -> bool:
@@ -48,14 +53,22 @@ static func can_be_touched(node: Node) -> bool:
 	return is_solid.call(node) or node.get_children().any(is_solid)
 
 
+static func is_shape(node: Node) -> bool:
+	return node is CollisionShape2D or node is CollisionShape3D or node is CollisionPolygon2D
+
+
+static func _is_picture(node: Node) -> bool:
+	return node is Sprite2D or node is AnimatedSprite2D or node is MeshInstance3D
+
+
 ## Its only picture and its only shape, if it has just one of each and they are in use.
 static func _parts_of(node: Node) -> Array:
 	var pictures := []
 	var shapes := []
 	for child in node.get_children():
-		if child is CollisionShape2D or child is CollisionShape3D:
+		if is_shape(child):
 			shapes.append(child)
-		elif child is Sprite2D or child is AnimatedSprite2D or child is MeshInstance3D:
+		elif _is_picture(child):
 			pictures.append(child)
 		elif child is Node3D and child.scene_file_path.get_extension() in ["glb", "gltf"]:
 			pictures.append(child)

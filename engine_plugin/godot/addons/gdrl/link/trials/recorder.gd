@@ -9,7 +9,7 @@ const MOST_NODES := 1500
 const MOST_WITH_PARTS := 2
 const LONGEST_TEXT := 60
 ## Each node's first fields. Its variables follow.
-const FIELDS: Array[String] = ["@at", "@angles", "@there", "@running", "visible"]
+const FIELDS: Array[String] = ["@at", "@angles", "@there", "@running", "visible", "@shapes"]
 
 ## Whether a button has appeared since the first sample.
 var has_new_button := false
@@ -20,7 +20,8 @@ var _nodes := []
 ## Each is a sample's number, a node's, a field's, and the new value. Field -1 says that it is gone.
 var _changes := []
 var _samples := 0
-## By node: its number, the names of its variables, its last values, and whether it takes clicks.
+## By node: its number, the names of its variables, its last values, whether it takes clicks, and
+## its shapes if it has several.
 var _followed := {}
 var _arrivals: Array[Node] = []
 var _names := {}
@@ -54,7 +55,11 @@ func sample() -> void:
 			_changes.append([_samples, entry[0], -1, null])
 			_followed.erase(node)
 			continue
-		var values := _values_of(node, entry[3]) + Array(entry[1]).map(node.get)
+		var values := (
+			_values_of(node, entry[3])
+			+ [entry[4].map(_is_on).hash()]
+			+ Array(entry[1]).map(node.get)
+		)
 		if values != entry[2]:
 			_note(entry, values)
 	_samples += 1
@@ -117,14 +122,18 @@ func _consider(node: Node) -> void:
 	var variables := _variables_of(node)
 	if shows:
 		variables = variables + PackedStringArray(["value" if node is Range else "text"])
-	_followed[node] = [_nodes.size(), variables, [], takes_clicks]
+	var shapes := node.get_children().filter(_Things.is_shape)
+	_followed[node] = [
+		_nodes.size(), variables, [], takes_clicks, shapes if shapes.size() > 1 else []
+	]
 	var is_body := node is CollisionObject2D or node is CollisionObject3D
+	var is_piece := not (takes_clicks or shows) and _is_small_control(node)
 	var facts := {
 		"path": _unique_path(node),
 		"kind": kind,
 		"type": node.get_class(),
 		"fields": FIELDS + Array(variables),
-		"dimensions": 3 if node is Node3D else (2 if node is Node2D else 0),
+		"dimensions": 3 if node is Node3D else (2 if node is Node2D or is_piece else 0),
 		"is_body": is_body,
 		"is_wall": _is_wall(node),
 		"is_touchable": _Things.can_be_touched(node),
@@ -133,6 +142,22 @@ func _consider(node: Node) -> void:
 		"caption": _Buttons.caption_of(node) if takes_clicks else "",
 	}
 	_nodes.append(facts)
+
+
+## Some games make their world of panels and coloured rectangles.
+func _is_small_control(node: Node) -> bool:
+	if (
+		node is not Control
+		or node.get_parent() is Container
+		or node.get_canvas_layer_node() != null
+	):
+		return false
+	var shares: Vector2 = node.size / node.get_viewport_rect().size
+	return shares.x * shares.y > 0.0 and shares.x * shares.y < 0.03
+
+
+func _is_on(shape: Variant) -> bool:
+	return is_instance_valid(shape) and not shape.disabled
 
 
 func _is_wall(node: Node) -> bool:
