@@ -16,7 +16,7 @@ from gdrl.training.config.bot_file import Line
 from gdrl.training.discovery import effects
 from gdrl.training.discovery.effects import AFTER, HOLD, LEAD, Effect, compare, holding
 from gdrl.training.discovery.errors import UndiscoveredError
-from gdrl.training.discovery.records import AT, LOOK, POINTER, Input, Node, Record, Trial, words_of
+from gdrl.training.discovery.records import LOOK, POINTER, Input, Node, Record, Trial, words_of
 from gdrl.training.discovery.trials import Trials
 from gdrl.training.discovery.way_in import Play
 
@@ -27,8 +27,8 @@ GAPS = (0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0)
 POINTER_PLACES = 12
 #: Radians a second, at the most.
 TURNING_SPEED = 2.0
-#: How many later moments an input is tried in, if it does nothing at first.
-MOMENTS = 3
+#: An input that does nothing at first is tried again after this many presses of others.
+PRESSES_BEFORE = (1, 1, 3)
 _NOT_PLAY = {
     *("cheat", "console", "debug", "exit", "fullscreen", "god", "menu", "noclip", "pause"),
     *("quit", "reset", "restart", "retry", "screenshot", "skip"),
@@ -53,7 +53,7 @@ class Controls:
 
 
 def find(trials: Trials, play: Play, project: Mapping[str, Any]) -> Controls:
-    actions = project["actions"].items()
+    actions = [(one.name, project["actions"].get(one.name, ())) for one in play.effects]
     keys = {f"key:{key}" for name, own in actions if words_of(name) & _NOT_PLAY for key in own}
     named = [one for one in play.effects if not words_of(one.name) & _NOT_PLAY]
     named = [one for one in named if one.name not in keys]
@@ -79,6 +79,8 @@ def find(trials: Trials, play: Play, project: Mapping[str, Any]) -> Controls:
         )
     are_all_taps = len(taps) == len(buttons) and not look and bool(buttons)
     takes_turns = are_all_taps and not any(map(_keeps_moving, [play.idle, *taps.values()]))
+    # Where the world moves by itself, the moment of a tap matters too.
+    is_patient = not _keeps_moving(play.idle)
     pace = Line(DECISION_SECONDS, "about as fast as a person reacts")
     return Controls(
         lines,
@@ -88,7 +90,7 @@ def find(trials: Trials, play: Play, project: Mapping[str, Any]) -> Controls:
         player is not None and any(_only_turns(one, player) for one in found),
         {node.kind for one in found for node in one.exchanged if _is_spawned_in(one, node)},
         takes_turns,
-        _pace(trials, buttons, takes_turns) if are_all_taps else pace,
+        _pace(trials, buttons, takes_turns) if are_all_taps and is_patient else pace,
     )
 
 
@@ -96,10 +98,12 @@ def _tried_later(trials: Trials, play: Play, found: list[Effect]) -> list[Effect
     """An input may do nothing at first, as against a wall. So the others are played before it."""
     rng, by_name = random.Random(0), {one.name: one for one in found}
     working = [one.name for one in found if one.is_play and one.name not in (LOOK, POINTER)]
-    for _ in range(MOMENTS if working else 0):
+    for moment, count in enumerate(PRESSES_BEFORE if working else ()):
         idle = [n for n, one in by_name.items() if not one.changes_world and not one.leads_away]
-        before = [own for at in range(3) for own in holding(rng.choice(working), at * 0.3, 0.2)]
-        again = effects.measure(trials, play.start, idle, before, 1.2)[1] if idle else []
+        others = [working[moment % len(working)], *rng.choices(working, k=count - 1)]
+        before = [own for at, name in enumerate(others) for own in holding(name, at * 0.3, 0.2)]
+        at = round(0.3 * count + 0.1, 1)
+        again = effects.measure(trials, play.start, idle, before, at)[1] if idle else []
         by_name |= {one.name: one for one in again if one.is_play}
     return list(by_name.values())
 
@@ -290,9 +294,9 @@ def _pointers(trials: Trials, play: Play, buttons: Sequence[Effect]) -> list[Lin
 
 
 def _keeps_moving(record: Record) -> bool:
-    paths = (node.path for node in record.nodes.values() if node.dimensions and node.kind)
-    late = len(record) - 2
-    return any(time >= late for path in paths for time, *_ in record.steps_of(path, AT))
+    return record.ends_moving(
+        node for node in record.nodes.values() if node.dimensions and node.kind
+    )
 
 
 def _pace(trials: Trials, buttons: Sequence[Effect], takes_turns: bool) -> Line:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import functools
 import itertools
 import json
+import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -153,6 +154,11 @@ class Record:
     def buttons(self, time: int) -> list[Node]:
         """Those that a person could click then."""
         return [n for n in self.nodes.values() if n.caption and self.value(n.path, THERE, time)]
+
+    def ends_moving(self, nodes: Iterable[Node]) -> bool:
+        """Whether any of them moves as the trial ends, by more than a body at rest trembles."""
+        steps = (step for node in nodes for step in self.steps_of(node.path, AT))
+        return any(time >= len(self) - 2 and math.dist(old, new) > 0.1 for time, old, new in steps)
 
     def moves(self, node: Node) -> bool:
         return any(True for _ in self.steps_of(node.path, AT))

@@ -18,6 +18,7 @@ MOST_VARIABLES, MOST_TEXTS, MOST_KINDS = 12, 6, 10
 #: Of one kind that moves, of one that does not, and of all together.
 MOST_MOVING, MOST_RESTING, MOST_THINGS = 6, 4, 24
 MOST_CELLS = 400
+BRIEF_SECONDS = 10
 
 
 @dataclass(eq=False)
@@ -26,6 +27,8 @@ class _Kind:
     most: int = 0
     moves: bool = False
     comes_or_goes: bool = False
+    #: None of them has stayed for long.
+    is_brief: bool = True
     #: By variable: the values that it has had.
     values: dict[str, set[Any]] = field(default_factory=dict)
     places: set[tuple[float, float]] = field(default_factory=set)
@@ -58,7 +61,7 @@ def find(
     if variables := list(_variables(records, player, scored))[:MOST_VARIABLES]:
         sees["variables"] = variables
     if player or not board:
-        sees["things"] = list(_things(kinds, player, scored))
+        sees["things"] = list(_things(kinds, controls, scored))
     return sees | ({"board": board} if board else {})
 
 
@@ -70,6 +73,8 @@ def _kinds(records: Sequence[Record], player: Node | None) -> dict[str, _Kind]:
             kind = kinds.setdefault(node.kind, _Kind(node))
             kind.moves |= record.moves(node)
             has_gone = record.gone.get(node.path, len(record)) < record.in_scene
+            age = record.gone.get(node.path, record.in_scene) - record.born[node.path]
+            kind.is_brief &= age <= record.time_of(BRIEF_SECONDS)
             was_hidden = any(True for _ in record.steps_of(node.path, THERE))
             kind.comes_or_goes |= bool(record.born[node.path]) or has_gone or was_hidden
             for name in node.variables:
@@ -112,8 +117,10 @@ def _above(path: str) -> Iterator[str]:
 
 
 def _things(
-    kinds: Mapping[str, _Kind], player: Node | None, scored: Sequence[str]
+    kinds: Mapping[str, _Kind], controls: Controls, scored: Sequence[str]
 ) -> Iterator[Line]:
+    player = controls.player
+
     def is_scored(name: str) -> bool:
         return any(path.startswith(f"{name}:") for path in scored)
 
@@ -126,10 +133,14 @@ def _things(
         if kind.moves or kind.comes_or_goes or not (kind.node.is_wall and kind.node.is_owned)
     ]
     chosen.sort(key=lambda one: (not is_scored(one[0]), not one[1].moves, not one[1].comes_or_goes))
-    share = max(2, MOST_THINGS // max(1, len(chosen[:MOST_KINDS])))
+    # Of the player's own shots, the nearest says enough.
+    is_shot = {name: name in controls.spawned and not is_scored(name) for name in others}
+    crowds = sum(kind.most > 2 and not is_shot[name] for name, kind in chosen[:MOST_KINDS])
+    share = max(2, MOST_THINGS // max(1, crowds))
     for name, kind in chosen[:MOST_KINDS]:
         there = kind.most - (player is not None and name == player.kind)
         count = min(max(there, 1), MOST_MOVING if kind.moves else MOST_RESTING, share)
+        count = 1 if is_shot[name] and kind.is_brief else count
         variables = {"variables": kind.varying[:2]} if kind.varying else {}
         yield Line({"kind": name, "count": count, **variables}, f"up to {max(there, 1)} at once")
     yield Line({"kind": "other", "count": 1}, "what discovery has not met")

@@ -10,7 +10,7 @@ from gdrl.training.config.bot_file import Line
 from gdrl.training.discovery import effects
 from gdrl.training.discovery.effects import Effect
 from gdrl.training.discovery.errors import UndiscoveredError
-from gdrl.training.discovery.records import AT, LOOK, POINTER, THERE, Node, Record, Trial, words_of
+from gdrl.training.discovery.records import LOOK, POINTER, THERE, Node, Record, Trial, words_of
 from gdrl.training.discovery.trials import Trials
 
 #: Seconds that a screen is watched for, to see where it goes by itself.
@@ -117,17 +117,11 @@ def _press(effect: Effect) -> Line:
     return Line({"press": effect.name}, "it leads to another screen")
 
 
-def _are_moving(things: Sequence[Node], record: Record) -> bool:
-    """As the trial ends."""
-    times = (time for node in things for time, *_ in record.steps_of(node.path, AT))
-    return any(time >= len(record) - 2 for time in times)
-
-
 def _set_going(trials: Trials, names: Sequence[str], play: Play) -> Play:
     """Adds the press that starts a world which stands still. A bot could learn never to make it."""
     things = [node for node in play.idle.nodes.values() if node.dimensions and node.kind]
     things = [node for node in things if node.is_touchable] or things
-    if _are_moving(things, play.idle):
+    if play.idle.ends_moving(things):
         return play
     for effect in (one for one in play.effects if one.is_play and one.name not in (LOOK, POINTER)):
         record, last = effect.record, len(effect.record) - 1
@@ -137,7 +131,7 @@ def _set_going(trials: Trials, names: Sequence[str], play: Play) -> Play:
             if type(record.value(path, name, last)) is bool and path.count("/") == 2
             if record.value(path, name, last) != play.idle.value(path, name, last)
         ]
-        if flags and _are_moving(things, record):
+        if flags and record.ends_moving(things):
             line = Line({"press": effect.name}, f"nothing moves until it sets {flags[0]}")
             started = _measured(trials, names, [*play.lines, line])
             return started if any(one.is_play for one in started.effects) else play
