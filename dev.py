@@ -25,6 +25,20 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 GDSCRIPT = ["engine_plugin", "envs", "benchmarks", "tests"]
 #: mypy's arguments for the code that differs between systems.
 SYSTEM_CODE = ["-p", "gdrl.bridge", "-p", "gdrl.engine_plugin", "-m", "gdrl.cli.streams"]
+#: They find most mistakes in a few seconds, so they come before the tests.
+QUICK_CHECKS = [["ruff", "check", "."], ["ruff", "format", "--check", "."]]
+#: These run beside the tests, which leave a core idle while Godot is fetched and games wait.
+LONG_CHECKS = [
+    ["mypy"],
+    *(
+        ["mypy", "--platform", system, "--cache-dir", f".mypy_cache/{system}", *SYSTEM_CODE]
+        for system in ("win32", "darwin")
+    ),
+    ["gdlint", *GDSCRIPT],
+    ["gdformat", "--check", *GDSCRIPT],
+    ["lint-imports"],
+    ["mkdocs", "build", "--strict", "--site-dir", "build/site"],
+]
 DEBIAN = [
     *("iproute2", "strace", "xdotool", "xvfb"),
     *("cc65", "mame"),
@@ -38,6 +52,15 @@ def run(program: str, *arguments: str | Path) -> None:
     print(f"\n$ {program} {' '.join(map(str, arguments))}", flush=True)
     if code := subprocess.call([BIN / program, *arguments], cwd=ROOT):
         sys.exit(code)
+
+
+def check(words: list[str]) -> bool:
+    """Says whether a checker passes. Its output comes in one piece, when it has ended."""
+    done = subprocess.run(
+        [BIN / words[0], *words[1:]], cwd=ROOT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    print(f"\n$ {' '.join(words)}\n{done.stdout.decode(errors='replace')}", end="", flush=True)
+    return done.returncode == 0
 
 
 def ask(code: str) -> str | None:
@@ -106,18 +129,24 @@ def test(pytest_arguments: list[str]) -> None:
         tools = meanwhile.submit(install_test_tools)
         install(f".[dev,minari,rllib,sweep,video{emulators}]")
         tools.result()
+    if pytest_arguments:
+        return run_pytest(pytest_arguments)
+    for words in QUICK_CHECKS:
+        run(*words)
+    meanwhile = ThreadPoolExecutor(1)
+    try:
+        passed = meanwhile.map(check, LONG_CHECKS)
+        run_pytest([])
+        failed = [" ".join(words) for words, ok in zip(LONG_CHECKS, passed, strict=True) if not ok]
+    finally:
+        meanwhile.shutdown(cancel_futures=True)
+    if failed:
+        sys.exit("\n".join(["These checks failed, and their output is above:", *failed]))
+
+
+def run_pytest(arguments: list[str]) -> None:
     get_godot()
-    if not pytest_arguments:
-        run("ruff", "check", ".")
-        run("ruff", "format", "--check", ".")
-        run("gdlint", *GDSCRIPT)
-        run("gdformat", "--check", *GDSCRIPT)
-        run("mypy")
-        for system in ("win32", "darwin"):
-            run("mypy", "--platform", system, *SYSTEM_CODE)
-        run("lint-imports")
-        run("mkdocs", "build", "--strict", "--site-dir", "build/site")
-    run("pytest", f"-n{min(os.cpu_count() or 1, 4)}", "--dist=worksteal", *pytest_arguments)
+    run("pytest", f"-n{min(os.cpu_count() or 1, 4)}", "--dist=worksteal", *arguments)
 
 
 if __name__ == "__main__":
