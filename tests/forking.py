@@ -17,7 +17,7 @@ def start(words, outputs=(), cwd=None, env=None):
     forks.set_forkserver_preload(["preloading"])
     # Ray reads these on import, and gdrl sets them before that to keep Ray on this machine.
     quiet = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
-    with mock.patch.dict(os.environ, quiet, PYTHONPATH=str(Path(__file__).parent)):
+    with mock.patch.dict(os.environ, quiet, PYTHONPATH=os.pathsep.join(sys.path)):
         forkserver.ensure_running()
     process = forks.Process(
         target=_be_gdrl, args=[words, outputs, cwd or os.getcwd(), dict(env or os.environ)]
