@@ -27,7 +27,7 @@ GDSCRIPT = ["engine_plugin", "envs", "benchmarks", "tests"]
 SYSTEM_CODE = ["-p", "gdrl.bridge", "-p", "gdrl.engine_plugin", "-m", "gdrl.cli.streams"]
 #: They find most mistakes in a few seconds, so they come before the tests.
 QUICK_CHECKS = [["ruff", "check", "."], ["ruff", "format", "--check", "."]]
-#: These run beside the tests, which leave a core idle while Godot is fetched and games wait.
+#: These run beside the tests, and start while Godot is fetched.
 LONG_CHECKS = [
     ["mypy"],
     *(
@@ -146,7 +146,9 @@ def test(pytest_arguments: list[str]) -> None:
 
 def run_pytest(arguments: list[str]) -> None:
     get_godot()
-    run("pytest", f"-n{min(os.cpu_count() or 1, 4)}", "--dist=worksteal", *arguments)
+    # Tests often wait for a game or a timeout, so two of them share each core.
+    workers = min(2 * (os.cpu_count() or 1), 8)
+    run("pytest", f"-n{workers}", "--dist=worksteal", *arguments)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,17 @@
 import contextlib
+import gc
 import json
 import os
 import shutil
 import subprocess
+import sys
 
+import forking
 import numpy as np
 import pytest
 from filelock import FileLock
 from hypothesis import settings
-from support import GAMES, gdrl, missing, run_script
+from support import GAMES, GDRL, gdrl, missing, run_script
 
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import godot
@@ -20,6 +23,27 @@ os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+CORES = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "all_cores: is not kept to one core, as other tests are")
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise every full collection walks over all of torch.
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Keeps a test and its processes to one core, since the other cores run other tests.
+
+    gdrl then starts one game instead of up to eight, and nothing polls while it waits.
+    """
+    if CORES:
+        worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+        is_free = item.get_closest_marker("all_cores") or item.get_closest_marker("slow")
+        os.sched_setaffinity(0, CORES if is_free else [CORES[worker % len(CORES)]])
 
 
 @pytest.fixture(scope="session")
@@ -42,7 +66,11 @@ def built(editor, tmp_path_factory, worker_id):
         with FileLock(home.with_suffix(".lock")):
             if not output.exists():
                 prepare(shutil.copytree(GAMES / source, home / "project", dirs_exist_ok=True))
+                # An export imports the project too, so this saves one start of the editor.
+                (home / "project" / ".godot").mkdir(exist_ok=True)
+                (stamp := home / "project" / ".godot" / "gdrl_imported").touch()
                 export.build(home / "project", output)
+                stamp.touch()
         return output
 
     return build
@@ -130,6 +158,23 @@ def spawn(tmp_path):
             output = cleanup.enter_context(log.open("w"))
             options = {"stdout": output, "stderr": output, "cwd": tmp_path, **options}
             process = cleanup.enter_context(subprocess.Popen(list(map(str, words)), **options))
+            cleanup.callback(process.kill)
+            process.log = log
+            return process
+
+        yield start
+
+
+@pytest.fixture
+def start_gdrl(spawn, tmp_path):
+    """Starts a command as `spawn` would. On Linux it is a fork, which has torch loaded."""
+    with contextlib.ExitStack() as cleanup:
+
+        def start(*words, env=None):
+            if sys.platform != "linux":
+                return spawn(*GDRL, *words, env=env)
+            (log := tmp_path / f"process-{len(list(tmp_path.glob('process-*')))}.log").touch()
+            process = forking.start(words, [log, log], tmp_path, env)
             cleanup.callback(process.kill)
             process.log = log
             return process

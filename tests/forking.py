@@ -11,17 +11,27 @@ from pathlib import Path
 from unittest import mock
 
 
+class Command(getattr(multiprocessing.context, "ForkServerProcess", object)):
+    """Has the methods of Popen that tests use. Windows has no fork server."""
+
+    def send_signal(self, number):
+        os.kill(self.pid, number)
+
+    def wait(self, seconds=None):
+        self.join(seconds)
+        assert not self.is_alive(), "waited in vain"
+        return self.exitcode
+
+
 def start(words, outputs=(), cwd=None, env=None):
     """`outputs` are files for stdout and stderr."""
-    forks = multiprocessing.get_context("forkserver")
-    forks.set_forkserver_preload(["preloading"])
+    forkserver.set_forkserver_preload(["preloading"])
     # Ray reads these on import, and gdrl sets them before that to keep Ray on this machine.
     quiet = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     with mock.patch.dict(os.environ, quiet, PYTHONPATH=os.pathsep.join(sys.path)):
         forkserver.ensure_running()
-    process = forks.Process(
-        target=_be_gdrl, args=[words, outputs, cwd or os.getcwd(), dict(env or os.environ)]
-    )
+    surroundings = cwd or os.getcwd(), dict(env or os.environ), os.sched_getaffinity(0)
+    process = Command(target=_be_gdrl, args=[words, outputs, *surroundings])
     process.start()
     return process
 
@@ -38,10 +48,11 @@ def run(words, **options):
         return process.exitcode, *(file.read_text() for file in outputs)
 
 
-def _be_gdrl(words, outputs, cwd, env):
+def _be_gdrl(words, outputs, cwd, env, cores):
     for descriptor, file in enumerate(outputs, 1):
-        os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT), descriptor)
+        os.dup2(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND), descriptor)
     signal.signal(signal.SIGQUIT, signal.SIG_DFL)  # A shell has its background jobs ignore it.
+    os.sched_setaffinity(0, cores)
     os.chdir(cwd)
     os.environ.clear()
     os.environ.update(env)

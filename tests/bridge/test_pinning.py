@@ -9,6 +9,7 @@ from gdrl.bridge.process.pinning import Pinning
 
 
 @pytest.mark.skipif(sys.platform != "linux" or os.cpu_count() < 2, reason="needs Linux, 2 cores")
+@pytest.mark.all_cores
 @pytest.mark.parametrize("pinned_step", [0.001, 0.004])
 def test_games_stay_on_cores_of_their_own_only_while_that_is_faster(spawn, pinned_step):
     pids = [spawn("sleep", 60).pid for _ in range(2)]
