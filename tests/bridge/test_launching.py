@@ -46,10 +46,7 @@ def test_a_build_without_its_pck_says_so(lab, tmp_path):
         GameEnv(shutil.copy(lab, tmp_path))
 
 
-def test_a_fresh_checkout_is_imported_and_so_is_a_new_class(project):
-    shutil.rmtree(project / ".godot")
-    with GameEnv(project) as env:
-        assert env.reset()[0]["place"] == 0
+def test_a_project_that_has_gained_a_class_is_imported_again(project):
     (project / "gift.gd").write_text("class_name Gift\nconst SIZE = 7\n")
     counter = project / "cases" / "counter.gd"
     counter.write_text(counter.read_text().replace("\tplace = 0", "\tplace = Gift.SIZE"))

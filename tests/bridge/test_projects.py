@@ -22,28 +22,37 @@ def use(project, name, kind):
     scene.write_text(text + 'metadata/part = ExtResource("part")\n')
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "kind", "remedy"),
-    [
-        ("my hill.blend", "junk", "PackedScene", "Install Blender"),
-        ("tile.png", "junk", "Texture2D", "git lfs pull"),
-        ("fast.gdextension", EXTENSION, None, "library for this system"),
-        ("Player.cs", "class Player {}", "Script", ".NET edition"),
-    ],
-)
-def test_a_part_that_cannot_load_stops_the_game_with_its_name(project, name, content, kind, remedy):
-    (project / name).write_text(content)
-    if kind:
-        use(project, name, kind)
+def assert_stopped(project, name, remedy):
     output = gdrl("bench", "--env-path", project, "--seconds", 0.01, code=1)
     assert f"res://{name}" in output and remedy in output
 
 
-def test_files_that_nothing_uses_stop_nothing(project):
-    (project / "Unused.cs").write_text("class Unused {}")
-    (project / "unused.png").write_text("junk")
-    (project / "unused.png.import").write_text("[remap]\nvalid=false\n")
+@pytest.mark.parametrize(
+    ("name", "content", "kind", "remedy"),
+    [
+        ("my hill.blend", "junk", "PackedScene", "Install Blender"),
+        ("Player.cs", "class Player {}", "Script", ".NET edition"),
+    ],
+)
+def test_a_part_that_needs_another_program_stops_the_game(project, name, content, kind, remedy):
+    (project / name).write_text(content)
+    use(project, name, kind)
+    assert_stopped(project, name, remedy)
+
+
+def test_a_broken_picture_or_extension_stops_the_game_only_if_the_game_uses_it(project):
+    scene = (project / "main.tscn").read_text()
+    files = {"tile.png": "junk", "fast.gdextension": EXTENSION, "Unused.cs": "class Unused {}"}
+    for name, content in files.items():
+        (project / name).write_text(content)
+    use(project, "tile.png", "Texture2D")
+    assert_stopped(project, "tile.png", "git lfs pull")
+
+    (project / "main.tscn").write_text(scene)
     (project / ".godot" / "gdrl_imported").write_text("")
+    assert_stopped(project, "fast.gdextension", "library for this system")
+
+    (project / "fast.gdextension").unlink(), (project / ".godot" / "extension_list.cfg").unlink()
     assert "steps/s" in gdrl("bench", "--env-path", project, "--seconds", 0.01, "--instances", 1)
 
 

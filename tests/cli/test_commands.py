@@ -24,7 +24,7 @@ def test_the_command_line_and_the_bridge_load_no_heavy_library():
 
 def test_version_and_examples():
     assert gdrl("--version").startswith("gdrl 0.")
-    assert all(name in gdrl("examples") for name in ("chase", "platformer"))
+    assert {"chase", "platformer"} <= set(gdrl("examples").split())
     assert "Choose from: chase" in gdrl("bench", "--example", "chess", code=1)
 
 
@@ -62,6 +62,7 @@ def test_a_release_build_runs_and_the_users_presets_are_untouched(project, tmp_p
     presets += 'include_filter="*.level"\nexclude_filter=""\nrunnable=true\n[preset.0.options]\n'
     (project / "export_presets.cfg").write_text(presets)
     (project / "one.level").write_text("a level's data")
+    (project / ".godot" / "gdrl_imported").write_text("")
     build = tmp_path / "out" / f"game{export.build_suffix()}"
     gdrl("build", project, "-o", build, "--release", "--for-training")
     assert (project / "export_presets.cfg").read_text() == presets

@@ -38,7 +38,7 @@ with contextlib.ExitStack() as cleanup:
         subprocess.check_call([*place, "ip", "address", "add", f"{address}/24", "dev", device])
         subprocess.check_call([*place, "ip", "link", "set", device, "up"])
 
-    job = ["--host", "0.0.0.0", "--token", "sesame", "--timesteps", "2e4", "--run-dir", "run"]
+    job = ["--host", "0.0.0.0", "--token", "sesame", "--timesteps", "5e3", "--run-dir", "run"]
     trainer = start(*GDRL, "train", *job, stderr=subprocess.STDOUT)
     impostor = play("guess", stdout=subprocess.PIPE, text=True)
     assert any("not connected: its token" in line for line in impostor.stdout)

@@ -9,6 +9,7 @@ from support import GAMES, GDRL, gdrl, metrics, newest, param_flags, run_script,
 from gdrl.bridge.process import godot
 from gdrl.training import evaluate, train
 from gdrl.training.learners.sb3 import off_policy, on_policy
+from gdrl.training.run.folder import RunFolder
 
 
 @pytest.mark.parametrize(
@@ -70,7 +71,7 @@ def test_tag_learns_two_policies_with_their_own_settings_and_files_and_no_ray(
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['ray'] = None")
     paths = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
     own = {"learning_rate": 5e-4, "policy_kwargs": {"net_arch": [8]}}
-    job = ["--example", "tag", "--timesteps", 50_000, *sets(policies__runner__hyperparameters=own)]
+    job = ["--example", "tag", "--timesteps", 30_000, *sets(policies__runner__hyperparameters=own)]
     run, variables = tmp_path / "run", os.environ | {"PYTHONPATH": paths}
     trainer = spawn(*GDRL, "train", *job, "--run-dir", run, env=variables)
     assert trainer.wait(200) == 0, trainer.log.read_text()
@@ -89,12 +90,22 @@ def test_tag_learns_two_policies_with_their_own_settings_and_files_and_no_ray(
     assert hunting["stats"]["catches"] > 3  # A random tagger catches under 1.
 
 
-def test_tictactoe_improves_by_self_play_and_a_person_can_play_it(editor, tmp_path):
+def test_tictactoe_improves_by_self_play_beats_its_first_self_and_a_person_can_play_it(
+    editor, tmp_path
+):
     folder, project = tmp_path / "run", tmp_path / "game"
     gdrl("train", "--example", "tictactoe", "--run-dir", folder, "--timesteps", 40_000)
     assert metrics(folder)[-1]["elo"] > 1230
     score = json.loads(gdrl("eval", folder, "--random-team", 1, "--episodes", 500, "--json"))
     assert score["stats"]["won"] > 0.7 and score["stats"]["lost"] < 0.2
+    first = RunFolder(folder).milestone_at(RunFolder(folder).milestone_steps()[0])
+    match = ["--sample", "--episodes", 300]
+    result = json.loads(gdrl("eval", folder, "--opponent", first, *match, "--json"))
+    assert result["wins"] + result["draws"] + result["losses"] == 300
+    assert 0.5 < result["points_interval"][0] < result["points"] < result["points_interval"][1]
+    output = gdrl("eval", first, "--opponent", folder, *match)
+    assert "weaker" in output and "--sample" not in output
+
     gdrl("new", project, "--example", "tictactoe")
     gdrl("export", folder, "-o", project)
     (project / "person.gd").write_bytes((GAMES / "person.gd").read_bytes())
@@ -145,9 +156,9 @@ def test_an_off_policy_algorithm_refuses_before_it_starts(lab, tmp_path, params,
     assert not any((tmp_path / "runs").iterdir())
 
 
-def test_a_game_in_which_nobody_decides_is_pointed_out(lab, tmp_path, spawn):
+def test_a_game_in_which_nobody_decides_is_pointed_out(lab, start_gdrl):
     variables = os.environ | {"LAB": json.dumps({"Agent0": {"decide_on_request": True}})}
-    trainer = spawn(*GDRL, "train", "--env-path", lab, "--instances", 1, env=variables)
+    trainer = start_gdrl("train", "--env-path", lab, "--instances", 1, env=variables)
     says(trainer, "the game must call request_decision()")
     trainer.terminate()
     assert trainer.wait(60) == 130

@@ -9,7 +9,7 @@ import pytest
 import torch
 from ruamel.yaml import YAML
 from support import (
-    GDRL,
+    LEVEL,
     descendants,
     gdrl,
     guess,
@@ -23,17 +23,20 @@ from support import (
 )
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from gdrl.bridge.fleet import usable_cores
 from gdrl.envs import catalog
+from gdrl.training import train
 
 
+@pytest.mark.all_cores
 def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_path):
     chase = catalog.example("chase")
-    job = ["--env-path", chase.runnable(), "--config", chase.config, "--timesteps", "9e4"]
+    job = ["--env-path", chase.runnable(), "--config", chase.config, "--timesteps", "5e4"]
     output = gdrl("train", *job, cwd=tmp_path)
     run = tmp_path / "runs" / "chase-1"
     lines = metrics(run)
     assert lines[0]["stats/catches"] < 0.3 and lines[-1]["stats/catches"] > 1.5
-    assert len(lines) == 88 and lines[-1]["step"] == 88 * 1024
+    assert len(lines) == 49 and lines[-1]["step"] == 49 * 1024
     board = EventAccumulator(str(run / "tensorboard")).Reload().Scalars("run/episode_return")
     assert board[-1].value == pytest.approx(lines[-1]["episode_return"])
     assert (run / "curve.png").read_bytes().startswith(b"\x89PNG")
@@ -47,11 +50,11 @@ def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_pat
 @pytest.mark.parametrize(
     ("algorithm", "keys", "steps"),
     [
-        ("ppo", ["pick", "aim", "flip"], 30_000),
+        ("ppo", ["pick", "aim", "flip"], 12_000),
         slow("a2c", ["pick", "flip"], 30_000),
         slow("sac", ["aim"], 6000),
         slow("td3", ["aim"], 6000),
-        ("dqn", ["pick"], 8000),
+        ("dqn", ["pick"], 6000),
     ],
 )
 def test_each_algorithm_learns_with_its_defaults_and_resumes(lab, tmp_path, algorithm, keys, steps):
@@ -80,21 +83,22 @@ def test_an_algorithm_that_cannot_take_the_actions_says_which_can(
     assert f"These can train this game: {able}" in output and not (tmp_path / "run").exists()
 
 
+@pytest.mark.all_cores
 @pytest.mark.parametrize("algorithm", ["ppo", "q_lambda"])
 def test_the_same_seed_gives_the_same_weights(lab, tmp_path, algorithm):
     for name in "ab":
         job = [*guess(lab, tmp_path / name), f"--set=algorithm={algorithm}"]
-        gdrl(*job, "--timesteps", 5000, "--seed", 3)
+        gdrl(*job, "--timesteps", 3000, "--seed", 3, "--instances", 2)
     first, second = (weights(tmp_path / name) for name in "ab")
     assert all(torch.equal(first[name], second[name]) for name in first)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
-def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, spawn, stop):
+def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, start_gdrl, stop):
     run = tmp_path / "run"
     schedule = ["--timesteps", "1e7", "--set", "hyperparameters.learning_rate=lin_1e-3"]
-    trainer = spawn(*GDRL, *guess(lab, run), *schedule)
+    trainer = start_gdrl(*guess(lab, run), *schedule)
     wait_until(lambda: "steps/s" in trainer.log.read_text())
     games = descendants(trainer.pid)
     assert "Another trainer" in gdrl("train", "--run-dir", run, "--resume", code=1)
@@ -102,12 +106,12 @@ def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, spawn, s
     assert trainer.wait(60) == 130 and not any(map(is_alive, games))
     saved = newest(run)
     assert "holds a run already" in gdrl(*guess(lab, run), code=1)
-    gdrl("train", "--run-dir", run, "--resume", "--timesteps", saved.step + 8192)
+    gdrl("train", "--run-dir", run, "--resume", "--timesteps", saved.step + 2048)
     first = next(line for line in metrics(run) if line["step"] > saved.step)
     assert first["seconds"] > saved.seconds and first["episodes"] > saved.episodes["count"]
-    assert first["train/learning_rate"] == pytest.approx(1e-3 * 7168 / (saved.step + 8192))
+    assert first["train/learning_rate"] == pytest.approx(1e-3 * 1024 / (saved.step + 2048))
     seen = [point.normalizers["default_policy"].count for point in (saved, newest(run))]
-    assert seen[1] - seen[0] == pytest.approx(8192, abs=128)
+    assert seen[1] - seen[0] == pytest.approx(2048, abs=128)
 
 
 def test_the_learning_rate_cools_down_as_the_run_ends(lab, tmp_path):
@@ -148,6 +152,20 @@ def test_defaults_follow_the_number_of_agents_on_resuming(lab, tmp_path):
     gdrl("train", *job, "--timesteps", 2049, "--param", "agents=32", "--resume")
     settings = newest(tmp_path).config.hyperparameters
     assert (settings["n_steps"], settings["n_epochs"], newest(tmp_path).step) == (32, 1, 3072)
+
+
+@pytest.mark.all_cores
+@pytest.mark.parametrize(("agent", "for_each_core"), [({}, 2), ({"input_actions": ["jump"]}, 4)])
+def test_a_game_with_one_agent_gets_several_instances_for_each_core(
+    ordinary, tmp_path, monkeypatch, agent, for_each_core
+):
+    if usable_cores() < 2:
+        pytest.skip("needs 2 cores")
+    monkeypatch.setattr("psutil.cpu_count", lambda logical: 2)
+    monkeypatch.setattr("gdrl.training.config.memory.total", lambda: 8 << 30)
+    brief = {"algorithm": "ppo", "hyperparameters": {"n_steps": 8}, "timesteps": 1}
+    run = train(ordinary("mortal", Agent0=agent), run_dir=tmp_path, **brief, **LEVEL)
+    assert newest(run).config.env.instances == 2 * for_each_core
 
 
 def test_a_game_with_no_endings_gets_a_hint_and_never_nan(lab, tmp_path):

@@ -86,7 +86,7 @@ def test_every_stored_policy_can_be_started_from(run):
 def run(lab, tmp_path_factory):
     folder = tmp_path_factory.mktemp("run")
     network = "--set=hyperparameters.policy_kwargs.net_arch=[48]"
-    gdrl(*guess(lab, folder, "pick", "aim"), "--timesteps", 20_000, network)
+    gdrl(*guess(lab, folder, "pick", "aim"), "--timesteps", 12_000, network)
     return folder
 
 

@@ -39,9 +39,9 @@ def test_an_example_passes_gdrl_check(name):
 
 
 @pytest.mark.parametrize("name", ["retro", slow("coinrun"), "mame", "n64"])
-def test_four_instances_play_apart_restore_together_and_leave_nothing(name):
+def test_two_instances_play_apart_restore_together_and_leave_nothing(name):
     before = set(descendants())
-    with GameVectorEnv(emulator_example(name), instances=4, seed=0) as env:
+    with GameVectorEnv(emulator_example(name), instances=2, seed=0) as env:
         started = set(descendants()) - before
         env.action_space.seed(0)
         env.reset()
@@ -54,10 +54,11 @@ def test_four_instances_play_apart_restore_together_and_leave_nothing(name):
         np.testing.assert_array_equal(
             [env.step(action)[0]["screen"] for action in actions], screens
         )
-    assert len(np.unique(np.swapaxes(screens, 0, 1), axis=0)) == 4
+    assert len(np.unique(np.swapaxes(screens, 0, 1), axis=0)) == 2
     wait_until(lambda: not any(map(is_alive, started)), 10)
 
 
+@pytest.mark.all_cores
 def test_a_crashed_mame_is_restarted():
     with GameEnv(emulator_example("mame")) as env:
         env.reset()

@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from gdrl.engine_plugin.godot import addon
 from gdrl.wrappers.gym import GameEnv
 
@@ -16,17 +14,22 @@ def private_names():
     return set(re.findall(r"(?m)^\s*(?:enum|class|const) ([A-Z]\w*)", code))
 
 
-@pytest.mark.parametrize("kind", ["class", "autoload"])
-def test_a_game_may_use_the_names_that_the_addon_uses_inside(editor, tmp_path, kind):
+NAMES = sorted({*USUAL_NAMES.split(), *private_names()})
+
+
+def test_a_games_classes_may_have_the_names_that_the_addon_uses_inside(editor, tmp_path):
     project = addon.new_project(tmp_path / "game", addon.STARTER)
-    (project / "own.gd").write_text("extends Node\n")
-    for number, name in enumerate(sorted({*USUAL_NAMES.split(), *private_names()})):
-        if kind == "class":
-            (project / f"own_{number}.gd").write_text(f"class_name {name}\nextends Node\n")
-        else:
-            with (project / "project.godot").open("a") as settings:
-                settings.write(f'\n[autoload]\n{name}="*res://own.gd"\n')
+    for number, name in enumerate(NAMES):
+        (project / f"own_{number}.gd").write_text(f"class_name {name}\nextends Node\n")
     with GameEnv(project) as env:
         env.reset(seed=0)
         observation, *_ = env.step(env.action_space.sample())
     assert observation["to_goal"].shape == (2,)
+
+
+def test_a_games_autoloads_may_have_them_too(project, configure):
+    (project / "own.gd").write_text("extends Node\n")
+    autoloads = "".join(f'{name}="*res://own.gd"\n' for name in NAMES)
+    with GameEnv(configure(f"[autoload]\n{autoloads}")) as env:
+        env.reset(seed=0)
+        assert env.step([0])[1] == 3

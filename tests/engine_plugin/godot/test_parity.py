@@ -86,11 +86,13 @@ def test_a_sound_lasts_as_long_in_game_time_as_it_does_for_a_person(ordinary, so
     assert last["finished"] == pytest.approx(finished, abs=1) and last["playing"] == (not finished)
 
 
+@pytest.mark.all_cores
 def test_a_navigation_map_follows_its_regions_in_the_same_tick_every_time(ordinary):
     behind = observations(ordinary("navigation"), 300)["behind"][3:]
     assert np.ptp(behind) == 0 and behind[0] <= 10
 
 
+@pytest.mark.all_cores
 def test_the_first_observation_is_fresh_with_physics_on_its_own_thread(ordinary, tmp_path):
     project = shutil.copytree(ordinary("teleport").with_name("project"), tmp_path / "game")
     with (project / "project.godot").open("a") as settings:

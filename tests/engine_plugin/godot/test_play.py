@@ -13,7 +13,7 @@ import time
 
 import msgpack
 import pytest
-from support import GDRL, ROOT, free_port, gdrl, loopback_only, metrics, need, says, wait_until
+from support import ROOT, free_port, gdrl, loopback_only, metrics, need, says, wait_until
 
 from gdrl.bridge.process.screen import virtual_screen
 from gdrl.wrappers.gym import GameEnv
@@ -139,9 +139,11 @@ def test_a_taken_port_is_named_with_the_way_to_another(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-def test_each_play_continues_the_run_unless_its_spaces_changed(press_play, spawn, port, tmp_path):
+def test_each_play_continues_the_run_unless_its_spaces_changed(
+    press_play, start_gdrl, port, tmp_path
+):
     run = tmp_path / "run"
-    trainer = spawn(*GDRL, "train", "--port", port, "--run-dir", run, "--timesteps", "1e8")
+    trainer = start_gdrl("train", "--port", port, "--run-dir", run, "--timesteps", "1e8")
     says(trainer, "Press Play")
     game = press_play(agents=16, reset_after=6)
     says(trainer, "return 6")

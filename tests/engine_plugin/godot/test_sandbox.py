@@ -186,6 +186,7 @@ def test_clocks_follow_game_time(stateful, kind):
         assert shots == 4 and infos[-1]["seconds"] == pytest.approx(2, abs=0.06)
 
 
+@pytest.mark.all_cores
 def test_work_on_other_threads_ends_in_the_same_tick_every_time(stateful, caplog):
     for infos, total in episodes(stateful("threaded")):
         assert total == 1

@@ -21,7 +21,12 @@ def train(lab, run, fault, steps):
 
 @pytest.mark.parametrize("fault", ADVICE)
 def test_a_fault_gets_its_own_advice_and_no_other(lab, tmp_path, fault):
-    output = train(lab, tmp_path, fault, 3000 if fault == "silent" else 25_000)
+    output = train(
+        lab,
+        tmp_path,
+        fault,
+        {"silent": 3000, "drowned": 11_000, "suicide": 11_000}.get(fault, 25_000),
+    )
     given = output.partition("Advice:\n")[2].partition("Next:")[0].splitlines()
     assert [ADVICE[fault] in line for line in given] == [True] * (fault != "none"), output
 

@@ -1,6 +1,7 @@
 """`gdrl check`, on games with each fault planted."""
 
 import json
+import os
 import re
 
 import pytest
@@ -9,11 +10,17 @@ from support import gdrl, need, param_flags, slow
 from gdrl.envs import catalog
 
 
-def complaints(*game, code=0):
-    findings = json.loads(gdrl("check", *game, "--steps", 60, "--json", code=code))["findings"]
+def complaints(*game, code=0, draws=False):
+    """Drawing in software takes long, so the check has no way to draw unless it `draws`."""
+    blind = {} if draws else {"PATH": "", "DISPLAY": "", "WAYLAND_DISPLAY": ""}
+    answer = gdrl("check", *game, "--steps", 60, "--json", code=code, env=os.environ | blind)
+    findings = json.loads(answer)["findings"]
     assert all(finding["remedy"] for finding in findings if finding["level"] != "ok")
     assert not (code and "release" in [finding["subject"] for finding in findings])
-    return {one["subject"]: one["text"] for one in findings if one["level"] != "ok"}
+    found = {one["subject"]: one["text"] for one in findings if one["level"] != "ok"}
+    if not draws and "display" in found:
+        assert "could not be played with a display" in found.pop("display")
+    return found
 
 
 @pytest.mark.parametrize(
@@ -31,18 +38,14 @@ def test_a_planted_fault_is_found_with_its_step_agent_and_key(lab, flaw, subject
 
 
 @pytest.mark.parametrize(
-    ("flaw", "subjects"),
+    ("flaws", "subjects"),
     [
-        ("none", []),
-        ("constant", ["constant"]),
-        slow("scale", ["scale"]),
-        slow("unpaid", ["rewards"]),
-        slow("endless", ["endings"]),
-        ("idle", ["actions"]),
+        ("constant scale idle", {"constant", "scale", "actions"}),
+        ("unpaid endless", {"rewards", "endings"}),
     ],
 )
-def test_what_would_hinder_learning_is_a_warning(lab, flaw, subjects):
-    assert list(complaints("--env-path", lab, *param_flags(case="flawed", flaw=flaw))) == subjects
+def test_what_would_hinder_learning_is_a_warning_and_nothing_else_is(lab, flaws, subjects):
+    assert set(complaints("--env-path", lab, *param_flags(case="flawed", flaw=flaws))) == subjects
 
 
 def test_blank_frames_and_a_frozen_game_are_found(lab):
@@ -65,8 +68,10 @@ def test_every_example_passes(editor, example):
 @pytest.mark.parametrize("engine", [slow("GodotPhysics3D"), slow("Jolt Physics")])
 def test_own_worlds_make_rigid_bodies_repeat_with_no_reset_code(configure, engine):
     game = ["--env-path", configure(f'[physics]\n3d/physics_engine="{engine}"')]
-    assert not complaints(*game, *param_flags(case="crates", own_worlds=True))
-    assert "reset" in complaints(*game, *param_flags(case="crates", own_worlds=False), code=1)
+    assert not complaints(*game, *param_flags(case="crates", own_worlds=True), draws=True)
+    assert "reset" in complaints(
+        *game, *param_flags(case="crates", own_worlds=False), code=1, draws=True
+    )
 
 
 @pytest.mark.parametrize(
@@ -86,5 +91,5 @@ def test_arenas_that_act_on_each_other_are_named(ordinary, through, code, words)
 def test_a_game_that_differs_with_a_display_is_found_and_separate_arenas_pass(ordinary):
     need("Xvfb")
     game = ordinary("sharing", through="display", arenas=2, Court={"reset_after": 30})
-    found = complaints("--env-path", game, "--scene", "level", code=1)
+    found = complaints("--env-path", game, "--scene", "level", code=1, draws=True)
     assert list(found) == ["display"] and re.search('At step 3, .* "place"', found["display"])

@@ -101,17 +101,6 @@ def test_a_game_that_cannot_delay_says_so(old_build):
         Pool(old_build, PoolOptions(reaction_delays=[2])).close()
 
 
-def test_a_trained_policy_beats_its_first_self_from_either_side(editor, tmp_path):
-    training.train(example="tictactoe", run_dir=tmp_path, timesteps=20_000)
-    first = RunFolder(tmp_path).milestone_at(RunFolder(tmp_path).milestone_steps()[0])
-    match = ["--sample", "--episodes", 300]
-    result = json.loads(gdrl("eval", tmp_path, "--opponent", first, *match, "--json"))
-    assert result["wins"] + result["draws"] + result["losses"] == 300
-    assert 0.5 < result["points_interval"][0] < result["points"] < result["points_interval"][1]
-    output = gdrl("eval", first, "--opponent", tmp_path, *match)
-    assert "weaker" in output and "--sample" not in output
-
-
 def test_the_interval_of_points_is_wilsons():
     assert wilson_interval(0.5, 100) == pytest.approx([0.4038, 0.5962], abs=1e-4)
     assert wilson_interval(1, 10) == pytest.approx([0.7225, 1], abs=1e-4)

@@ -17,6 +17,7 @@ from gdrl.training.evaluation import video
 from gdrl.training.evaluation.episodes import t_value
 from gdrl.training.evaluation.matches import MatchQuotaScorer
 from gdrl.training.rollout.players import Episode
+from gdrl.wrappers.gym import GameEnv
 
 
 @pytest.fixture(scope="module")
@@ -76,15 +77,27 @@ def test_what_cannot_be_scored_or_exported_is_explained(run, tmp_path):
 @pytest.fixture(scope="module")
 def recall(editor, tmp_path_factory):
     folder = tmp_path_factory.mktemp("recall")
-    gdrl("train", "--example", "recall", "--run-dir", folder, "--timesteps", 30_000)
+    gdrl("train", "--example", "recall", "--run-dir", folder, "--timesteps", 22_000)
     return folder
 
 
-def test_recall_is_solved_with_memory_and_not_without(recall, tmp_path):
+def test_recall_is_solved_with_memory(recall):
     assert json.loads(gdrl("eval", recall, "--json"))["stats"]["success"] > 0.95
-    game = catalog.example("recall").runnable()
-    gdrl("train", "--env-path", game, "--run-dir", tmp_path, "--timesteps", 30_000)
-    assert json.loads(gdrl("eval", tmp_path, "--episodes", 400, "--json"))["stats"]["success"] < 0.6
+
+
+def test_recall_cannot_be_solved_without_memory(editor):
+    """Once the lamp is out, an agent sees the same whichever door is right."""
+    seen = {}
+    with GameEnv(catalog.example("recall").runnable(), params={"arenas": 1}) as env:
+        for seed in range(8):
+            lamp, steps = env.reset(seed=seed)[0]["lamp"].item(), []
+            while not steps or not steps[-1][2]:
+                steps.append(env.step(int(lamp > 0)))
+            assert steps[-1][1] == 1
+            while steps[0][0]["lamp"]:
+                steps.pop(0)
+            seen[lamp] = [obs["place"].tolist() for obs, *_ in steps if not obs["place"][1]]
+    assert seen[1] == seen[-1] and len(seen[1]) > 5
 
 
 @pytest.mark.parametrize("name", ["film.mp4", "film.gif"])

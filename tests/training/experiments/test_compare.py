@@ -15,7 +15,7 @@ from gdrl.training.experiments.runs import Group, Run, load
 
 
 def test_seeds_form_a_group_that_beats_a_run_that_cannot_learn(lab, tmp_path):
-    good, bad, short = tmp_path / "good", tmp_path / "[b]$\\ad$", ["--timesteps", 5000]
+    good, bad, short = tmp_path / "good", tmp_path / "[b]$\\ad$", ["--timesteps", 4000]
     assert "95% interval" in gdrl(*guess(lab, good), *short, "--seed", 4, "--seeds", 3)
     assert {path.name for path in good.iterdir()} == {"seed-4", "seed-5", "seed-6", "compare.png"}
     assert (

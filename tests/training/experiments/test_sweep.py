@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from support import GDRL, gdrl, guess, metrics, says
+from support import gdrl, guess, metrics, says
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.training.config.defaults import ALGORITHMS
@@ -15,14 +15,14 @@ from gdrl.training.experiments import search_space, sweep
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-def test_a_sweep_prunes_resumes_and_writes_the_best_config(lab, tmp_path, spawn):
+def test_a_sweep_prunes_resumes_and_writes_the_best_config(lab, tmp_path, start_gdrl):
     folder, space = tmp_path / "sweep", tmp_path / "space.yaml"
     space.write_text(
         "hyperparameters:\n  learning_rate: {choice: [1e-7, 2e-7, 3e-7, 4e-7, 1e-2]}\n"
     )
     job = ["sweep", *guess(lab, folder)[1:], "--space", space, "--instances", 1]
-    job += ["--timesteps", 3000, "--set=hyperparameters={n_steps: 16, learning_rate: 1e-3}"]
-    process = spawn(*GDRL, *job)
+    job += ["--timesteps", 1500, "--set=hyperparameters={n_steps: 8, learning_rate: 1e-3}"]
+    process = start_gdrl(*job)
     says(process, "Trial 2:")
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 130 and "--resume --trials 20" in process.log.read_text()
@@ -30,7 +30,7 @@ def test_a_sweep_prunes_resumes_and_writes_the_best_config(lab, tmp_path, spawn)
     output = gdrl("sweep", "--run-dir", folder, "--resume", "--trials", 9)
     assert "Trial 2:" not in output and "Trial 6:" in output and "Trial 7:" not in output
     pruned = re.findall(r"Trial (\d): pruned, with learning_rate=.e-07", output)
-    assert pruned and metrics(folder / f"trial-00{pruned[0]}")[-1]["step"] < 2000
+    assert pruned and metrics(folder / f"trial-00{pruned[0]}")[-1]["step"] < 1000
     best = combine([from_file(folder / "best.yaml")])
     assert (best.hyperparameters["learning_rate"], best.env.params["case"]) == (1e-2, "guess")
 

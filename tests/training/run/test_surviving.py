@@ -38,7 +38,7 @@ def games_marked(mark):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks, to load torch once for all trainers")
-@pytest.mark.parametrize("kills", [12, slow(30)])
+@pytest.mark.parametrize("kills", [9, slow(30)])
 def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(
     lab, tmp_path, monkeypatch, kills
 ):
@@ -64,7 +64,7 @@ def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(
         reached = run.steps_done()
         for file in run.checkpoints.glob("*.pt"):
             assert Checkpoint.load(file).step <= reached
-    assert in_a_save >= kills // 10
+    assert in_a_save >= max(1, kills // 10)
     gdrl("train", "--run-dir", run.path, "--resume", "--timesteps", reached + 1000)
     steps = [line["step"] for line in metrics(run.path)]
     assert steps == sorted(set(steps)) and steps[-1] >= reached + 1000

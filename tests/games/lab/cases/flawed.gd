@@ -1,5 +1,5 @@
 extends AIController2D
-## Walks at random, and is correct unless params.flaw names something that gdrl check should find.
+## Walks at random, and is correct unless params.flaw names things that gdrl check should find.
 
 var place := 0.0
 var stride := 0.0
@@ -51,4 +51,4 @@ func on_episode_begin():
 
 
 func _has(flaw):
-	return params.get("flaw") == flaw
+	return flaw in params.get("flaw", "").split(" ")
