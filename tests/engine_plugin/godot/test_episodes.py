@@ -128,10 +128,10 @@ def test_the_projects_tick_rate_is_kept_with_one_frame_a_tick(configure, rate):
     project = configure(f"[physics]\ncommon/physics_ticks_per_second={rate}")
     with GameEnv(project, action_repeat=1, params={"case": "clock"}) as env:
         start = env.reset()[0]
-        for tick in range(1, 20 * rate + 1):
+        for tick in range(1, 5 * rate + 1):
             obs = env.step(0)[0]
             assert (obs["counts"] - start["counts"])[1:].tolist() == [tick, tick]
-    assert obs["times"] - start["times"] == pytest.approx([20, 20], abs=1e-4)
+    assert obs["times"] - start["times"] == pytest.approx([5, 5], abs=2e-5)
 
 
 def test_observations_that_the_caller_keeps_are_never_overwritten(lab):

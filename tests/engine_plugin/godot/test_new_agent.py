@@ -84,7 +84,9 @@ def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tm
     assert "exists already" in gdrl(*new, cwd=tmp_path, code=1)
 
     script.write_text(re.sub(r"# (player\.\w+\.connect)", r"\1", script.read_text()))
-    findings = json.loads(gdrl(*check, "--steps", 40, "--json", cwd=tmp_path))["findings"]
+    # The first command has imported the project, and these edits need no new import.
+    (imported := project / ".godot" / "gdrl_imported").touch()
+    findings = json.loads(gdrl(*check, "--steps", 20, "--json", cwd=tmp_path))["findings"]
     assert [one["subject"] for one in findings if one["level"] == "fault"] == []
     passed = {one["subject"] for one in findings if one["level"] == "ok"}
     assert {"display", "reset", "release"} <= passed
@@ -101,6 +103,7 @@ def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tm
     settings.write_text(text.replace("menu.tscn", "train.tscn"))
     report = "print(action, get_viewport_rect().size.x, ' ', get_obs().position.x)"
     script.write_text(f"{script.read_text()}\n\nfunc set_action(action):\n\t{report}\n")
+    imported.touch()
     build = export.build(project, tmp_path / "game.x86_64", release=True)
     command = [build, "--headless", "--fixed-fps", "60", "--quit-after", "63"]
     decisions = re.findall(

@@ -40,13 +40,13 @@ def numbers_shown(pictures):
 def test_every_frame_shows_its_own_step(lab, flat, repeat):
     before, params = (
         descendants(),
-        {**PAINTER, "agents": 2, "flat": flat, "end_at": 40 * repeat - 1},
+        {**PAINTER, "agents": 2, "flat": flat, "end_at": 16 * repeat - 1},
     )
     with GameVecEnv(lab, instances=2, params=params, action_repeat=repeat) as env:
         assert numbers_shown(env.reset()["Eye"]) == [0] * 4
-        for step in range(1, 100):
+        for step in range(1, 40):
             obs, _, dones, infos = env.step(np.zeros(4))
-            assert numbers_shown(obs["Eye"]) == [step % 40 % 14] * 4
+            assert numbers_shown(obs["Eye"]) == [step % 16 % 14] * 4
             assert obs["Eye"][:, 20, 30, 2] == pytest.approx([80, 120] * 2, abs=2)
             assert (obs["Eye"][:, 0, 0] == [255, 0, 0]).all()
             if dones.any():

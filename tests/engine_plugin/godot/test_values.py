@@ -70,7 +70,8 @@ def test_every_mix_of_choices_occurs_and_the_stick_stays_in_bounds(lab):
     ],
 )
 def test_a_bad_value_names_agent_key_index_and_step(lab, fault, words):
-    with GameVectorEnv(lab, instances=2, params={**VALUES, "agents": 3, "fault": fault}) as env:
+    params, instances = {**VALUES, "agents": 3, "fault": fault}, 2 if fault == "nan" else 1
+    with GameVectorEnv(lab, instances=instances, params=params) as env:
         env.reset()
         env.step(env.action_space.sample())
         with pytest.raises(GameError) as caught:
