@@ -175,9 +175,9 @@ def test_a_window_redraws_and_responds_while_the_trainer_thinks(press_play, port
             before = env.reset()[0]["window"][0]
             find = ["xdotool", "search", "--onlyvisible", "--pid", str(game.pid)]
             window = subprocess.check_output(find, env=os.environ | screen).split()[0]
-            press = ["xdotool", "windowfocus", window, "key", "--window", "0", "a"]
-            subprocess.check_call(press, env=os.environ | screen)
-            says(game, "a key was pressed")
+            resize = ["xdotool", "windowsize", window, "300", "210"]
+            subprocess.check_call(resize, env=os.environ | screen)
+            says(game, "the window is (300, 210)")
             time.sleep(2)
             began = time.monotonic()
             obs = [env.step(0)[0] for _ in range(2)][-1]
