@@ -110,12 +110,14 @@ def test_a_build_that_has_vanished_ends_the_restarts(lab, tmp_path):
                 env.step(env.action_space.sample())
 
 
-def test_a_log_stays_small_and_keeps_its_end(tmp_path):
+def test_a_log_stays_small_and_keeps_its_start_and_its_end(tmp_path):
     log = game_log.GameLog(tmp_path / "log")
     with log.file:
-        log.file.write(b"noise\n" * (game_log.MAX_BYTES // 5) + b"last words\n")
+        log.file.write(b"first words\n" + b"noise\n" * (game_log.MAX_BYTES // 5) + b"last words\n")
         log.trim()
-    assert (tmp_path / "log").stat().st_size < 1 << 16 and log.excerpt().endswith("last words")
+    kept = (tmp_path / "log").read_bytes()
+    assert len(kept) < game_log.MAX_BYTES // 32 and kept.startswith(b"first words\n")
+    assert log.excerpt().endswith("last words")
 
 
 def test_debug_shows_the_traceback_wherever_it_stands(tmp_path):

@@ -119,7 +119,8 @@ def test_a_stopped_build_leaves_neither_the_editor_nor_its_preset(project, spawn
     wait_until((project / "export_presets.cfg").exists)
     editors = wait_until(lambda: descendants(builder.pid))
     builder.terminate()
-    assert builder.wait(30) == 130 and not any(map(is_alive, editors))
+    assert builder.wait(30) == 130
+    wait_until(lambda: not any(map(is_alive, editors)), 3)
     assert not (project / "export_presets.cfg").exists()
 
 

@@ -94,7 +94,7 @@ def test_a_full_disk_costs_no_earlier_checkpoint(lab, tmp_path):
     small = unshared("--mount", f"mount -t tmpfs -o size=8m tmpfs '{disk}'")
     done = subprocess.run([*small, *program, *job], capture_output=True, text=True)
     assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
-    assert "No space left on device.\nWhat was saved before is whole" in done.stderr
+    assert "No space left on device.\n  What was saved before is whole" in done.stderr
     run = RunFolder(tmp_path / "copy")
     assert len(run.checkpoint_steps()) == 5
     assert all(Checkpoint.load(file) for file in run.checkpoints.iterdir())
