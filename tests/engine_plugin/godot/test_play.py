@@ -13,7 +13,7 @@ import time
 
 import msgpack
 import pytest
-from support import GDRL, ROOT, free_port, gdrl, loopback_only, metrics, need, says, wait_until
+from support import ROOT, free_port, gdrl, loopback_only, metrics, need, says, wait_until
 
 from gdrl.bridge.process.screen import virtual_screen
 from gdrl.wrappers.gym import GameEnv
@@ -139,9 +139,11 @@ def test_a_taken_port_is_named_with_the_way_to_another(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-def test_each_play_continues_the_run_unless_its_spaces_changed(press_play, spawn, port, tmp_path):
+def test_each_play_continues_the_run_unless_its_spaces_changed(
+    press_play, start_gdrl, port, tmp_path
+):
     run = tmp_path / "run"
-    trainer = spawn(*GDRL, "train", "--port", port, "--run-dir", run, "--timesteps", "1e8")
+    trainer = start_gdrl("train", "--port", port, "--run-dir", run, "--timesteps", "1e8")
     says(trainer, "Press Play")
     game = press_play(agents=16, reset_after=6)
     says(trainer, "return 6")
@@ -173,9 +175,9 @@ def test_a_window_redraws_and_responds_while_the_trainer_thinks(press_play, port
             before = env.reset()[0]["window"][0]
             find = ["xdotool", "search", "--onlyvisible", "--pid", str(game.pid)]
             window = subprocess.check_output(find, env=os.environ | screen).split()[0]
-            press = ["xdotool", "windowfocus", window, "key", "--window", "0", "a"]
-            subprocess.check_call(press, env=os.environ | screen)
-            says(game, "a key was pressed")
+            resize = ["xdotool", "windowsize", window, "300", "210"]
+            subprocess.check_call(resize, env=os.environ | screen)
+            says(game, "the window is (300, 210)")
             time.sleep(2)
             began = time.monotonic()
             obs = [env.step(0)[0] for _ in range(2)][-1]
