@@ -9,7 +9,7 @@ from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.schema import Config, EnvConfig
 from gdrl.training.export.checkpoints import graphs_of
-from gdrl.training.learners.sb3.learner import policy_trainer
+from gdrl.training.learners.registry import policy_trainer
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.run.checkpoints import Checkpoint
 
@@ -41,7 +41,7 @@ def random_trainer(algorithm, policy, given=None, normalizer=None, **config):
         algorithm=algorithm, normalize=bool(normalizer), hyperparameters=hyperparameters, **config
     )
     trainer = policy_trainer(config, policy, normalizer)
-    for weights in trainer.model.policy.parameters():
+    for weights in trainer.module.parameters():
         torch.nn.init.normal_(
             weights, std=1.2 / np.sqrt(np.prod(weights.shape[1:] or weights.shape))
         )

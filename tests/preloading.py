@@ -5,8 +5,10 @@ import importlib
 
 for name in (
     "gdrl.training.export.checkpoints",
+    "gdrl.training.learners.local",
     "gdrl.training.learners.rllib.learner",
-    "gdrl.training.learners.sb3.learner",
+    "gdrl.training.learners.sb3.off_policy",
+    "gdrl.training.learners.sb3.on_policy",
     "gdrl.training.loop",
     "gdrl.training.run.curve",
     "torch._dynamo",

@@ -241,9 +241,7 @@ def _finish_complete_run(plan: Plan) -> None:
 
 def _default_instances(config: Config, watch: bool) -> int:
     """One game for each core, since games run while the learner waits."""
-    # SB3's off-policy learners spend their time on updates, which more games do not shorten.
-    is_slow_learner = not config.method.on_policy and config.algorithm != "q_lambda"
-    if config.env.waits_for_play or watch or is_slow_learner:
+    if config.env.waits_for_play or watch or config.method.is_update_bound:
         return 1
     physical = psutil.cpu_count(logical=False) or 1
     return min(max(physical, 2), usable_cores(), MOST_DEFAULT_INSTANCES)

@@ -144,7 +144,7 @@ class TrainingLoop:
     def _load_replay(self) -> None:
         """Fills the replay buffer from the run's files, with rewards under the present weights."""
         weights = self._pool.reward_weights
-        if not self._config.method.on_policy:
+        if self._config.method.keeps_replay:
             parts = replay.read(self._run, self._layouts[0], weights, self._old_replay_weights)
             self._learner.restore_replay(parts)
             if self._have_weights_changed():
@@ -202,11 +202,11 @@ class TrainingLoop:
         return Outcome(run, config, learner.step, self._seconds(), *ending, advice)
 
     def _after_update(self) -> None:
-        every_update = self._config.algorithm in ("ppo", "recurrent_ppo")
+        every_update = self._config.method.reports_each_update
         if every_update or self._learner.step - self._line_step >= STEPS_PER_LINE:
             self._write_line()
             self._choose_opponent()
-        if not self._config.method.on_policy and self._have_weights_changed():
+        if self._config.method.keeps_replay and self._have_weights_changed():
             self._save_replay()
             self._load_replay()
         if time.perf_counter() - self._saved_at >= self._config.checkpoint_seconds:

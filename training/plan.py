@@ -14,6 +14,7 @@ from gdrl.settings.validation import Keys, Source, place_of
 from gdrl.training.config import network_size
 from gdrl.training.config import sources as config_sources
 from gdrl.training.config.algorithms import Settings
+from gdrl.training.config.defaults import ALGORITHMS
 from gdrl.training.config.schema import Config
 from gdrl.training.export import policy_file
 from gdrl.training.learners.registry import TRAINERS
@@ -117,7 +118,7 @@ def _check_levels_and_demos(config: Config) -> None:
         )
     for lesson in range(len(config.curriculum or ())):
         check_params(config.params(lesson))
-    if config.demos and not config.method.on_policy:
+    if config.demos and not config.method.demos:
         raise ConfigError(f"{config.algorithm} cannot start from demos.\nUse algorithm: ppo.")
 
 
@@ -126,11 +127,11 @@ def _check_reward_signals(config: Config, sources: Sequence[Source]) -> None:
         if not getattr(config, name):
             continue
         start = f"{place_of((name,), sources)}: {name}"
-        if config.trainer != "sb3":
+        if not any(own.reward_signals for own in ALGORITHMS[config.trainer].values()):
             raise ConfigError(
                 f"{start} is built into the default trainer alone.\nUse trainer: sb3."
             )
-        if not config.method.on_policy:
+        if not config.method.reward_signals:
             raise ConfigError(
                 f"{start} changes its rewards as it learns, and {config.algorithm} would replay "
                 "old ones.\nUse algorithm: ppo."

@@ -40,7 +40,7 @@ def settings_of(path: str) -> Source:
     """What a run must share with the one that it starts from."""
     config = _load(Path(path))[0].config
     given = _network(config.hyperparameters)
-    if not config.method.on_policy:
+    if config.method.keeps_replay:
         given |= {k: v for k, v in _OFF_POLICY.items() if k in config.method.settings.model_fields}
     policies = {
         name: {"hyperparameters": own}

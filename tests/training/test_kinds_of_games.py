@@ -20,14 +20,14 @@ def test_the_steps_that_are_learned_from_are_the_games_own(
     kind = off_policy.OffPolicyTrainer if algorithm == "dqn" else on_policy.OnPolicyTrainer
     learn, learned = kind.learn, []
 
-    def spy(trainer, trajectories, step):
+    def spy(trainer, trajectories, step, pause):
         for one in trajectories:
             obs = [*one.steps.get("inputs", one.steps.get("observations")), one.final_obs["obs"]]
             for at, reward in enumerate(one.rewards):
                 done = [at == len(one) - 1 and one.ending == reason for reason in (0, 1)]
                 action = one.steps["actions"][at, 0]
                 learned.append([obs[at].tolist(), action, reward, obs[at + 1].tolist(), *done])
-        learn(trainer, trajectories, step)
+        learn(trainer, trajectories, step, pause)
 
     monkeypatch.setattr(kind, "learn", spy)
     (ledger := tmp_path / "ledger").touch()

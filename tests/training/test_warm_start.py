@@ -13,8 +13,8 @@ from gdrl.training.export.checkpoints import trained_policies
 from gdrl.training.export.importing import checkpoint_of
 from gdrl.training.export.policy_file import PolicyFile
 from gdrl.training.export.verify import typical_observations
-from gdrl.training.learners.sb3.learner import policy_trainer
-from gdrl.training.learners.sb3.transfer import transferred
+from gdrl.training.learners.registry import policy_trainer
+from gdrl.training.learners.transfer import transferred
 from gdrl.training.run.checkpoints import Checkpoint
 
 BUTTON = Space.parse({"key": "button", "kind": "discrete", "choices": 2})
@@ -32,7 +32,7 @@ def moved(checkpoint, new):
     (old,), config = checkpoint.policies, checkpoint.config
     weights = checkpoint.learner["default_policy"]["parameters"]["policy"]
     trainer = policy_trainer(config, new, None)
-    trainer.model.policy.load_state_dict(transferred(weights, old, new, config))
+    trainer.module.load_state_dict(transferred(weights, old, new, config))
     state = {"default_policy": trainer.state()}
     return dataclasses.replace(checkpoint, policies=(new,), learner=state)
 

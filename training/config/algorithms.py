@@ -17,6 +17,8 @@ ANY, CONTINUOUS, ONE_CHOICE = "any", "actions that are all continuous", "a singl
 
 @dataclass(frozen=True)
 class Algorithm:
+    """Declares what it can do. Refusals, defaults and the table in docs/config.md follow that."""
+
     name: str
     settings: type[Hyperparameters]
     #: Gives the defaults, from the number of agents and the user's own settings.
@@ -24,19 +26,32 @@ class Algorithm:
     #: Gives those that differ with pictures, from the agents, the pixels and the user's settings.
     for_pictures: Callable[[int, int, Settings], Settings] = lambda *_: {}
     actions: str = ANY
+    #: Whether it honours masks, remembers what it saw, and trains several policies together.
+    masks: bool = False
+    memory: bool = False
+    several_policies: bool = False
+    #: Whether it can clone demos, and learn from the rewards of curiosity and GAIL.
+    demos: bool = False
+    reward_signals: bool = False
     #: The setting that says how many steps its replay buffer holds, if it has one.
     replay_size: str | None = None
+    #: Whether its default gamma follows from the game time of a step.
+    discounts_by_time: bool = False
+    #: Whether its updates take most of a run's time, which more instances would not shorten.
+    is_update_bound: bool = False
+    #: Whether its updates are so rare that each gets a line of metrics.
+    reports_each_update: bool = False
     #: What may differ between the policies of one run, if not every setting.
     per_policy: type[Hyperparameters] | None = None
 
     @property
-    def on_policy(self) -> bool:
-        return self.replay_size is None
+    def keeps_replay(self) -> bool:
+        return self.replay_size is not None
 
     def check(self, policies: Sequence[PolicySpec], family: Mapping[str, Algorithm]) -> None:
         """Refuses a game that it cannot train, and names those of its `family` that can."""
-        if problem := self._problem(policies):
-            able = [name for name, other in family.items() if not other._problem(policies)]
+        if problem := self.problem_with(policies):
+            able = [name for name, other in family.items() if not other.problem_with(policies)]
             raise ConfigError(
                 f"{self.name} {problem}.\n"
                 f"These can train this game: {', '.join(able)}. Try --set algorithm={able[0]}"
@@ -67,18 +82,19 @@ class Algorithm:
         resolved = self.resolve(now, kept, pixels)
         return {name: resolved[name] if name in stale else kept[name] for name in settings}
 
-    def _problem(self, policies: Sequence[PolicySpec]) -> str | None:
-        if self.on_policy:
-            return None
-        if len(policies) > 1:
+    def problem_with(self, policies: Sequence[PolicySpec]) -> str | None:
+        """Why it cannot train these policies, or None if it can."""
+        if len(policies) > 1 and not self.several_policies:
             return "trains one policy, since it would replay play against rivals that have changed"
-        keys = policies[0].actions
-        listed, discrete = ", ".join(map(str, keys)), [key.choices > 0 for key in keys]
-        suits = {ANY: True, CONTINUOUS: not any(discrete), ONE_CHOICE: discrete == [True]}
-        if not suits[self.actions]:
-            return f"needs {self.actions}, and this game has {listed}"
-        # A truncated episode's final observation has no mask to limit its value by.
-        return f"cannot honour masks on {listed}" if policies[0].masked else None
+        for policy in policies:
+            listed = ", ".join(map(str, policy.actions))
+            discrete = [key.choices > 0 for key in policy.actions]
+            suits = {ANY: True, CONTINUOUS: not any(discrete), ONE_CHOICE: discrete == [True]}
+            if not suits[self.actions]:
+                return f"needs {self.actions}, and this game has {listed}"
+            if policy.masked and not self.masks:
+                return f"cannot honour masks on {listed}"
+        return None
 
 
 def how_to_choose(name: str) -> str:

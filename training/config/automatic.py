@@ -6,7 +6,7 @@ from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import GameSpec, PolicySpec
 from gdrl.settings.validation import Source, validated
 from gdrl.training.config.algorithms import Algorithm, Settings, how_to_choose
-from gdrl.training.config.defaults import ALGORITHMS
+from gdrl.training.config.defaults import ALGORITHMS, PPO, Q_LAMBDA
 from gdrl.training.config.schema import Config, PolicyConfig
 
 #: The addon's key for the first entry of an agent's `input_actions`.
@@ -22,11 +22,11 @@ def presses_input(policy: PolicySpec) -> bool:
 
 def candidates(config: Config) -> list[Algorithm]:
     """The algorithms among which the game decides. Hyperparameters have no part in that."""
-    # Q(λ) cannot clone demos, or replay rewards that change as they are learned.
-    needs_on_policy = config.demos or config.curiosity or config.gail
-    if config.names_algorithm or config.trainer != "sb3" or needs_on_policy:
+    lacks_demos = config.demos and not Q_LAMBDA.demos
+    lacks_signals = (config.curiosity or config.gail) and not Q_LAMBDA.reward_signals
+    if config.names_algorithm or config.method is not PPO or lacks_demos or lacks_signals:
         return [config.method]
-    return [ALGORITHMS["sb3"][name] for name in ("ppo", "q_lambda")]
+    return [PPO, Q_LAMBDA]
 
 
 def algorithm(config: Config, spec: GameSpec, agents_per_instance: float) -> str:
@@ -36,10 +36,10 @@ def algorithm(config: Config, spec: GameSpec, agents_per_instance: float) -> str
     """
     if len(candidates(config)) == 1:
         return config.algorithm
-    policy, *others = spec.policies
+    policy = spec.policies[0]
     has_pictures = any(key.is_picture for key in policy.observations)
-    is_ordinary = presses_input(policy) and agents_per_instance == 1 and not others
-    name = "q_lambda" if is_ordinary and not policy.masked and not has_pictures else "ppo"
+    is_ordinary = presses_input(policy) and agents_per_instance == 1 and not has_pictures
+    name = (Q_LAMBDA if is_ordinary and not Q_LAMBDA.problem_with(spec.policies) else PPO).name
     with_algorithm(config, name)
     return name
 
@@ -47,7 +47,7 @@ def algorithm(config: Config, spec: GameSpec, agents_per_instance: float) -> str
 def with_algorithm(config: Config, name: str) -> Config:
     """Holds the hyperparameters against what the game chose, and gives them its names."""
     family = ALGORITHMS[config.trainer]
-    method, other = family[name], "q_lambda" if name == "ppo" else "ppo"
+    method, other = family[name], Q_LAMBDA if name == PPO.name else PPO
     start = f"This game trains with {name}, and "
 
     def checked(given: Settings) -> Settings:
@@ -58,7 +58,7 @@ def with_algorithm(config: Config, name: str) -> Config:
             source = Source({}, lambda _: f"{start}that refuses")
             return validated(method.settings, given, ("hyperparameters",), [source]).given()
         except ConfigError as error:
-            raise ConfigError(f"{error}\nChange that, or {how_to_choose(other)}") from None
+            raise ConfigError(f"{error}\nChange that, or {how_to_choose(other.name)}") from None
 
     own = {
         policy: PolicyConfig(hyperparameters=checked(one.hyperparameters))
@@ -76,9 +76,9 @@ def hyperparameters(config: Config, spec: GameSpec) -> Settings:
 
 def _discount(config: Config, spec: GameSpec) -> Settings:
     """Gives gamma, where a step is a known stretch of game time."""
-    is_measured = config.trainer == "sb3" and config.algorithm in ("ppo", "q_lambda")
     takes_turns = any(policy.on_request for policy in spec.policies)
-    if not is_measured or takes_turns or not spec.is_godot or not spec.action_repeat:
+    is_timed = spec.is_godot and not takes_turns
+    if not (config.method.discounts_by_time and is_timed and spec.action_repeat):
         return {}
     gamma = DISCOUNT_PER_SECOND ** (spec.action_repeat / spec.tick_rate)
     return {"gamma": round(min(max(gamma, LOWEST_GAMMA), HIGHEST_GAMMA), 3)}

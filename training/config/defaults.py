@@ -37,7 +37,7 @@ def _ppo(agents: int, given: Settings) -> Settings:
     }
 
 
-def _recurrent_ppo(agents: int, given: Settings) -> Settings:
+def _recurrent(agents: int, given: Settings) -> Settings:
     # Memory is learned only within a rollout, so that may not be as short.
     return {
         **_ppo(agents, given),
@@ -133,7 +133,7 @@ def _ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
     return {"learning_rate": 5e-4, "n_epochs": 2, "policy_kwargs": _TANH, **sizes}
 
 
-def _recurrent_ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
+def _recurrent_pictures(agents: int, pixels: int, given: Settings) -> Settings:
     steps = given.get("n_steps", _picture_rollout(agents, pixels))
     batch = math.ceil(steps * agents / math.ceil(steps * agents / 128))
     sizes = {"n_steps": steps, "batch_size": batch, "n_epochs": 3}
@@ -222,32 +222,48 @@ def _by_name(*algorithms: Algorithm) -> dict[str, Algorithm]:
     return {algorithm.name: algorithm for algorithm in algorithms}
 
 
-_RLLIB: Settings = {"per_policy": rllib.PerPolicy}
-_REPLAY: Settings = {"replay_size": "buffer_size", "for_pictures": _replay_pictures}
-_RLLIB_REPLAY: Settings = {
-    **_RLLIB,
-    "replay_size": "capacity",
-    "for_pictures": _rllib_replay_pictures,
-}
+# With a replay buffer there are no masks, since a truncated episode's final observation has none.
+_ON_POLICY: Settings = {"masks": True, "several_policies": True, "demos": True}
+_SB3_ON: Settings = {**_ON_POLICY, "reward_signals": True}
+_SB3_PPO: Settings = {**_SB3_ON, "reports_each_update": True}
+_SB3_OFF: Settings = {"replay_size": "buffer_size", "is_update_bound": True}
+_RLLIB_ON: Settings = {**_ON_POLICY, "per_policy": rllib.PerPolicy}
+_RLLIB_OFF: Settings = {**_SB3_OFF, "replay_size": "capacity", "per_policy": rllib.PerPolicy}
 
+PPO = Algorithm("ppo", sb3.Ppo, _ppo, _ppo_pictures, discounts_by_time=True, **_SB3_PPO)
+Q_LAMBDA = Algorithm(
+    "q_lambda",
+    sb3.QLambda,
+    _q_lambda,
+    _q_lambda_pictures,
+    replay_size="buffer_size",
+    discounts_by_time=True,
+)
 #: By trainer, and then by name.
 ALGORITHMS = {
     "sb3": _by_name(
-        Algorithm("ppo", sb3.Ppo, _ppo, _ppo_pictures),
-        Algorithm("a2c", sb3.A2c, _a2c),
-        Algorithm("sac", sb3.Sac, _sac, actions=CONTINUOUS, **_REPLAY),
-        Algorithm("td3", sb3.Td3, _td3, actions=CONTINUOUS, **_REPLAY),
-        Algorithm("dqn", sb3.Dqn, _dqn, actions=ONE_CHOICE, **_REPLAY),
-        Algorithm("recurrent_ppo", sb3.RecurrentPpo, _recurrent_ppo, _recurrent_ppo_pictures),
+        PPO,
+        Algorithm("a2c", sb3.A2c, _a2c, **_SB3_ON),
+        Algorithm("sac", sb3.Sac, _sac, _replay_pictures, CONTINUOUS, **_SB3_OFF),
+        Algorithm("td3", sb3.Td3, _td3, _replay_pictures, CONTINUOUS, **_SB3_OFF),
+        Algorithm("dqn", sb3.Dqn, _dqn, _replay_pictures, ONE_CHOICE, **_SB3_OFF),
         Algorithm(
-            "q_lambda", sb3.QLambda, _q_lambda, _q_lambda_pictures, replay_size="buffer_size"
+            "recurrent_ppo",
+            sb3.RecurrentPpo,
+            _recurrent,
+            _recurrent_pictures,
+            memory=True,
+            **_SB3_PPO,
         ),
+        Q_LAMBDA,
     ),
     "rllib": _by_name(
-        Algorithm("ppo", rllib.Ppo, _rllib_ppo, _rllib_ppo_pictures, **_RLLIB),
-        Algorithm("appo", rllib.Appo, _rllib_appo, _rllib_impala_pictures, **_RLLIB),
-        Algorithm("impala", rllib.Impala, _rllib_impala, _rllib_impala_pictures, **_RLLIB),
-        Algorithm("sac", rllib.Sac, _rllib_sac, actions=CONTINUOUS, **_RLLIB_REPLAY),
-        Algorithm("dqn", rllib.Dqn, _rllib_dqn, actions=ONE_CHOICE, **_RLLIB_REPLAY),
+        Algorithm(
+            "ppo", rllib.Ppo, _rllib_ppo, _rllib_ppo_pictures, reports_each_update=True, **_RLLIB_ON
+        ),
+        Algorithm("appo", rllib.Appo, _rllib_appo, _rllib_impala_pictures, **_RLLIB_ON),
+        Algorithm("impala", rllib.Impala, _rllib_impala, _rllib_impala_pictures, **_RLLIB_ON),
+        Algorithm("sac", rllib.Sac, _rllib_sac, _rllib_replay_pictures, CONTINUOUS, **_RLLIB_OFF),
+        Algorithm("dqn", rllib.Dqn, _rllib_dqn, _rllib_replay_pictures, ONE_CHOICE, **_RLLIB_OFF),
     ),
 }

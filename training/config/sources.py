@@ -140,7 +140,7 @@ def _likely_algorithm(config: Config) -> Algorithm:
         known = method.settings.model_fields
         strange = sum(not difflib.get_close_matches(name, known, cutoff=0.8) for name in names)
         # PPO renames `lambda_`, which must stay as it is while the game may choose Q(λ).
-        return mistakes, mistakes and strange, method.on_policy != bool(mistakes)
+        return mistakes, mistakes and strange, method.keeps_replay == bool(mistakes)
 
     return min(automatic.candidates(config), key=misfit)
 

@@ -34,7 +34,7 @@ def clone(learner: Learner, setup: Setup, epochs: int) -> None:
             preprocessor = Preprocessor(setup.policies[index], setup.normalizers[index])
             inputs = preprocessor.inputs(own.obs, own.masks, update=True)
             data = [inputs, preprocessor.actions.join(own.actions)]
-            has_memory = setup.config.algorithm == "recurrent_ppo"
+            has_memory = setup.config.method.memory
             draw = _sequences(own.lengths) if has_memory else _single_steps(len(inputs))
             if epochs:
                 _fit(network, evaluate, data, draw, epochs)

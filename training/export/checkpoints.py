@@ -15,9 +15,9 @@ from gdrl.training.export.exploration import Exploration
 from gdrl.training.export.graph import TrainedPolicy, as_floats, normalized, normalizers_by_key
 from gdrl.training.export.verify import verified
 from gdrl.training.learners.interface import Network
+from gdrl.training.learners.networks.distributions import LONGEST_HOLD
+from gdrl.training.learners.networks.encoders import HALF_RANGE, ImageEncoder
 from gdrl.training.learners.registry import TRAINERS
-from gdrl.training.learners.sb3.q_lambda_trainer import LONGEST_HOLD
-from gdrl.training.learners.vision import HALF_RANGE, ImageEncoder
 from gdrl.training.rollout.normalizer import CLIP, EPSILON, Normalizer
 from gdrl.training.rollout.observations import Preprocessor
 from gdrl.training.run.checkpoints import Checkpoint, policy_ids

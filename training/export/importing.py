@@ -18,9 +18,9 @@ from gdrl.training.config.schema import Config, EnvConfig
 from gdrl.training.export.checkpoints import trained_policies
 from gdrl.training.export.policy_file import PolicyFile
 from gdrl.training.export.verify import verify
-from gdrl.training.learners.sb3.learner import policy_trainer
-from gdrl.training.learners.sb3.network import describe
-from gdrl.training.learners.vision import HALF_RANGE, ImageEncoder
+from gdrl.training.learners.networks.encoders import HALF_RANGE, ImageEncoder
+from gdrl.training.learners.policy_trainer import PolicyTrainer
+from gdrl.training.learners.registry import policy_trainer
 from gdrl.training.rollout.normalizer import EPSILON, Normalizer
 from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.training.run.checkpoints import Checkpoint, policy_ids
@@ -57,22 +57,23 @@ class _Graph:
 
     def checkpoint(self) -> Checkpoint:
         file, normalizer, algorithm = self._file, self._normalizer(), self._metadata["algorithm"]
-        # RLlib's other on-policy algorithms have PPO's network.
-        algorithm = algorithm if algorithm in ALGORITHMS["sb3"] else "ppo"
+        # RLlib's other on-policy algorithms have the network of the default one.
+        method = ALGORITHMS[Config().trainer].get(algorithm, Config().method)
         given: dict[str, Any] = {"policy_kwargs": self._policy_kwargs()}
-        if algorithm == "sac" and not self._to_spread:
+        # An off-policy actor that has no spread of its own drew its actions with gSDE.
+        if method.keeps_replay and "use_sde" in method.settings.names() and not self._to_spread:
             given["use_sde"] = True
         config = Config(
-            algorithm=algorithm,
+            algorithm=method.name,
             normalize=normalizer is not None or not self._layout.numbers,
-            hyperparameters=ALGORITHMS["sb3"][algorithm].resolve(1, given),
+            hyperparameters=method.resolve(1, given),
             env=EnvConfig(action_repeat=file.action_repeat, reaction_delay=file.reaction_delay),
         )
         trainer = policy_trainer(config, file.spec, None)
         weights = [[self._constants[name] for name in node.input[1:]] for node in self._layers]
         if self._to_spread and all(node.op_type != "Exp" for node in self._to_spread):
             weights[-1][1] = np.log(weights[-1][1])  # Early files hold a constant spread itself.
-        _load(trainer.model.policy, ((torch.tensor(a), torch.tensor(b)) for a, b in weights))
+        _load(trainer, ((torch.tensor(a), torch.tensor(b)) for a, b in weights))
         (at,), state = policy_ids([file.spec]), trainer.state() | {"updates": file.step}
         normalizers = {at: normalizer} if normalizer else {}
         return Checkpoint(file.step, 0.0, config, (file.spec,), normalizers, {at: state}, {})
@@ -111,9 +112,9 @@ class _Graph:
 
 
 @torch.no_grad()
-def _load(policy: Any, layers: Layers) -> None:
+def _load(trainer: PolicyTrainer, layers: Layers) -> None:
     """Takes the layers in the order in which the exporter writes them."""
-    network = describe(policy)
+    network, policy = trainer.network(), trainer.module
     for encoder in (one for one in network.encoder.modules() if isinstance(one, ImageEncoder)):
         (first, *rest), (weight, bias) = _layers_in(encoder), next(layers)
         _fill([first], iter([(weight * HALF_RANGE, bias + HALF_RANGE * weight.sum((1, 2, 3)))]))
@@ -123,14 +124,10 @@ def _load(policy: Any, layers: Layers) -> None:
         weight, bias = next(layers)
         from_input[:], from_hidden[:] = weight.tensor_split([from_input.shape[1]], dim=1)
         bias_of_input[:], bias_of_hidden[:] = bias, 0
-    _fill(_layers_in(*network.hidden), layers)
-    if network.bins:  # Its first output is the state's value, which the file lacks.
-        policy.averaged.output.weight[1:], policy.averaged.output.bias[1:] = next(layers)
-    else:
-        _fill(_layers_in(*network.output), layers)
+    _fill(_layers_in(*network.hidden, *network.output), layers)
     for weight, bias in layers:
         if network.logits:
-            policy.log_std[:] = bias
+            policy.get_parameter("log_std")[:] = bias
         else:
             _fill(_layers_in(*network.log_std), iter([(weight, bias)]))
     for played, twin in (

@@ -1,1 +1,1 @@
-"""The learning libraries, each behind one interface. The registry finds them by name."""
+"""The learners, each behind one interface. The registry finds them from a config."""

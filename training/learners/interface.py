@@ -1,4 +1,4 @@
-"""What the training loop and the exporter need of a learning library."""
+"""What the training loop and the exporter need of a learner."""
 
 from __future__ import annotations
 
@@ -22,10 +22,6 @@ from gdrl.training.rollout.self_play import Opponent
 from gdrl.training.rollout.trajectories import Examples
 from gdrl.training.run.checkpoints import Checkpoint
 from gdrl.training.run.replay import Part
-
-#: Added to the logit of a choice that a mask forbids.
-FORBIDDEN = -1e8
-ACTIVATIONS = {"tanh": nn.Tanh, "relu": nn.ReLU, "silu": nn.SiLU}
 
 #: From a network's inputs and flat actions: the actions' log probabilities, and the entropies.
 #: A recurrent network takes them as sequences of equal length, and answers with those end to end.
@@ -80,7 +76,7 @@ class Network:
 
 
 class Learner(ABC):
-    """Trains every policy of a game with one library."""
+    """Trains every policy of a game with one algorithm."""
 
     device: str
     step: int

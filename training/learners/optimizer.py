@@ -1,4 +1,7 @@
-"""Torch's Adam, without its wrappers for the compiler, which takes over a second to load."""
+"""Torch's Adam, without its wrappers for the compiler, which takes over a second to load.
+
+Torch does not promise how its methods are wrapped, so pyproject.toml bounds its version.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Turns a game's observations into the flat rows that networks read."""
+"""Turns a game's observations into flat rows, which are stored and normalised, and back again."""
 
 from __future__ import annotations
 
@@ -54,6 +54,17 @@ class ObservationLayout:
         pictures = [flat_columns(key, obs[key.key]) for key in self.picture_keys]
         numbers = numbers or [pictures[0][:, :0]]
         return self.pack(np.concatenate(numbers, 1, dtype=np.float32), *pictures)
+
+    def named(self, rows: np.ndarray) -> Arrays:
+        """Takes rows apart into each key's values, in its shape. A choice stays one-hot."""
+        numbers, pixels = self.numbers_in(rows), rows[:, 4 * self.numbers :]
+        named = {}
+        for keys, values in ((self.number_keys, numbers), (self.picture_keys, pixels)):
+            for key in keys:
+                width = key.choices or key.width
+                named[key.key] = values[:, :width].reshape(len(rows), *key.shape or [width])
+                values = values[:, width:]
+        return named
 
     def pack(self, numbers: np.ndarray, *pictures: np.ndarray) -> np.ndarray:
         if not self.pixels:

@@ -19,7 +19,7 @@ from gdrl.training.run import damage, migrations
 from gdrl.training.run.files import atomic_write, discard
 from gdrl.training.run.folder import RunFolder
 
-FORMAT = 3
+FORMAT = 4
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,19 @@ ONLY_POLICY = "default_policy"
 
 
 def checkpoint(data: dict[str, Any]) -> dict[str, Any]:
+    data = _from_format_1(data) if data["format"] == 1 else data
+    if data["format"] < 4:
+        # The encoder of Q(λ) lay within an extractor, a name that no other network has.
+        states = [own for own in data["learner"].values() if "parameters" in own]
+        past_selves = [own["weights"] for own in data["opponents"]]
+        for weights in [own["parameters"]["policy"] for own in states] + past_selves:
+            for name in [name for name in weights if ".extractor.vision." in name]:
+                weights[name.replace(".extractor.vision.", ".encoder.")] = weights.pop(name)
+    return data
+
+
+def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
     """In format 1, each library kept its own normalisers, and past selves had none."""
-    if data["format"] > 1:
-        return data
     learner = dict(data["learner"])
     moments, league = learner.pop("moments"), learner.pop("league", None)
     if "parameters" in learner:  # SB3's, which had one policy.

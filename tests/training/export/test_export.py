@@ -13,7 +13,7 @@ from gdrl.training.export.builder import GraphBuilder
 from gdrl.training.export.checkpoints import trained_policies
 from gdrl.training.export.policy_file import PolicyFile, open_session
 from gdrl.training.export.verify import typical_observations, verify
-from gdrl.training.learners.sb3.learner import policy_trainer
+from gdrl.training.learners.registry import policy_trainer
 
 
 @pytest.mark.parametrize("kind", KINDS)

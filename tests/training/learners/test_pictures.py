@@ -9,7 +9,7 @@ import torch
 from support import gdrl, in_game_feed, param_flags, slow
 
 from gdrl.bridge.spec import PolicySpec, Space
-from gdrl.training.learners.vision import FEATURES, ImageEncoder, RowEncoder
+from gdrl.training.learners.networks.encoders import FEATURES, ImageEncoder, RowEncoder
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import Preprocessor
 

@@ -90,7 +90,7 @@ def test_log_probabilities_and_values_are_sb3s_own(algorithm, actions, masks_and
             torch.testing.assert_close(values[real, 0], batch.old_values[real], **close)
             rows += len(values[real])
         assert rows == sum(map(len, trajectories)) > 50
-    trainer.learn(trajectories, 1)
+    trainer.learn(trajectories, 1, lambda: None)
     assert all(weights.isfinite().all() for weights in network.parameters())
 
 

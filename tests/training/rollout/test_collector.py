@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 
 from gdrl.bridge.batch import Batch, Decisions, Endings, Reason, merge
 from gdrl.bridge.spec import PolicySpec, Space
-from gdrl.training.learners.sb3.buffers import ReplayBuffer
+from gdrl.training.learners.q_lambda.targets import targets_of
+from gdrl.training.learners.replay import ReplayBuffer
 from gdrl.training.rollout.collector import Collector
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import Preprocessor
 from gdrl.training.rollout.players import ActionInfo
-from gdrl.training.rollout.returns import RewardScaler, advantages, lambda_returns
+from gdrl.training.rollout.returns import RewardScaler, advantages
 from gdrl.training.rollout.scorer import Scorer
 
 POLICY = PolicySpec("p", (Space("serial", (1,)),), (Space("push", (1,)),))
@@ -245,12 +246,10 @@ def test_lambda_returns_of_replayed_slices_stay_within_an_episode(
         buffer.add(rollout)
     if not rollouts:
         return
-    steps = buffer.slices(9, 4)
+    steps = buffer.slices(9, 4) | {"explored": np.zeros((4, 9), bool)}
     for name in ("observations", "next_observations"):
-        steps[name] = buffer.reader()(name, steps["rows"]).numpy()
-    steps = {name: own.reshape(4, 9) for name, own in steps.items()}
-    values = np.sin(steps["next_observations"]) * ~steps["terminated"]
-    returns = lambda_returns(steps["rewards"], values, steps["goes_on"], GAMMA, LAMBDA)
+        steps[name] = buffer.reader()(name, steps["rows"].ravel()).reshape(4, 9)
+    returns = targets_of(steps, np.sin(steps["next_observations"]), GAMMA, LAMBDA)
     places = {obs: (one, at) for one in own_episodes(pool, 0) for at, obs in enumerate(one.obs)}
 
     def expected(serials):

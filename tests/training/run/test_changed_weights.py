@@ -33,7 +33,7 @@ def buffered_rewards(monkeypatch):
 
         def spy(learner):
             if trainer == "sb3":
-                buffer = learner._trainers[0].model.replay_buffer
+                buffer = learner._trainers[0].replay
                 noted.append(buffer._columns["rewards"][: len(buffer)].tolist())
             else:
                 episodes = learner.algorithm.local_replay_buffer.episodes

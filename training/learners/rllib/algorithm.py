@@ -6,26 +6,14 @@ import math
 import tempfile
 from typing import Any
 
-from ray.rllib.algorithms.appo import APPOConfig
-from ray.rllib.algorithms.dqn import DQNConfig
-from ray.rllib.algorithms.impala import IMPALAConfig
-from ray.rllib.algorithms.ppo import PPOConfig
-from ray.rllib.algorithms.sac import SACConfig
 from ray.rllib.core.rl_module.multi_rl_module import MultiRLModuleSpec
 
 from gdrl.training.config.schema import Config
-from gdrl.training.learners.rllib import modules
+from gdrl.training.learners.rllib.parts import PARTS, module_spec
 from gdrl.training.learners.rllib.runner import GameRunner, RunnerSetup
 from gdrl.training.learners.rllib.vtrace import Bootstrapping
 from gdrl.training.run.checkpoints import policy_ids
 
-_CONFIGS = {
-    "ppo": PPOConfig,
-    "appo": APPOConfig,
-    "impala": IMPALAConfig,
-    "dqn": DQNConfig,
-    "sac": SACConfig,
-}
 #: Off-policy runners collect about this many steps between updates.
 _OFF_POLICY_FRAGMENT = 128
 #: A run may go this many steps beyond its last to finish a batch, or else one default batch.
@@ -48,15 +36,15 @@ def _rllib_config(setup: RunnerSetup, agents: int, device: str, step: int) -> An
     config, policies = setup.config, setup.policies
     runners = (config.env.instances or 1) if config.ray_address else 0
     per_runner = max(1, agents // max(1, runners))
-    ids = policy_ids(policies)
-    specs = {at: modules.module_spec(config, p) for at, p in zip(ids, policies, strict=True)}
+    ids, parts = policy_ids(policies), PARTS[config.algorithm]
+    specs = {at: module_spec(config, p) for at, p in zip(ids, policies, strict=True)}
     settings = _training(config, config.hyperparameters, step)
     if len(policies) == 1 and config.policies:
         settings |= _training(config, config.policies[policies[0].name].hyperparameters, step)
     fragment = _sizes(config, settings, agents, per_runner, config.timesteps - step)
     first = specs[ids[0]]
     rllib = (
-        _CONFIGS[config.algorithm]()
+        parts.config()
         .environment(
             env_config={"setup": setup},
             observation_space=first.observation_space,
@@ -81,7 +69,7 @@ def _rllib_config(setup: RunnerSetup, agents: int, device: str, step: int) -> An
     )
     if device.startswith("cuda:"):
         rllib.learners(local_gpu_idx=int(device[5:]))
-    if config.algorithm in ("appo", "impala"):
+    if parts.uses_vtrace:
         usual: Any = rllib.get_default_learner_class()
         learner = type(usual.__name__, (Bootstrapping, usual), {})
         rllib.learners(num_aggregator_actors_per_learner=0, learner_class=learner)
@@ -108,9 +96,8 @@ def _training(config: Config, given: dict[str, Any], step: int) -> dict[str, Any
         # RLlib counts from 0 again in a resumed run.
         left = config.timesteps - step
         settings["lr"] = [[0, float(rate[4:]) * left / config.timesteps], [left, 0.0]]
-    if config.algorithm == "sac" and "lr" in settings:
-        rate = settings.pop("lr")
-        settings |= {"actor_lr": rate, "critic_lr": rate, "alpha_lr": rate}
+    if "lr" in settings:
+        settings |= dict.fromkeys(PARTS[config.algorithm].rates, settings.pop("lr"))
     return settings
 
 
@@ -126,22 +113,20 @@ def _sizes(
 ) -> int | str:
     """Fills in the sizes that follow from others, and returns the fragment's length."""
     fragment: int = settings.pop("rollout_fragment_length", 0)
-    if config.algorithm == "ppo":
-        batch = _fitted(settings["train_batch_size_per_learner"], steps_left, agents)
-        settings["train_batch_size_per_learner"] = batch
-        settings["minibatch_size"] = min(settings["minibatch_size"], batch)
-        return "auto"
-    if config.method.on_policy:
+    if PARTS[config.algorithm].uses_vtrace:
         fragment = math.ceil(_fitted(fragment * agents, steps_left, agents) / agents)
         batch = fragment * per_runner
         settings |= {"train_batch_size_per_learner": batch, "minibatch_size": batch}
         return fragment
+    if not config.method.keeps_replay:
+        batch = _fitted(settings["train_batch_size_per_learner"], steps_left, agents)
+        settings["train_batch_size_per_learner"] = batch
+        settings["minibatch_size"] = min(settings["minibatch_size"], batch)
+        return "auto"
     settings["replay_buffer_config"] = {
         "type": "PrioritizedEpisodeReplayBuffer",
         "capacity": settings.pop("capacity"),
         "alpha": 0.6,
         "beta": 0.4,
     }
-    if config.algorithm == "dqn":
-        settings["dueling"] = False
     return max(settings.get("n_step", 1), math.ceil(_OFF_POLICY_FRAGMENT / agents))

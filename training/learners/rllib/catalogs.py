@@ -11,7 +11,7 @@ from ray.rllib.algorithms.sac.sac_catalog import SACCatalog
 from ray.rllib.core import Columns
 from torch import nn
 
-from gdrl.training.learners.vision import RowEncoder
+from gdrl.training.learners.networks.encoders import RowEncoder, count_features
 
 
 class PictureEncoder(nn.Module):
@@ -26,7 +26,7 @@ class PictureEncoder(nn.Module):
 class _WithPictures:
     def __init__(self, observation_space: Any, action_space: Any, model_config_dict: Any) -> None:
         self._layout = model_config_dict["layout"]
-        features = spaces.Box(-np.inf, np.inf, (RowEncoder.width_for(self._layout),), np.float32)
+        features = spaces.Box(-np.inf, np.inf, (count_features(self._layout),), np.float32)
         super().__init__(features, action_space, model_config_dict)  # type: ignore[call-arg]
 
     def build_encoder(self, framework: str) -> Any:

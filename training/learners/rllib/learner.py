@@ -28,10 +28,10 @@ from gdrl.training.learners.interface import (
     loss_prefix,
     other_network,
 )
-from gdrl.training.learners.rllib import modules, replay
+from gdrl.training.learners.rllib import replay
 from gdrl.training.learners.rllib.algorithm import build
 from gdrl.training.learners.rllib.cluster import BuildArchive
-from gdrl.training.learners.rllib.network import describe
+from gdrl.training.learners.rllib.parts import PARTS, module_spec
 from gdrl.training.learners.rllib.runner import (
     GameRunner,
     LocalRunner,
@@ -82,9 +82,9 @@ class RllibLearner(Learner):
     def networks(checkpoint: Checkpoint) -> list[Network]:
         networks, config = [], checkpoint.config
         for at, policy in zip(policy_ids(checkpoint.policies), checkpoint.policies, strict=True):
-            module = modules.module_spec(config, policy).build()
+            module = module_spec(config, policy).build()
             module.set_state(checkpoint.learner[COMPONENT_RL_MODULE][at])
-            networks.append(describe(module, config.algorithm))
+            networks.append(PARTS[config.algorithm].describe(module))
         return networks
 
     def iterate(self, hooks: Hooks) -> None:

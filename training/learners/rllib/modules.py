@@ -1,4 +1,4 @@
-"""The RLModule of each policy. Its observation is flat, and ends with any masks."""
+"""The RLModule of the on-policy algorithms. Its observation is flat, and ends with any masks."""
 
 from __future__ import annotations
 
@@ -7,11 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from gymnasium import spaces
-from ray.rllib.algorithms.dqn import DQNConfig
-from ray.rllib.algorithms.dqn.torch.default_dqn_torch_rl_module import DefaultDQNTorchRLModule
-from ray.rllib.algorithms.sac import SACConfig
-from ray.rllib.algorithms.sac.torch.default_sac_torch_rl_module import DefaultSACTorchRLModule
 from ray.rllib.core import Columns
 from ray.rllib.core.learner.utils import make_target_network
 from ray.rllib.core.rl_module.apis import (
@@ -19,41 +14,13 @@ from ray.rllib.core.rl_module.apis import (
     TargetNetworkAPI,
     ValueFunctionAPI,
 )
-from ray.rllib.core.rl_module.rl_module import RLModuleSpec
 from ray.rllib.core.rl_module.torch import TorchRLModule
 from torch import Tensor, nn
 
-from gdrl.bridge.spec import PolicySpec
-from gdrl.training.config.schema import Config
-from gdrl.training.learners.interface import ACTIVATIONS, FORBIDDEN
-from gdrl.training.learners.rllib import catalogs
-from gdrl.training.learners.vision import RowEncoder
-from gdrl.training.rollout.observations import ObservationLayout
+from gdrl.training.learners.networks.distributions import FORBIDDEN
+from gdrl.training.learners.networks.encoders import RowEncoder, count_features
+from gdrl.training.learners.networks.torso import ACTIVATIONS
 from gdrl.wrappers._hybrid import HybridDistribution
-from gdrl.wrappers._spaces import ActionLayout
-
-
-def module_spec(config: Config, policy: PolicySpec) -> RLModuleSpec:
-    actions, layout = ActionLayout(policy.actions, unit=True), ObservationLayout.of(policy)
-    model = {**config.hyperparameters_of(policy.name)["model"], "layout": layout}
-    observations = layout.space(policy.masked * sum(actions.choices))
-    if config.method.on_policy:
-        choices = spaces.Box(-np.inf, np.inf, (len(actions.choices),), np.float32)
-        model |= {"choices": actions.choices}
-        return RLModuleSpec(ActorCritic, observations, choices, model_config=model)
-    kinds: dict[str, Any] = {
-        "dqn": (DefaultDQNTorchRLModule, catalogs.Dqn, DQNConfig),
-        "sac": (DefaultSACTorchRLModule, catalogs.Sac, SACConfig),
-    }
-    module, catalog, defaults = kinds[config.algorithm]
-    model = {**defaults().model_config, **model, "head_fcnet_hiddens": [], "dueling": False}
-    if config.algorithm == "dqn":
-        fading = [(0, 1.0), (max(1, config.timesteps // 10), 0.05)]
-        model["epsilon"] = config.hyperparameters.get("epsilon", fading)
-        model["double_q"] = config.hyperparameters.get("double_q", True)
-    return RLModuleSpec(
-        module, observations, actions.space, model_config=model, catalog_class=catalog
-    )
 
 
 class Hybrid:
@@ -91,10 +58,7 @@ class Actor(nn.Module):
     def __init__(self, model: dict[str, Any]) -> None:
         super().__init__()
         self.continuous = model["choices"].count(0)
-        self.vision, self.inputs = (
-            RowEncoder(model["layout"]),
-            RowEncoder.width_for(model["layout"]),
-        )
+        self.vision, self.inputs = RowEncoder(model["layout"]), count_features(model["layout"])
         self.layers = _layers(self.inputs, self.continuous + sum(model["choices"]), 0.01, model)
         self.log_std = nn.Parameter(torch.full((self.continuous,), model["log_std_init"]))
 

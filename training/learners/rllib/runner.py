@@ -23,8 +23,8 @@ from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.interface import Hooks
-from gdrl.training.learners.rllib import modules
 from gdrl.training.learners.rllib.cluster import BuildArchive
+from gdrl.training.learners.rllib.parts import module_spec
 from gdrl.training.learners.rllib.player import ModulePlayer
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.sampler import Sampler
@@ -102,7 +102,7 @@ class GameRunner(EnvRunner):
         self._local = None if setup.config.ray_address else self.local
         self._pool = self._local.pool if self._local else None
         policies = dict(zip(policy_ids(setup.policies), setup.policies, strict=True))
-        self._specs = {at: modules.module_spec(setup.config, own) for at, own in policies.items()}
+        self._specs = {at: module_spec(setup.config, own) for at, own in policies.items()}
         networks: Any = MultiRLModuleSpec(rl_module_specs=self._specs).build()
         self.module = networks
         self._players = {
@@ -157,7 +157,8 @@ class GameRunner(EnvRunner):
 
     def follow(self, trainer: TrainerState) -> None:
         self._trainer, self._step = trainer, trainer.step
-        measuring = self._setup.config.method.on_policy or self._step < OFF_POLICY_MEASURED_STEPS
+        is_on_policy = not self._setup.config.method.keeps_replay
+        measuring = is_on_policy or self._step < OFF_POLICY_MEASURED_STEPS
         for player, shared in zip(self._players.values(), trainer.normalizers, strict=True):
             if shared:
                 own = player.preprocessor.normalizer = dataclasses.replace(shared)
@@ -193,7 +194,7 @@ class GameRunner(EnvRunner):
         pool = self._pool = self._pool or self._open()
         if not self._sampler:
             past_self = self._past_self if self._setup.config.self_play else None
-            keeps_terms = not self._setup.config.method.on_policy
+            keeps_terms = self._setup.config.method.keeps_replay
             self._sampler = Sampler(pool, list(self._players.values()), past_self, keeps_terms)
         pool.set_params(trainer.params)
         pool.reward_weights = trainer.reward_weights

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from stable_baselines3.common.torch_layers import create_mlp
 from torch import Tensor, nn
 
+from gdrl.training.learners.networks.torso import mlp
 from gdrl.training.learners.optimizer import Adam
 from gdrl.training.rollout.groups import GroupSteps
 
@@ -22,18 +22,15 @@ LEARNING_RATE = 2e-3
 EPOCHS, MINIBATCHES = 3, 4
 
 
-def _mlp(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(*create_mlp(inputs, outputs, [WIDTH], nn.SiLU))
-
-
 class GroupNetwork(nn.Module):
     """Sums an embedding of each member, so neither their number nor their order is fixed."""
 
     def __init__(self, features: int, actions: int) -> None:
         super().__init__()
-        self.member = nn.Sequential(nn.Linear(features, WIDTH), nn.SiLU())
-        self.acting = nn.Sequential(nn.Linear(features + actions, WIDTH), nn.SiLU())
-        self.value_head, self.baseline_head = _mlp(WIDTH + 1, 1), _mlp(2 * WIDTH + 1, 1)
+        self.member = mlp([features, WIDTH], "silu")
+        self.acting = mlp([features + actions, WIDTH], "silu")
+        self.value_head = mlp([WIDTH + 1, WIDTH], "silu", 1)
+        self.baseline_head = mlp([2 * WIDTH + 1, WIDTH], "silu", 1)
 
     def values(self, features: Tensor, steps: Tensor, count: int) -> Any:
         """One for each of `count` group steps. `steps` has each member's."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import math
 import warnings
 from typing import Any
 
@@ -15,25 +13,20 @@ from sb3_contrib import RecurrentPPO
 from sb3_contrib.common.recurrent.policies import RecurrentActorCriticPolicy
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
-from stable_baselines3.common.utils import LinearSchedule
 from stable_baselines3.common.vec_env import DummyVecEnv
 from torch import Tensor
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config.schema import Config
-from gdrl.training.learners.interface import ACTIVATIONS, FORBIDDEN
+from gdrl.training.learners import schedules
+from gdrl.training.learners.networks.distributions import FORBIDDEN
+from gdrl.training.learners.networks.encoders import RowEncoder, count_features
+from gdrl.training.learners.networks.torso import ACTIVATIONS
 from gdrl.training.learners.optimizer import Adam
-from gdrl.training.learners.sb3.q_lambda import QLambda, QLambdaPolicy
-from gdrl.training.learners.vision import RowEncoder
 from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.wrappers._hybrid import HybridPolicy
 from gdrl.wrappers._spaces import ActionLayout
-
-#: An `invsqrt_` learning rate has halved after three times this many steps.
-INVSQRT_STEPS = 30_000
-#: Over this last share of a run it also falls in a straight line, down to the lowest share.
-COOLDOWN, LOWEST_SHARE = 0.3, 0.05
 
 
 class MaskedPolicy(HybridPolicy):
@@ -62,7 +55,7 @@ class RecurrentMaskedPolicy(MaskedPolicy, _RecurrentHybridPolicy):
 
 class Extractor(BaseFeaturesExtractor):
     def __init__(self, observation_space: Box, layout: ObservationLayout) -> None:
-        super().__init__(observation_space, RowEncoder.width_for(layout))
+        super().__init__(observation_space, count_features(layout))
         self.vision = RowEncoder(layout)
 
     def forward(self, rows: Tensor) -> Any:
@@ -84,14 +77,14 @@ CLASSES: dict[str, tuple[Any, Any]] = {
     "td3": (sb3.TD3, "MlpPolicy"),
     "dqn": (sb3.DQN, "MlpPolicy"),
     "recurrent_ppo": (RecurrentPPO, RecurrentMaskedPolicy),
-    "q_lambda": (QLambda, QLambdaPolicy),
 }
 
 
 def build(config: Config, policy: PolicySpec, device: str) -> Any:
-    env, on_policy = _Spaces(policy), config.method.on_policy
-    given = config.hyperparameters_of(policy.name)
-    settings = {name: _schedule(value, config.timesteps) for name, value in given.items()}
+    env, on_policy = _Spaces(policy), not config.method.keeps_replay
+    settings = config.hyperparameters_of(policy.name)
+    for name in settings.keys() & {"learning_rate", "clip_range", "clip_range_vf"}:
+        settings[name] = schedules.of(settings[name], config.timesteps)
     if settings.get("use_sde") and type(env.action_space) is not Box:
         raise ConfigError("use_sde needs actions that are all continuous.")
     # Our own buffers and players take the place of SB3's.
@@ -101,31 +94,13 @@ def build(config: Config, policy: PolicySpec, device: str) -> Any:
     network["activation_fn"] = ACTIVATIONS[network["activation_fn"]]
     network["features_extractor_class"] = Extractor
     network["features_extractor_kwargs"] = {"layout": ObservationLayout.of(policy)}
-    if config.algorithm != "a2c":
+    if "use_rms_prop" not in config.method.settings.names():  # That setting chooses the optimiser.
         network["optimizer_class"] = Adam
         # SB3's own eps for its on-policy algorithms is lost once any option is given.
         network["optimizer_kwargs"] = {"fused": True, "eps": 1e-5 if on_policy else 1e-8}
     algorithm, kind = CLASSES[config.algorithm]
-    if algorithm is QLambda:
-        network["choices"] = ActionLayout(policy.actions).choices
-        del settings["exploration_steps"], settings["exploration_final_eps"]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "You have specified a mini-batch size")
         model = algorithm(kind, DummyVecEnv([lambda: env]), device=device, **settings)
     model.set_logger(Logger(None, []))
     return model
-
-
-def _schedule(value: Any, timesteps: int) -> Any:
-    """SB3 calls a schedule with the share of the run that is left."""
-    kind, _, start = str(value).partition("_")
-    if kind == "lin":
-        return LinearSchedule(float(start), 0.0, 1.0)
-    if kind == "invsqrt":
-        return functools.partial(_inverse_square_root, float(start), timesteps)
-    return value
-
-
-def _inverse_square_root(start: float, timesteps: int, left: float) -> float:
-    cooled = min(max(left / COOLDOWN, LOWEST_SHARE), 1.0)
-    return cooled * start / math.sqrt(1 + (1 - left) * timesteps / INVSQRT_STEPS)

@@ -9,8 +9,7 @@ from stable_baselines3.sac.policies import LOG_STD_MAX, LOG_STD_MIN
 from torch import nn
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.training.learners.interface import Network, constant_log_std, linear
-from gdrl.training.learners.sb3.q_lambda import BINS
+from gdrl.training.learners.interface import Network, constant_log_std
 
 
 def describe(policy: Any) -> Network:
@@ -37,9 +36,6 @@ def describe(policy: Any) -> Network:
         return Network(actor.features_extractor, predict, [], [actor.mu[:-1]], squash="tanh")
     if hasattr(policy, "q_net"):
         return Network(policy.q_net.features_extractor, predict, [], [policy.q_net.q_net])
-    if q := getattr(policy, "averaged", None):  # Q(λ), whose first output is the state's value.
-        advantages = linear(q.output.weight[1:], q.output.bias[1:])
-        return Network(q.extractor, predict, [q.hidden], [advantages], bins=BINS)
     raise ConfigError(
         f"gdrl does not know how a {type(policy).__name__} chooses its actions.\n"
         "Give export_policy a torch module that does it."

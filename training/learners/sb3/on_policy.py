@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from sb3_contrib.common.recurrent.type_aliases import RNNStates
 from torch import Tensor
 
 from gdrl.bridge.batch import Arrays, Decisions
-from gdrl.training.learners.interface import FORBIDDEN, Setup
+from gdrl.training.learners.interface import Setup
+from gdrl.training.learners.networks.distributions import gaussian_and_categorical
 from gdrl.training.learners.sb3.buffers import RolloutBuffer
 from gdrl.training.learners.sb3.extras import Extras
-from gdrl.training.learners.sb3.policy_trainer import PolicyTrainer
+from gdrl.training.learners.sb3.trainer import Sb3Trainer
 from gdrl.training.rollout import returns
 from gdrl.training.rollout.players import ActionInfo, Episode, recall, remember
 from gdrl.training.rollout.trajectories import (
@@ -25,14 +26,14 @@ from gdrl.training.rollout.trajectories import (
 )
 from gdrl.training.run.checkpoints import restored, stored
 
-_LOG_ROOT_TAU = 0.5 * math.log(math.tau)
 
-
-class OnPolicyTrainer(PolicyTrainer):
+class OnPolicyTrainer(Sb3Trainer):
     """For a small network a call to torch costs more than its arithmetic, so a step makes few.
 
     It runs the actor's layers and draws in NumPy. The critic runs once, on the whole rollout.
     """
+
+    rollout_setting = "n_steps"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -40,19 +41,14 @@ class OnPolicyTrainer(PolicyTrainer):
         self._actor = [*policy.mlp_extractor.policy_net]
         self._rewards = returns.RewardScaler(self.settings["gamma"])
         self.extras = Extras(self.preprocessor)
-        layout = self.preprocessor.actions
-        self._continuous = np.flatnonzero(np.equal(layout.choices, 0))
-        self._discrete = [
-            (layout.columns[key.key].start, layout.outputs[key.key])
-            for key in layout.keys
-            if key.choices
-        ]
+        self._log_std = getattr(policy, "log_std", torch.empty(0))
         #: A memory has the hidden state and the cell of the actor's LSTM, then the critic's.
         self._blank: np.ndarray | None = None
         if lstm := getattr(policy, "lstm_actor", None):
             self._blank = np.zeros((4, lstm.num_layers, lstm.hidden_size), np.float32)
 
-    def set_up_extras(self, setup: Setup, policy: int) -> None:
+    def join(self, setup: Setup, policy: int) -> None:
+        super().join(setup, policy)
         lstm = getattr(self._policy, "lstm_actor", None)
         features = lstm.hidden_size if lstm else self._policy.features_dim
         self.extras.set_up(setup, policy, features, self.device, self.rng)
@@ -65,11 +61,13 @@ class OnPolicyTrainer(PolicyTrainer):
         for layer in self._actor:
             latent = layer.forward(latent)
         outputs = self._policy.action_net.forward(latent)
+        layout = self.preprocessor.actions
         if self.model.use_sde:
             actions, log_probs = self._draw_with_sde(outputs, latent)
         else:
             masks = inputs[:, self.preprocessor.layout.width :]
-            actions, log_probs = self._draw(outputs.numpy(force=True), masks)
+            given = outputs.numpy(force=True), self._log_std.numpy(force=True), masks
+            actions, log_probs = gaussian_and_categorical(*given, layout, self.rng)
         record = {"inputs": inputs, "actions": actions, "log_probs": log_probs}
         record["critic_features"] = for_critic.numpy(force=True)
         if self.extras.recorder:
@@ -77,33 +75,40 @@ class OnPolicyTrainer(PolicyTrainer):
         if memories is not None and updated is not None:
             remember(episodes, updated)
             record |= {"memories": memories, "next_memories": updated}
-        layout = self.preprocessor.actions
         return ActionInfo(
             layout.split(actions, len(actions)),
             record,
             lambda: ("logits", layout.choice_scores(outputs.numpy(force=True))),
         )
 
-    def steps_per_update(self) -> int:
-        return int(self.settings["n_steps"] * self.agents)
-
-    def usual_steps_per_update(self) -> int:
-        return int(self.config.method.resolve(self.agents, {})["n_steps"] * self.agents)
-
     def is_due(self, step: int, collected: int) -> bool:
         """After each rollout of the run. A policy with few steps in it waits for a minibatch."""
         rollout = self.steps_per_update()
         minibatch = min(self.settings.get("batch_size", 2), rollout)
-        return bool(step - self.model.num_timesteps >= rollout and collected >= minibatch)
+        return bool(step - self.step >= rollout and collected >= minibatch)
 
-    def learn(self, trajectories: Sequence[Trajectory], step: int) -> None:
-        buffer = self.model.rollout_buffer = self.rollout(trajectories)
+    def learn(
+        self, trajectories: Sequence[Trajectory], step: int, pause: Callable[[], None]
+    ) -> None:
+        self.model.rollout_buffer = self.rollout(trajectories)
+        self.set_step(step)
         # PPO's ratio is to the log probability that was recorded with each action, so weights may
         # change during a rollout. The features of a CNN or an LSTM would not fit the later critic.
-        if self._blank is None and not self.preprocessor.layout.pixels:
-            buffer.after_minibatch = self.after_minibatch
-        self.set_step(step)
-        self.model.train()
+        can_act = self._blank is None and not self.preprocessor.layout.pixels
+        with self._policy.optimizer.register_step_post_hook(
+            lambda *_: pause() if can_act else None
+        ):
+            self.model.train()
+
+    def evaluate_actions(self, inputs: Tensor, actions: Tensor) -> Any:
+        actions = actions.reshape(-1, *self.model.action_space.shape)
+        if self._blank is None:
+            return self._policy.evaluate_actions(inputs, actions)[1:]
+        _, layers, size = self._blank.shape
+        blank = (torch.zeros(layers, len(inputs), size, device=self.device),) * 2
+        rows = inputs.flatten(0, 1)
+        starts = torch.zeros(len(rows), device=self.device)
+        return self._policy.evaluate_actions(rows, actions, RNNStates(blank, blank), starts)[1:]
 
     @torch.no_grad()
     def rollout(self, trajectories: Sequence[Trajectory]) -> RolloutBuffer:
@@ -125,8 +130,7 @@ class OnPolicyTrainer(PolicyTrainer):
         if self.extras.recorder:
             last = finals.numpy(force=True)
             buffer.add(self.extras.group_advantages(trajectories, steps, shared, last, discounting))
-        for name, value in self.extras.figures().items():
-            self.model.logger.record(f"train/{name}", value)
+        self.metrics |= {f"train/{name}": own for name, own in self.extras.figures().items()}
         return buffer
 
     def state(self) -> dict[str, Any]:
@@ -168,24 +172,6 @@ class OnPolicyTrainer(PolicyTrainer):
         inputs = self.preprocessor.inputs(final_observations(trajectories), {})
         memories = None if self._blank is None else steps["next_memories"][last]
         return self._features(inputs, memories)[1]
-
-    def _draw(self, outputs: np.ndarray, masks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Draws flat actions from means and logits, and gives their log probabilities."""
-        rows, means = len(outputs), len(self._continuous)
-        actions = np.empty((rows, means + len(self._discrete)), np.float32)
-        log_probs = np.zeros(rows, np.float32)
-        if means:
-            log_std = self._policy.log_std.numpy(force=True)
-            noise = self.rng.standard_normal((rows, means), np.float32)
-            actions[:, self._continuous] = outputs[:, :means] + noise * np.exp(log_std)
-            log_probs -= (0.5 * noise * noise + (log_std + _LOG_ROOT_TAU)).sum(axis=1)
-        if masks.shape[1]:
-            outputs[:, means:][masks == 0] = FORBIDDEN
-        for column, place in self._discrete:
-            logits = outputs[:, place]
-            actions[:, column] = picks = (logits + self.rng.gumbel(size=logits.shape)).argmax(1)
-            log_probs += logits[np.arange(rows), picks] - np.logaddexp.reduce(logits, axis=1)
-        return actions, log_probs
 
     def _draw_with_sde(self, means: Tensor, latent: Tensor) -> tuple[np.ndarray, np.ndarray]:
         with torch.inference_mode(False), torch.no_grad():  # The update reads this noise too.

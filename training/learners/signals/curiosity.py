@@ -12,6 +12,7 @@ import torch
 from torch import nn
 
 from gdrl.training.config.schema import Curiosity
+from gdrl.training.learners.networks.torso import mlp
 from gdrl.training.learners.signals.interface import RewardSignal, Transitions
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import ObservationLayout
@@ -25,18 +26,14 @@ MEMORY = 2048
 SIDE = 16
 
 
-def _network(inputs: int) -> nn.Sequential:
-    hidden = nn.Linear(inputs, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH), nn.ReLU()
-    return nn.Sequential(*hidden, nn.Linear(WIDTH, OUTPUTS))
-
-
 class CuriositySignal(RewardSignal):
     def __init__(
         self, settings: Curiosity, layout: ObservationLayout, gamma: float, device: str
     ) -> None:
         self._weight, self._layout = settings.weight, layout
         width = self._features(np.zeros((1, layout.width), layout.space().dtype)).shape[1]
-        self._predictor, self._target = _network(width), _network(width).requires_grad_(False)
+        self._predictor = mlp([width, WIDTH, WIDTH], "relu", OUTPUTS)
+        self._target = mlp([width, WIDTH, WIDTH], "relu", OUTPUTS).requires_grad_(False)
         both = nn.ModuleList([self._predictor, self._target])
         super().__init__(both, LEARNING_RATE, gamma, device)
         # Pixels are normalised too, or a constant background would drown all that changes.
@@ -80,10 +77,10 @@ class CuriositySignal(RewardSignal):
 
     def _features(self, rows: np.ndarray) -> np.ndarray:
         """The numbers, and a small copy of each picture's newest frame."""
-        parts, end = [self._layout.numbers_in(rows)], 4 * self._layout.numbers
+        parts, named = [self._layout.numbers_in(rows)], self._layout.named(rows)
         for key in self._layout.picture_keys:
-            end, (height, width, colours) = end + key.width, key.shape[-3:]
-            frames = rows[:, end - height * width * colours : end].reshape(-1, *key.shape[-3:])
+            height, width, _ = key.shape[-3:]
+            frames = named[key.key].reshape(len(rows), -1, *key.shape[-3:])[:, -1]
             pixels = torch.from_numpy(frames.astype(np.float32)).permute(0, 3, 1, 2)
             small = nn.functional.adaptive_avg_pool2d(pixels, (min(height, SIDE), min(width, SIDE)))
             parts.append(small.flatten(1).numpy())

@@ -13,8 +13,9 @@ import torch
 from torch import Tensor, nn
 
 from gdrl.training.config.schema import Gail
+from gdrl.training.learners.networks.encoders import RowEncoder, count_features
+from gdrl.training.learners.networks.torso import mlp
 from gdrl.training.learners.signals.interface import RewardSignal, Transitions
-from gdrl.training.learners.vision import RowEncoder
 from gdrl.training.rollout.observations import Preprocessor
 from gdrl.training.rollout.trajectories import Examples
 
@@ -29,9 +30,8 @@ class Discriminator(nn.Module):
     def __init__(self, preprocessor: Preprocessor) -> None:
         super().__init__()
         self.encoder = RowEncoder(preprocessor.layout)
-        width = RowEncoder.width_for(preprocessor.layout) + preprocessor.actions.one_hot_width
-        hidden = nn.Linear(width, WIDTH), nn.SiLU(), nn.Linear(WIDTH, WIDTH), nn.SiLU()
-        self.head = nn.Sequential(*hidden, nn.Linear(WIDTH, 1))
+        width = count_features(preprocessor.layout) + preprocessor.actions.one_hot_width
+        self.head = mlp([width, WIDTH, WIDTH], "silu", 1)
 
     def features(self, observations: Tensor, actions: Tensor) -> Tensor:
         return torch.cat([self.encoder(observations), actions], dim=1)

@@ -1,8 +1,9 @@
-"""Convolutional networks, sized to a game's pictures."""
+"""Encoders, which turn observations into features. Each picture has a CNN that is sized to it."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +18,7 @@ _SMALL_ENOUGH = 64
 
 
 class ImageEncoder(nn.Module):
-    """Turns a flat picture into features. Its shape may begin with an axis of stacked frames."""
+    """Turns a picture into features. Its shape may begin with an axis of stacked frames."""
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         super().__init__()
@@ -33,15 +34,33 @@ class ImageEncoder(nn.Module):
         last = nn.Linear(channels * math.prod(sides), FEATURES)
         self.layers.extend([nn.Flatten(), last, nn.ReLU()])
 
-    def forward(self, rows: Tensor) -> Tensor:
+    def forward(self, pictures: Tensor) -> Tensor:
         # Channels stay last in memory, where torch's CPU convolutions are fastest.
-        pixels = rows.reshape(-1, *self.shape).permute(0, 2, 3, 1, 4).flatten(3)
+        pixels = pictures.reshape(-1, *self.shape).permute(0, 2, 3, 1, 4).flatten(3)
         features: Tensor = self.layers((pixels / HALF_RANGE - 1).permute(0, 3, 1, 2))
         return features
 
 
+def count_features(layout: ObservationLayout) -> int:
+    return layout.numbers + FEATURES * len(layout.picture_keys)
+
+
+class ObservationEncoder(nn.Module):
+    """Takes each observation by its key and in its shape. Gives the numbers, then the pictures."""
+
+    def __init__(self, layout: ObservationLayout) -> None:
+        super().__init__()
+        self.eyes = nn.ModuleList(ImageEncoder(key.shape) for key in layout.picture_keys)
+        self._layout = layout
+
+    def forward(self, observations: Mapping[str, Tensor]) -> Tensor:
+        numbers = [observations[key.key].flatten(1) for key in self._layout.number_keys]
+        pictures = zip(self.eyes, self._layout.picture_keys, strict=True)
+        return torch.cat([*numbers, *(eye(observations[key.key]) for eye, key in pictures)], dim=1)
+
+
 class RowEncoder(nn.Module):
-    """Turns flat rows into numbers and each picture's features. Later columns pass through.
+    """The same for SB3 and RLlib, which pass flat rows. Later columns pass through.
 
     Checkpoints hold it under the name `vision`, and its image encoders under `eyes`.
     """
@@ -50,10 +69,6 @@ class RowEncoder(nn.Module):
         super().__init__()
         self.eyes = nn.ModuleList(ImageEncoder(key.shape) for key in layout.picture_keys)
         self._layout = layout
-
-    @staticmethod
-    def width_for(layout: ObservationLayout) -> int:
-        return layout.numbers + FEATURES * len(layout.picture_keys)
 
     def forward(self, rows: Tensor) -> Tensor:
         layout = self._layout

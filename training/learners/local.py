@@ -1,4 +1,4 @@
-"""Trains each of a game's policies with a model of Stable-Baselines3."""
+"""Plays and learns in this process, and decides when the games step and each policy updates."""
 
 from __future__ import annotations
 
@@ -6,15 +6,13 @@ import contextlib
 import functools
 import logging
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
-from sb3_contrib.common.recurrent.type_aliases import RNNStates
 from torch import Tensor, nn
 
 from gdrl.bridge.spec import PolicySpec
-from gdrl.training.config.schema import Config
 from gdrl.training.learners import devices
 from gdrl.training.learners.interface import (
     EvaluateActions,
@@ -22,15 +20,12 @@ from gdrl.training.learners.interface import (
     Learner,
     Network,
     Setup,
+    diverged,
     loss_prefix,
 )
-from gdrl.training.learners.sb3.network import describe
-from gdrl.training.learners.sb3.off_policy import OffPolicyTrainer
-from gdrl.training.learners.sb3.on_policy import OnPolicyTrainer
-from gdrl.training.learners.sb3.policy_trainer import PolicyTrainer
-from gdrl.training.learners.sb3.q_lambda_trainer import QLambdaTrainer
-from gdrl.training.learners.sb3.transfer import transferred
-from gdrl.training.rollout.normalizer import Normalizer
+from gdrl.training.learners.policy_trainer import PolicyTrainer, ReplayTrainer
+from gdrl.training.learners.registry import policy_trainer
+from gdrl.training.learners.transfer import transferred
 from gdrl.training.rollout.observations import ObservationLayout
 from gdrl.training.rollout.sampler import Sampler
 from gdrl.training.rollout.scorer import Scores
@@ -48,7 +43,7 @@ SHORTEST_ROLLOUT = 64
 log = logging.getLogger("gdrl")
 
 
-class Sb3Learner(Learner):
+class LocalLearner(Learner):
     """Has a trainer for each policy, which both plays it and updates it."""
 
     def __init__(self, setup: Setup) -> None:
@@ -66,12 +61,9 @@ class Sb3Learner(Learner):
             for pair in zip(policies, setup.normalizers, strict=True)
         ]
         for index, trainer in enumerate(self._trainers):
-            if isinstance(trainer, OnPolicyTrainer):
-                trainer.set_up_extras(setup, index)
-            trainer.agents = setup.agents
-            trainer.set_step(setup.step)
+            trainer.join(setup, index)
         past_self = self._past_self if config.self_play else None
-        self._sampler = Sampler(pool, self._trainers, past_self, not config.method.on_policy)
+        self._sampler = Sampler(pool, self._trainers, past_self, config.method.keeps_replay)
 
     @staticmethod
     def networks(checkpoint: Checkpoint) -> list[Network]:
@@ -79,7 +71,7 @@ class Sb3Learner(Learner):
         for at, policy in zip(policy_ids(checkpoint.policies), checkpoint.policies, strict=True):
             trainer = policy_trainer(checkpoint.config, policy, None)
             trainer.restore(checkpoint.learner[at])
-            networks.append(describe(trainer.model.policy))
+            networks.append(trainer.network())
         return networks
 
     def iterate(self, hooks: Hooks) -> None:
@@ -97,8 +89,7 @@ class Sb3Learner(Learner):
             # A policy that still awaits its update would play with weights that are out of date.
             plays_ahead = has_room and trainer is rollouts[-1][0]
             last = step + plays_ahead * OVERLAP * trainer.steps_per_update()
-            trainer.after_minibatch = functools.partial(self._overlap, hooks, last)
-            trainer.learn(trajectories, step)
+            trainer.learn(trajectories, step, functools.partial(self._play_ahead, hooks, last))
 
     def _due(self) -> list[int]:
         collected = enumerate(self._sampler.uncut_steps())
@@ -106,10 +97,10 @@ class Sb3Learner(Learner):
 
     def _is_cut_short(self) -> bool:
         """A run finishes its last rollout, unless that ends far beyond its last step."""
-        timesteps = self._setup.config.timesteps
-        return self.step >= timesteps and any(
-            own.model.num_timesteps + own.steps_per_update() - timesteps
-            > max(ALLOWED_OVERRUN, own.usual_steps_per_update())
+        config, agents = self._setup.config, self._setup.agents
+        return self.step >= config.timesteps and any(
+            own.step + own.steps_per_update() - config.timesteps
+            > max(ALLOWED_OVERRUN, own.steps_per_update(config.method.resolve(agents, {})))
             for own in self._trainers
         )
 
@@ -117,7 +108,7 @@ class Sb3Learner(Learner):
         self.step += self._sampler.step()
         hooks.stepped(self.step)
 
-    def _overlap(self, hooks: Hooks, last_step: float) -> None:
+    def _play_ahead(self, hooks: Hooks, last_step: float) -> None:
         """Starts a step of the next rollout, so that games simulate during the next minibatch.
 
         It stops where any policy's rollout is complete, so that each keeps its own schedule.
@@ -131,7 +122,7 @@ class Sb3Learner(Learner):
 
     def close(self) -> None:
         for trainer in self._trainers if self.step >= self._setup.config.timesteps else ():
-            if trainer.model.num_timesteps == self._setup.step:
+            if trainer.step == self._setup.step:
                 log.warning(
                     'The policy "%s" learned nothing, since its agents took too few steps. '
                     "Train for longer, or lower its batch_size.",
@@ -146,11 +137,11 @@ class Sb3Learner(Learner):
         return {
             name.replace("train/", loss_prefix(policies, policy), 1): float(value)
             for policy, trainer in zip(policies, self._trainers, strict=True)
-            for name, value in trainer.model.logger.name_to_value.items()
+            for name, value in trainer.metrics.items()
         }
 
     def weights(self) -> dict[str, Tensor]:
-        weights = self._trainers[0].model.policy.state_dict()
+        weights = self._trainers[0].module.state_dict()
         return {name: values.to("cpu", copy=True) for name, values in weights.items()}
 
     def set_opponent(self, opponent: Opponent) -> None:
@@ -158,22 +149,12 @@ class Sb3Learner(Learner):
 
     @contextlib.contextmanager
     def pretraining(self) -> Iterator[list[tuple[nn.Module, EvaluateActions]]]:
-        def evaluator(model: Any) -> EvaluateActions:
-            shape, evaluate = (-1, *model.action_space.shape), model.policy.evaluate_actions
-            if not (lstm := getattr(model.policy, "lstm_actor", None)):
-                return lambda inputs, actions: evaluate(inputs, actions.reshape(shape))[1:]
-
-            def in_sequence(inputs: Tensor, actions: Tensor) -> Any:
-                size = lstm.num_layers, len(inputs), lstm.hidden_size
-                blank, rows = (torch.zeros(size, device=inputs.device),) * 2, inputs.flatten(0, 1)
-                starts = torch.zeros(len(rows), device=inputs.device)
-                return evaluate(rows, actions.reshape(shape), RNNStates(blank, blank), starts)[1:]
-
-            return in_sequence
-
-        yield [(trainer.model.policy, evaluator(trainer.model)) for trainer in self._trainers]
+        yield [(trainer.module, trainer.evaluate_actions) for trainer in self._trainers]
 
     def state(self) -> dict[str, Any]:
+        weights = (own for trainer in self._trainers for own in trainer.module.parameters())
+        if not all(own.isfinite().all() for own in weights):
+            raise diverged()
         return {at: trainer.state() for at, trainer in self._by_id()}
 
     def restore(self, state: dict[str, Any]) -> None:
@@ -187,16 +168,19 @@ class Sb3Learner(Learner):
         trainer.restore({**state, "parameters": with_fresh_optimizers, "extras": {}})
 
     def unsaved_replay(self, steps: int) -> Iterator[Part]:
-        for part in self._trainers[0].model.replay_buffer.unsaved(steps):
-            yield {name: torch.from_numpy(own) for name, own in part.items()}
+        return self._replaying().replay.unsaved(steps)
 
     def restore_replay(self, parts: Iterable[Part]) -> None:
-        (buffer := self._trainers[0].model.replay_buffer).clear()
+        (buffer := self._replaying().replay).clear()
         for part in parts:
-            buffer.restore({name: values.numpy() for name, values in part.items()})
+            buffer.restore(part)
 
     def remeasure_rewards(self) -> None:
-        self._trainers[0].remeasure_rewards()
+        self._replaying().remeasure_rewards()
+
+    def _replaying(self) -> ReplayTrainer:
+        """An algorithm that keeps a replay buffer trains one policy."""
+        return cast(ReplayTrainer, self._trainers[0])
 
     def _by_id(self) -> Iterator[tuple[str, PolicyTrainer]]:
         return zip(policy_ids(self._setup.policies), self._trainers, strict=True)
@@ -204,18 +188,6 @@ class Sb3Learner(Learner):
     def _past_self(self, opponent: Opponent) -> PolicyTrainer:
         config, (policy,) = self._setup.config, self._setup.policies
         player = policy_trainer(config, policy, opponent.normalizer, self.device, self._rng)
-        player.model.policy.load_state_dict(opponent.weights)
+        player.module.load_state_dict(opponent.weights)
         player.learning = False
         return player
-
-
-def policy_trainer(
-    config: Config,
-    policy: PolicySpec,
-    normalizer: Normalizer | None,
-    device: str = "cpu",
-    rng: np.random.Generator | None = None,
-) -> PolicyTrainer:
-    off_policy = QLambdaTrainer if config.algorithm == "q_lambda" else OffPolicyTrainer
-    kind = OnPolicyTrainer if config.method.on_policy else off_policy
-    return kind(config, policy, normalizer, device, rng or np.random.default_rng(0))

@@ -15,9 +15,9 @@ from torch import Tensor
 from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.columns import Column, columns_of, continues, matches
-from gdrl.training.learners.sb3.model import build
-from gdrl.training.learners.sb3.q_lambda import BINS
-from gdrl.training.learners.vision import FEATURES
+from gdrl.training.learners.interface import Network
+from gdrl.training.learners.networks.encoders import FEATURES
+from gdrl.training.learners.registry import policy_trainer
 from gdrl.training.rollout.observations import ObservationLayout
 
 Weights = dict[str, Tensor]
@@ -29,10 +29,13 @@ _STATE_VALUE = Space("\0value", (1,))
 
 def transferred(weights: Weights, old: PolicySpec, new: PolicySpec, config: Config) -> Weights:
     """An axis that grows with the observations or the actions is matched by key."""
-    fresh, more_inputs, more_outputs = (
-        build(config, spec, "cpu").policy.state_dict()
+    trainers = [
+        policy_trainer(config, spec, None)
         for spec in (new, _with_more_inputs(new), _with_more_outputs(new))
-    )
+    ]
+    fresh, more_inputs, more_outputs = (own.module.state_dict() for own in trainers)
+    with torch.random.fork_rng(devices=[]):  # Describing it makes layers, which draw weights.
+        network = trainers[0].network()
     result = {}
     for name, target in fresh.items():
         source = weights.get(_old_name(name, old, new))
@@ -42,11 +45,11 @@ def transferred(weights: Weights, old: PolicySpec, new: PolicySpec, config: Conf
         for axis, size in enumerate(target.shape):
             reads, acts = (own[name].shape[axis] != size for own in (more_inputs, more_outputs))
             if reads or acts:
-                before = _columns(old, source.shape[axis], reads, acts, config)
-                after = _columns(new, size, reads, acts, config)
+                before = _columns(old, source.shape[axis], reads, acts, network.bins)
+                after = _columns(new, size, reads, acts, network.bins)
                 rows = _rearranged(source.movedim(axis, 0), before, after)
                 if not reads:
-                    _start_new_outputs(rows, before, after, name, config)
+                    _start_new_outputs(rows, before, after, name, network)
                 source = rows.movedim(0, axis)
         result[name] = source
     return result
@@ -80,7 +83,7 @@ def _old_name(name: str, old: PolicySpec, new: PolicySpec) -> str:
 
 
 def _columns(
-    spec: PolicySpec, size: int, has_inputs: bool, has_actions: bool, config: Config
+    spec: PolicySpec, size: int, has_inputs: bool, has_actions: bool, bins: int
 ) -> list[Column]:
     """What an axis of that size stands for."""
     layout = ObservationLayout.of(spec)
@@ -91,9 +94,9 @@ def _columns(
         read = [(dataclasses.replace(key, key=f"\0{key.key}"), at) for key, at in values]
         return columns_of(layout.number_keys) + pictures + (read if has_actions else [])
     choices = columns_of([key for key in spec.actions if key.choices])
-    if config.algorithm == "q_lambda":
-        bins = [(key, BINS * index + at) for key, index in values for at in range(BINS)]
-        return [(_STATE_VALUE, 0), *bins, *choices]
+    if bins:
+        binned = [(key, bins * index + at) for key, index in values for at in range(bins)]
+        return [(_STATE_VALUE, 0), *binned, *choices]
     return values if size == len(values) else values + choices
 
 
@@ -105,11 +108,11 @@ def _rearranged(rows: Tensor, before: Sequence[Column], after: Sequence[Column])
 
 
 def _start_new_outputs(
-    rows: Tensor, before: Sequence[Column], after: Sequence[Column], name: str, config: Config
+    rows: Tensor, before: Sequence[Column], after: Sequence[Column], name: str, network: Network
 ) -> None:
     """A new key prefers its first choice, or 0. A new choice is worse than its key's average."""
     kept = set(matches(before, after)[1])
-    margin = LOGIT_MARGIN if config.method.on_policy else VALUE_MARGIN
+    margin = LOGIT_MARGIN if network.logits else VALUE_MARGIN
     for at, (key, index) in enumerate(after):
         if at in kept:
             continue
@@ -121,13 +124,13 @@ def _start_new_outputs(
         elif rows.ndim == 1 and key.choices:
             rows[at] = margin * (index == 0)
         elif rows.ndim == 1:
-            rows[at] = _resting_bias(key, index, config.algorithm)
+            rows[at] = _resting_bias(key, index, network)
 
 
-def _resting_bias(key: Space, index: int, algorithm: str) -> Tensor:
+def _resting_bias(key: Space, index: int, network: Network) -> Tensor:
     rest = key.to_unit(np.clip(0, *key.bounds())).ravel()
-    if algorithm == "q_lambda":
-        value, at = divmod(index, BINS)
-        return torch.tensor(VALUE_MARGIN * (at == round((rest[value] + 1) / 2 * (BINS - 1))))
-    is_squashed = algorithm in ("sac", "td3")
+    if bins := network.bins:
+        value, at = divmod(index, bins)
+        return torch.tensor(VALUE_MARGIN * (at == round((rest[value] + 1) / 2 * (bins - 1))))
+    is_squashed = network.squash == "tanh"
     return torch.tensor(np.arctanh(rest[index].clip(-0.99, 0.99)) if is_squashed else rest[index])

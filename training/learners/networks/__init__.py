@@ -1,0 +1,1 @@
+"""Small parts that learners compose: encoders, a torso, heads and distributions."""

@@ -1,0 +1,39 @@
+"""The network of Q(λ): an encoder, a torso and a head of advantages."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gdrl.training.learners.interface import Network
+from gdrl.training.learners.networks.encoders import ObservationEncoder, count_features
+from gdrl.training.learners.networks.heads import BINS, AdvantageHead
+from gdrl.training.learners.networks.torso import mlp
+from gdrl.training.rollout.observations import Preprocessor
+
+
+class QNetwork(nn.Module):
+    def __init__(self, spaces: Preprocessor, net_arch: Sequence[int], activation_fn: str) -> None:
+        super().__init__()
+        self._layout, sizes = spaces.layout, [count_features(spaces.layout), *net_arch]
+        self.encoder = ObservationEncoder(spaces.layout)
+        self.hidden = mlp(sizes, activation_fn)
+        self.output = AdvantageHead(sizes[-1], spaces.actions.choices)
+
+    def forward(self, observations: Mapping[str, Tensor]) -> Any:
+        return self.output(self.hidden(self.encoder(observations)))
+
+    def observations(self, rows: np.ndarray) -> dict[str, Tensor]:
+        """What `forward` takes, from the normalised rows that players and buffers hold."""
+        named, device = self._layout.named(rows), self.output.weight.device
+        return {key: torch.from_numpy(values).to(device) for key, values in named.items()}
+
+    def describe(self) -> Network:
+        def predict(rows: np.ndarray, _: Any) -> tuple[np.ndarray, None]:
+            return self.output.flat_actions(self.output.best(self(self.observations(rows)))), None
+
+        return Network(self.encoder, predict, [self.hidden], [self.output.advantages()], bins=BINS)

@@ -1,0 +1,143 @@
+"""How Q(λ) plays and learns. `learn` is its whole update."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from torch import nn
+
+from gdrl.bridge.batch import Decisions
+from gdrl.training.learners import schedules
+from gdrl.training.learners.interface import Network, other_network
+from gdrl.training.learners.networks.distributions import held_epsilon_greedy
+from gdrl.training.learners.optimizer import Adam
+from gdrl.training.learners.policy_trainer import ReplayTrainer
+from gdrl.training.learners.q_lambda.network import QNetwork
+from gdrl.training.learners.q_lambda.targets import targets_of
+from gdrl.training.rollout.players import ActionInfo, Episode
+from gdrl.training.rollout.returns import RewardScaler
+from gdrl.training.rollout.trajectories import Trajectory
+from gdrl.training.run.checkpoints import restored, stored
+
+#: The replay buffer is drawn from in slices of this many consecutive steps.
+SLICE_STEPS = 16
+#: Targets are worked out for this many minibatches at once.
+MINIBATCHES_PER_DRAW = 32
+
+
+class QLambdaTrainer(ReplayTrainer):
+    """One network takes the gradient steps. Its running average plays, and is exported."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._network = QNetwork(self.preprocessor, **self.settings["policy_kwargs"])
+        self._averaged = copy.deepcopy(self._network).requires_grad_(False)
+        networks = {"learning": self._network, "averaged": self._averaged}
+        self.module = nn.ModuleDict(networks).to(self.device)
+        weights, decay = list(self._network.parameters()), self.settings["weight_decay"]
+        groups: list[dict[str, Any]] = [
+            {"params": [one for one in weights if one.ndim > 1], "weight_decay": decay},
+            {"params": [one for one in weights if one.ndim == 1], "weight_decay": 0.0},
+        ]
+        self._optimizer = Adam(groups, betas=(0.9, 0.99), fused=True, decoupled_weight_decay=True)
+        self._learning_rate = schedules.of(self.settings["learning_rate"], self.config.timesteps)
+        self._rewards = RewardScaler(self.settings["gamma"])
+        self._updates, self.reward_scale = 0, 1.0
+
+    @torch.inference_mode()
+    def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
+        rows, layout = self.preprocessor.layout.flatten(decisions.obs), self.preprocessor.actions
+        inputs, head = self.preprocessor.normalize(rows, self.learning), self._averaged.output
+        outputs = self._averaged(self._averaged.observations(inputs))
+        choices = best = head.best(outputs)
+        if self.learning:
+            choices = held_epsilon_greedy(best, head.sizes, self._epsilon(), episodes, self.rng)
+        return ActionInfo(
+            layout.split(head.flat_actions(choices), len(rows)),
+            {"observations": rows, "actions": choices, "explored": (choices != best).any(1)},
+            lambda: ("values", layout.choice_scores(outputs.numpy(force=True))),
+        )
+
+    def learn(
+        self, trajectories: Sequence[Trajectory], step: int, pause: Callable[[], None]
+    ) -> None:
+        network, head, settings = self._network, self._network.output, self.settings
+        batch_size, gamma, lambda_ = settings["batch_size"], settings["gamma"], settings["lambda_"]
+
+        gradient_steps, losses = self.store(trajectories, step), []
+        if self.config.normalize:
+            self._rewards.update(trajectories)
+            self.reward_scale = self._rewards.factor(self.replay.largest_reward)
+        rate = self._learning_rate(1 - step / self.config.timesteps)
+        for group in self._optimizer.param_groups:
+            group["lr"] = rate
+
+        for done in range(0, gradient_steps, MINIBATCHES_PER_DRAW):
+            # Draw slices of old steps for several minibatches.
+            count = min(MINIBATCHES_PER_DRAW, gradient_steps - done)
+            slices = self.replay.slices(math.ceil(count * batch_size / SLICE_STEPS), SLICE_STEPS)
+            rows, choices = slices["rows"].ravel(), np.concatenate(slices["actions"])
+            read = self.replay.reader()
+
+            # Work out their targets. Observations can be large, so they are read in parts.
+            with torch.no_grad():
+                parts = (rows[at : at + batch_size] for at in range(0, len(rows), batch_size))
+                after = (network.observations(read("next_observations", own)) for own in parts)
+                outputs = torch.cat([network(own) for own in after])
+                values = head.value_of(outputs, head.best(outputs)).numpy(force=True)
+            next_values = values.reshape(SLICE_STEPS, -1)
+            returns = targets_of(slices, next_values, gamma, lambda_, self.reward_scale).ravel()
+
+            # Move the values of the actions that were taken towards them.
+            for batch in np.array_split(torch.randperm(len(rows)).numpy(), count):
+                outputs = network(network.observations(read("observations", rows[batch])))
+                targets = torch.from_numpy(returns[batch]).to(self.device)
+                loss = nn.functional.mse_loss(head.value_of(outputs, choices[batch]), targets)
+                self._optimizer.zero_grad()
+                loss.backward()
+                self._optimizer.step()
+                losses.append(loss.detach())
+                pause()
+
+            # Move the average. The first weights are arbitrary, so it forgets them at once.
+            self._updates += count
+            share = max(1 - (1 - settings["tau"]) ** count, min(1, 4 * count / self._updates))
+            for mean, own in zip(self._averaged.parameters(), network.parameters(), strict=True):
+                mean.mul_(1 - share).add_(own.detach(), alpha=share)
+
+        if losses:
+            self.metrics["train/learning_rate"] = rate
+            self.metrics["train/n_updates"] = self._updates
+            self.metrics["train/loss"] = torch.stack(losses).mean().item()
+        self.metrics["rollout/exploration_rate"] = self._epsilon()
+
+    def remeasure_rewards(self) -> None:
+        self._rewards = RewardScaler(self.settings["gamma"])
+        if len(self.replay):
+            self._rewards.normalizer.update(self.replay.discounted_sums()[:, None])
+
+    def network(self) -> Network:
+        return self._averaged.describe()
+
+    def state(self) -> dict[str, Any]:
+        own = {"policy": self.module.state_dict(), "policy.optimizer": self._optimizer.state_dict()}
+        returns = stored(self._rewards.normalizer)
+        return {"parameters": own, "updates": self._updates, "returns": returns}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        try:
+            self.module.load_state_dict(state["parameters"]["policy"])
+        except RuntimeError:
+            raise other_network("policy_kwargs") from None
+        self._optimizer.load_state_dict(state["parameters"]["policy.optimizer"])
+        self._updates, self._rewards.normalizer = state["updates"], restored(state["returns"])
+
+    def _epsilon(self) -> float:
+        """The share of steps that are random. It counts steps, so Ctrl+C may end a run any time."""
+        falling = 1 - self.step / self.settings["exploration_steps"]
+        return float(max(falling, self.settings["exploration_final_eps"]))
