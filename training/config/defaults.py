@@ -37,7 +37,7 @@ def _ppo(agents: int, given: Settings) -> Settings:
     }
 
 
-def _recurrent(agents: int, given: Settings) -> Settings:
+def _recurrent_ppo(agents: int, given: Settings) -> Settings:
     # Memory is learned only within a rollout, so that may not be as short.
     return {
         **_ppo(agents, given),
@@ -133,7 +133,7 @@ def _ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
     return {"learning_rate": 5e-4, "n_epochs": 2, "policy_kwargs": _TANH, **sizes}
 
 
-def _recurrent_pictures(agents: int, pixels: int, given: Settings) -> Settings:
+def _recurrent_ppo_pictures(agents: int, pixels: int, given: Settings) -> Settings:
     steps = given.get("n_steps", _picture_rollout(agents, pixels))
     batch = math.ceil(steps * agents / math.ceil(steps * agents / 128))
     sizes = {"n_steps": steps, "batch_size": batch, "n_epochs": 3}
@@ -250,8 +250,8 @@ ALGORITHMS = {
         Algorithm(
             "recurrent_ppo",
             sb3.RecurrentPpo,
-            _recurrent,
-            _recurrent_pictures,
+            _recurrent_ppo,
+            _recurrent_ppo_pictures,
             memory=True,
             **_SB3_PPO,
         ),

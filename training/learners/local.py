@@ -75,6 +75,7 @@ class LocalLearner(Learner):
         return networks
 
     def iterate(self, hooks: Hooks) -> None:
+        """Plays until a policy is due, and then updates it while the next rollout begins."""
         sampler, timesteps = self._sampler, self._setup.config.timesteps
         while not (due := self._due()) and not self._is_cut_short():
             self._step(hooks)

@@ -20,6 +20,9 @@ from gdrl.training.rollout.observations import Preprocessor
 from gdrl.training.rollout.players import ActionInfo, Episode
 from gdrl.training.rollout.trajectories import Trajectory
 
+#: An update calls this between its gradient steps, if the policy can act there.
+Pause = Callable[[], None]
+
 
 @dataclass(eq=False)
 class PolicyTrainer(ABC):
@@ -65,10 +68,8 @@ class PolicyTrainer(ABC):
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo: ...
 
     @abstractmethod
-    def learn(
-        self, trajectories: Sequence[Trajectory], step: int, pause: Callable[[], None]
-    ) -> None:
-        """Updates the policy. It calls `pause` wherever `act` may be called in between."""
+    def learn(self, trajectories: Sequence[Trajectory], step: int, pause: Pause) -> None:
+        """Updates the policy at this step of the run. The caller decides what a pause is for."""
 
     @abstractmethod
     def network(self) -> Network: ...

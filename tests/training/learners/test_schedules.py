@@ -1,9 +1,15 @@
-"""When each policy updates, and where a run ends."""
+"""When each policy updates, what is played meanwhile, and where a run ends."""
 
+import copy
+from collections import defaultdict
+
+import numpy as np
 import pytest
+import torch
 from support import newest, slow
 
 from gdrl.training import train
+from gdrl.training.learners.local import OVERLAP
 from gdrl.training.learners.sb3.on_policy import OnPolicyTrainer
 
 
@@ -12,10 +18,10 @@ def rollouts(monkeypatch):
     """By policy: the run's step at each update, its steps, and those played ahead before it."""
     learn, noted = OnPolicyTrainer.learn, {}
 
-    def spy(trainer, trajectories, step):
-        ahead = trainer.after_minibatch.func.__self__.step - step
+    def spy(trainer, trajectories, step, pause):
+        ahead = pause.func.__self__.step - step
         noted.setdefault(trainer.policy.name, []).append((step, sum(map(len, trajectories)), ahead))
-        learn(trainer, trajectories, step)
+        learn(trainer, trajectories, step, pause)
 
     monkeypatch.setattr(OnPolicyTrainer, "learn", spy)
     return noted
@@ -28,6 +34,35 @@ def test_playing_ahead_for_one_policy_leaves_anothers_rollouts_as_they_are(lab, 
     train(lab, run_dir=tmp_path, timesteps=192, **job)
     assert rollouts["team2"] == [(step, 4, 0) for step in range(8, 193, 8)]
     assert rollouts["team1"] == [(step, 32, 0) for step in (64, 128, 192)]
+
+
+def test_playing_ahead_leaks_no_steps_or_weights_between_policies(lab, tmp_path, monkeypatch):
+    learn, agents, stale, weights = OnPolicyTrainer.learn, defaultdict(set), defaultdict(list), {}
+
+    def spy(trainer, trajectories, step, pause):
+        name, now = trainer.policy.name, trainer.module.state_dict()
+        torch.testing.assert_close(now, weights.get(name, now), rtol=0, atol=0)
+        inputs, actions, recorded = (
+            torch.from_numpy(np.concatenate([one.steps[column] for one in trajectories]))
+            for column in ("inputs", "actions", "log_probs")
+        )
+        agents[name] |= set(inputs[:, 0].tolist())  # This game shows each agent its number.
+        is_stale = (trainer.evaluate_actions(inputs, actions)[0] - recorded).abs() > 1e-5
+        stale[name].append(int(is_stale.sum()))
+        learn(trainer, trajectories, step, pause)
+        weights[name] = copy.deepcopy(trainer.module.state_dict())
+
+    monkeypatch.setattr(OnPolicyTrainer, "learn", spy)
+    (ledger := tmp_path / "ledger").touch()
+    params = {"case": "ledger", "agents": 4, "policies": True, "ledger": ledger}
+    job = {"normalize": False, "hyperparameters": {"n_steps": 32, "batch_size": 8}}
+    train(lab, run_dir=tmp_path / "run", params=params, instances=1, timesteps=640, **job)
+    first, last = stale
+    assert agents[first].isdisjoint(agents[last]) and agents[first] | agents[last] == {1, 2, 3, 4}
+    # Games step only in the last policy's update. So the other plays with its newest weights,
+    # but for the decisions that awaited their rewards at the cut.
+    assert max(stale[first]) <= len(agents[first]) < min(stale[last][1:])
+    assert max(stale[last]) <= OVERLAP * 32 * 4
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,20 @@ def test_a_stored_replay_buffer_keeps_each_agents_transitions_in_order():
     assert torch.equal(buffer["terminated"], buffer["rewards"] > 10) and 0 < goes_on.sum() < 64
 
 
+def test_a_past_self_of_q_lambda_keeps_its_image_encoder():
+    from gdrl.training.learners.registry import policy_trainer
+    from gdrl.training.run import migrations
+
+    run = RunFolder(STORED / "format-3-sb3-q-lambda-pictures")
+    data, now = checkpoints.read(run.newest_checkpoint()), newest(run.path)
+    old = data["learner"]["default_policy"]["parameters"]["policy"]
+    first_layer = old["averaged.extractor.vision.eyes.0.layers.0.weight"]
+    (opponent,) = migrations.checkpoint(data | {"opponents": [{"weights": {**old}}]})["opponents"]
+    player = policy_trainer(now.config, *now.policies, None)
+    player.module.load_state_dict(opponent["weights"])
+    assert torch.equal(next(player.network().encoder.parameters()), first_layer)
+
+
 def test_a_stored_recording_opens_whole():
     recording = Recording.load(STORED / "recording-format-1.npz")
     (episode,) = recording.episodes(0)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from gdrl.training.learners import schedules
 from gdrl.training.learners.interface import Network, other_network
 from gdrl.training.learners.networks.distributions import held_epsilon_greedy
 from gdrl.training.learners.optimizer import Adam
-from gdrl.training.learners.policy_trainer import ReplayTrainer
+from gdrl.training.learners.policy_trainer import Pause, ReplayTrainer
 from gdrl.training.learners.q_lambda.network import QNetwork
 from gdrl.training.learners.q_lambda.targets import targets_of
 from gdrl.training.rollout.players import ActionInfo, Episode
@@ -63,9 +63,7 @@ class QLambdaTrainer(ReplayTrainer):
             lambda: ("values", layout.choice_scores(outputs.numpy(force=True))),
         )
 
-    def learn(
-        self, trajectories: Sequence[Trajectory], step: int, pause: Callable[[], None]
-    ) -> None:
+    def learn(self, trajectories: Sequence[Trajectory], step: int, pause: Pause) -> None:
         network, head, settings = self._network, self._network.output, self.settings
         batch_size, gamma, lambda_ = settings["batch_size"], settings["gamma"], settings["lambda_"]
 

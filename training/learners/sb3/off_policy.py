@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
 from stable_baselines3.common.utils import polyak_update
 
 from gdrl.bridge.batch import Decisions
-from gdrl.training.learners.policy_trainer import ReplayTrainer
+from gdrl.training.learners.policy_trainer import Pause, ReplayTrainer
 from gdrl.training.learners.sb3.trainer import Sb3Trainer
 from gdrl.training.rollout.players import ActionInfo, Episode
 from gdrl.training.rollout.trajectories import Trajectory
@@ -32,9 +32,7 @@ class OffPolicyTrainer(Sb3Trainer, ReplayTrainer):
         record = {"observations": rows, "actions": actions}
         return ActionInfo(self.preprocessor.actions.split(actions, len(rows)), record)
 
-    def learn(
-        self, trajectories: Sequence[Trajectory], step: int, pause: Callable[[], None]
-    ) -> None:
+    def learn(self, trajectories: Sequence[Trajectory], step: int, pause: Pause) -> None:
         if gradient_steps := self.store(trajectories, step):
             self.model.replay_buffer = self.replay
             self.model.train(gradient_steps=gradient_steps, batch_size=self.model.batch_size)
@@ -53,9 +51,7 @@ class DqnTrainer(OffPolicyTrainer):
         super().set_step(step)
         self._epsilon = self.model.exploration_schedule(1 - step / self.config.timesteps)
 
-    def learn(
-        self, trajectories: Sequence[Trajectory], step: int, pause: Callable[[], None]
-    ) -> None:
+    def learn(self, trajectories: Sequence[Trajectory], step: int, pause: Pause) -> None:
         model = self.model
         if step // model.target_update_interval > self.step // model.target_update_interval:
             polyak_update(model.q_net.parameters(), model.q_net_target.parameters(), model.tau)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from torch import Tensor
 from gdrl.bridge.batch import Arrays, Decisions
 from gdrl.training.learners.interface import Setup
 from gdrl.training.learners.networks.distributions import gaussian_and_categorical
+from gdrl.training.learners.policy_trainer import Pause
 from gdrl.training.learners.sb3.buffers import RolloutBuffer
 from gdrl.training.learners.sb3.extras import Extras
 from gdrl.training.learners.sb3.trainer import Sb3Trainer
@@ -87,9 +88,7 @@ class OnPolicyTrainer(Sb3Trainer):
         minibatch = min(self.settings.get("batch_size", 2), rollout)
         return bool(step - self.step >= rollout and collected >= minibatch)
 
-    def learn(
-        self, trajectories: Sequence[Trajectory], step: int, pause: Callable[[], None]
-    ) -> None:
+    def learn(self, trajectories: Sequence[Trajectory], step: int, pause: Pause) -> None:
         self.model.rollout_buffer = self.rollout(trajectories)
         self.set_step(step)
         # PPO's ratio is to the log probability that was recorded with each action, so weights may
