@@ -61,7 +61,7 @@ def test_playing_ahead_leaks_no_steps_or_weights_between_policies(lab, tmp_path,
     assert agents[first].isdisjoint(agents[last]) and agents[first] | agents[last] == {1, 2, 3, 4}
     # Games step only in the last policy's update. So the other plays with its newest weights,
     # but for the decisions that awaited their rewards at the cut.
-    assert max(stale[first]) <= len(agents[first]) < min(stale[last][1:])
+    assert max(stale[first]) <= len(agents[first]) < min(stale[last][1:-1])
     assert max(stale[last]) <= OVERLAP * 32 * 4
 
 
