@@ -125,7 +125,7 @@ class ReplayBuffer:
         """Reads rows of "observations" or "next_observations", normalised as they would be now."""
         frozen = copy.copy(self._preprocessor)
         frozen.normalizer = copy.copy(frozen.normalizer)
-        return lambda name, rows: frozen.normalize(self._columns[name][rows])
+        return lambda name, rows: frozen.normalize(self._columns[name].take(rows, axis=0))
 
     def slices(self, count: int, length: int) -> Arrays:
         """Draws slices of neighbouring transitions. The first axis is time, and the second slices.

@@ -38,6 +38,5 @@ class Normalizer:
 
     def scale(self, rows: np.ndarray) -> np.ndarray:
         """Divides by the spread, and leaves 0 where it is."""
-        scaled = rows / np.sqrt(self.variance + EPSILON)
-        clipped: np.ndarray = np.minimum(np.maximum(scaled, -CLIP), CLIP, dtype=np.float32)
-        return clipped
+        scaled: np.ndarray = (rows / np.sqrt(self.variance + EPSILON)).astype(np.float32)
+        return np.minimum(np.maximum(scaled, -CLIP, out=scaled), CLIP, out=scaled)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from gymnasium import spaces
 from gdrl.bridge.batch import Arrays
 from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.training.rollout.normalizer import Normalizer
-from gdrl.wrappers._spaces import ActionLayout
+from gdrl.wrappers._spaces import ActionLayout, slices
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,7 @@ class ObservationLayout:
     def of(cls, policy: PolicySpec) -> ObservationLayout:
         numbers = tuple(key for key in policy.observations if not key.is_picture)
         pictures = tuple(key for key in policy.observations if key.is_picture)
-        widths = (sum(key.choices or key.width for key in keys) for keys in (numbers, pictures))
-        return cls(numbers, pictures, *widths)
+        return cls(numbers, pictures, *(sum(map(flat_width, keys)) for keys in (numbers, pictures)))
 
     @property
     def width(self) -> int:
@@ -57,14 +57,19 @@ class ObservationLayout:
 
     def named(self, rows: np.ndarray) -> Arrays:
         """Takes rows apart into each key's values, in its shape. A choice stays one-hot."""
-        numbers, pixels = self.numbers_in(rows), rows[:, 4 * self.numbers :]
-        named = {}
-        for keys, values in ((self.number_keys, numbers), (self.picture_keys, pixels)):
-            for key in keys:
-                width = key.choices or key.width
-                named[key.key] = values[:, :width].reshape(len(rows), *key.shape or [width])
-                values = values[:, width:]
-        return named
+        parts = self.numbers_in(rows), rows[:, 4 * self.numbers :]
+        return {
+            key: parts[part][:, columns].reshape(len(rows), *shape)
+            for key, part, columns, shape in self._places
+        }
+
+    @functools.cached_property
+    def _places(self) -> list[tuple[str, int, slice, tuple[int, ...]]]:
+        return [
+            (key.key, part, columns, key.shape or (key.choices or 1,))
+            for part, keys in enumerate((self.number_keys, self.picture_keys))
+            for key, columns in zip(keys, slices(keys, flat_width).values(), strict=True)
+        ]
 
     def pack(self, numbers: np.ndarray, *pictures: np.ndarray) -> np.ndarray:
         if not self.pixels:
@@ -75,11 +80,15 @@ class ObservationLayout:
         return rows[:, : 4 * self.numbers].copy().view(np.float32) if self.pixels else rows
 
 
+def flat_width(key: Space) -> int:
+    return key.choices or key.width
+
+
 def flat_columns(key: Space, values: np.ndarray) -> np.ndarray:
     """A row for each agent. A choice becomes one-hot."""
     if key.choices:
         return np.equal(values[:, None], np.arange(key.choices))  # type: ignore[no-any-return]
-    return values.reshape(len(values), key.width)
+    return values if values.ndim == 2 else values.reshape(len(values), key.width)
 
 
 class Preprocessor:

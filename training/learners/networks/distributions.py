@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from torch import Tensor
 
 from gdrl.training.rollout.players import Episode
 from gdrl.wrappers._spaces import ActionLayout
@@ -44,24 +45,26 @@ def held_epsilon_greedy(
 
 def gaussian_and_categorical(
     outputs: np.ndarray,
-    log_std: np.ndarray,
+    log_std: Tensor,
     masks: np.ndarray,
     layout: ActionLayout,
     rng: np.random.Generator,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draws flat actions from means and logits, and gives their log probabilities."""
-    rows, means = len(outputs), len(log_std)
+    rows, means = len(outputs), layout.choices.count(0)
     actions = np.empty((rows, len(layout.choices)), np.float32)
     log_probs = np.zeros(rows, np.float32)
     if means:
-        noise = rng.standard_normal((rows, means), np.float32)
-        actions[:, np.equal(layout.choices, 0)] = outputs[:, :means] + noise * np.exp(log_std)
-        log_probs -= (0.5 * noise * noise + (log_std + _LOG_ROOT_TAU)).sum(axis=1)
+        noise, logs = rng.standard_normal((rows, means), np.float32), log_std.numpy(force=True)
+        actions[:, np.equal(layout.choices, 0)] = outputs[:, :means] + noise * np.exp(logs)
+        log_probs -= (0.5 * noise * noise + (logs + _LOG_ROOT_TAU)).sum(axis=1)
     if masks.shape[1]:
         outputs[:, means:][masks == 0] = FORBIDDEN
-    for key in (key.key for key in layout.keys if key.choices):
-        logits = outputs[:, layout.outputs[key]]
+    for key in layout.keys:
+        if not key.choices:
+            continue
+        logits = outputs[:, layout.outputs[key.key]]
         picks = (logits + rng.gumbel(size=logits.shape)).argmax(1)
-        actions[:, layout.columns[key].start] = picks
+        actions[:, layout.columns[key.key].start] = picks
         log_probs += logits[np.arange(rows), picks] - np.logaddexp.reduce(logits, axis=1)
     return actions, log_probs

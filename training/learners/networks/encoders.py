@@ -54,9 +54,11 @@ class ObservationEncoder(nn.Module):
         self._layout = layout
 
     def forward(self, observations: Mapping[str, Tensor]) -> Tensor:
-        numbers = [observations[key.key].flatten(1) for key in self._layout.number_keys]
-        pictures = zip(self.eyes, self._layout.picture_keys, strict=True)
-        return torch.cat([*numbers, *(eye(observations[key.key]) for eye, key in pictures)], dim=1)
+        parts = [observations[key.key] for key in self._layout.number_keys]
+        for number, key in enumerate(self._layout.picture_keys):
+            parts.append(self.eyes[number](observations[key.key]))
+        parts = [own.flatten(1) if own.ndim > 2 else own for own in parts]
+        return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
 
 class RowEncoder(nn.Module):

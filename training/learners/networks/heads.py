@@ -22,7 +22,7 @@ class AdvantageHead(nn.Linear):
 
     def __init__(self, features: int, choices: Sequence[int]) -> None:
         """`choices` has their number for each column of a flat action, and 0 if it has none."""
-        self._is_continuous = np.equal(choices, 0)
+        self._is_continuous, self._has_bins = np.equal(choices, 0), 0 in choices
         self._order = np.argsort(~self._is_continuous, kind="stable")
         self.sizes = [choices[column] or BINS for column in self._order]
         super().__init__(features, 1 + sum(self.sizes))
@@ -46,6 +46,8 @@ class AdvantageHead(nn.Linear):
 
     def flat_actions(self, choices: np.ndarray) -> np.ndarray:
         """Puts the columns in the game's order, with each bin as its value."""
+        if not self._has_bins:
+            return choices.astype(np.float32)
         actions = np.empty(choices.shape, np.float32)
         actions[:, self._order] = choices
         return np.where(self._is_continuous, actions * (2 / (BINS - 1)) - 1, actions)

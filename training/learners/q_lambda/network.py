@@ -25,12 +25,17 @@ class QNetwork(nn.Module):
         self.output = AdvantageHead(sizes[-1], spaces.actions.choices)
 
     def forward(self, observations: Mapping[str, Tensor]) -> Any:
-        return self.output(self.hidden(self.encoder(observations)))
+        # For a network this small, a module's call costs as much as its arithmetic.
+        features = self.encoder.forward(observations)
+        for layer in self.hidden:
+            features = layer.forward(features)
+        return self.output.forward(features)
 
     def observations(self, rows: np.ndarray) -> dict[str, Tensor]:
         """What `forward` takes, from the normalised rows that players and buffers hold."""
-        named, device = self._layout.named(rows), self.output.weight.device
-        return {key: torch.from_numpy(values).to(device) for key, values in named.items()}
+        named = {key: torch.from_numpy(own) for key, own in self._layout.named(rows).items()}
+        first = self.output.weight
+        return named if first.is_cpu else {key: own.to(first.device) for key, own in named.items()}
 
     def describe(self) -> Network:
         def predict(rows: np.ndarray, _: Any) -> tuple[np.ndarray, None]:

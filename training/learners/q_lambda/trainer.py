@@ -53,7 +53,7 @@ class QLambdaTrainer(ReplayTrainer):
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
         rows, layout = self.preprocessor.layout.flatten(decisions.obs), self.preprocessor.actions
         inputs, head = self.preprocessor.normalize(rows, self.learning), self._averaged.output
-        outputs = self._averaged(self._averaged.observations(inputs))
+        outputs = self._averaged.forward(self._averaged.observations(inputs))
         choices = best = head.best(outputs)
         if self.learning:
             choices = held_epsilon_greedy(best, head.sizes, self._epsilon(), episodes, self.rng)

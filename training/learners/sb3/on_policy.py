@@ -67,7 +67,7 @@ class OnPolicyTrainer(Sb3Trainer):
             actions, log_probs = self._draw_with_sde(outputs, latent)
         else:
             masks = inputs[:, self.preprocessor.layout.width :]
-            given = outputs.numpy(force=True), self._log_std.numpy(force=True), masks
+            given = outputs.numpy(force=True), self._log_std, masks
             actions, log_probs = gaussian_and_categorical(*given, layout, self.rng)
         record = {"inputs": inputs, "actions": actions, "log_probs": log_probs}
         record["critic_features"] = for_critic.numpy(force=True)
