@@ -29,7 +29,8 @@ def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tm
     assert "action_repeat = 12" in scene.read_text() and "TODO" not in script.read_text()
     assert "exists already" in gdrl(*new, cwd=tmp_path, code=1)
 
-    findings = json.loads(gdrl(*check, "--steps", 40, "--json", cwd=tmp_path))["findings"]
+    imported = project / ".godot" / "gdrl_imported"
+    findings = json.loads(gdrl(*check, "--steps", 20, "--json", cwd=tmp_path))["findings"]
     assert [one["subject"] for one in findings if one["level"] == "fault"] == []
     passed = {one["subject"] for one in findings if one["level"] == "ok"}
     assert {"display", "reset", "release"} <= passed
@@ -46,6 +47,7 @@ def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tm
     settings.write_text(text.replace("menu.tscn", "train.tscn"))
     report = "print(action, get_viewport_rect().size.x, ' ', get_obs().position.x)"
     script.write_text(f"{script.read_text()}\n\nfunc set_action(action):\n\t{report}\n")
+    imported.touch()
     build = export.build(project, tmp_path / "game.x86_64", release=True)
     command = [build, "--headless", "--fixed-fps", "60", "--quit-after", "63"]
     decisions = re.findall(

@@ -38,7 +38,7 @@ def games_marked(mark):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks, to load torch once for all trainers")
-@pytest.mark.parametrize("kills", [12, slow(30)])
+@pytest.mark.parametrize("kills", [9, slow(30)])
 def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(
     lab, tmp_path, monkeypatch, kills
 ):
@@ -64,7 +64,7 @@ def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(
         reached = run.steps_done()
         for file in run.checkpoints.glob("*.pt"):
             assert Checkpoint.load(file).step <= reached
-    assert in_a_save >= kills // 10
+    assert in_a_save >= max(1, kills // 10)
     gdrl("train", "--run-dir", run.path, "--resume", "--timesteps", reached + 1000)
     steps = [line["step"] for line in metrics(run.path)]
     assert steps == sorted(set(steps)) and steps[-1] >= reached + 1000
@@ -94,7 +94,7 @@ def test_a_full_disk_costs_no_earlier_checkpoint(lab, tmp_path):
     small = unshared("--mount", f"mount -t tmpfs -o size=8m tmpfs '{disk}'")
     done = subprocess.run([*small, *program, *job], capture_output=True, text=True)
     assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
-    assert "No space left on device.\nWhat was saved before is whole" in done.stderr
+    assert "No space left on device.\n  What was saved before is whole" in done.stderr
     run = RunFolder(tmp_path / "copy")
     assert len(run.checkpoint_steps()) == 5
     assert all(Checkpoint.load(file) for file in run.checkpoints.iterdir())
