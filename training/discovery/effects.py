@@ -126,7 +126,7 @@ def compare(name: str, record: Record, idle: Record, at: float = LEAD) -> Effect
     late = min(first + record.time_of(HOLD) - 1, len(record) - 1, len(idle) - 1)
     for path, own in (key for key in seen if times[key] <= first + (key[1] == THERE)):
         ours, theirs = (one.value(path, own, late) for one in (record, idle))
-        if own == THERE:
+        if own == THERE or (own == AT and idle.born.get(path, 0) >= first):
             effect.exchanged.append(nodes[path])
         elif ours is not None and theirs is not None and idle.born[path] < first:
             (effect.moved if own == AT else effect.turned)[path] = np.subtract(ours, theirs)

@@ -196,6 +196,7 @@ def _gain(number: _Number, worth: float) -> dict[str, Any]:
 def _counted_against(numbers: Sequence[_Number]) -> Iterator[Line]:
     own = [one for one in numbers if not one.node.shows and not one.words & _DECOYS]
     health = [one for one in own if one.words & _HEALTH and (one.first or 0) > 0]
+    health = [one for one in health if one.falls or one.shown_by]
     health = [one for one in health if not (one.words | words_of(one.node.path)) & _RIVALS]
     if best := max(health, key=lambda one: (bool(one.shown_by), len(one.falls)), default=None):
         weight = min(1 / statistics.median(best.falls or [1]), HEALTH_WORTH / (best.first or 1))
