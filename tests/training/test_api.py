@@ -30,7 +30,7 @@ def test_the_functions_give_what_the_commands_give_and_print_nothing(lab, tmp_pa
     assert evaluate(file, lab, params=GUESS, episodes=20, seed=5) == score
     assert [row["level"] for row in evaluate(run, levels=range(2, 4))["levels"]] == [2, 3]
     before = metrics(run)
-    assert train(run_dir=run, resume=True) == train(run_dir=run, resume=True, timesteps=1500) == run
+    assert train(run_dir=run, resume=True) == train(run_dir=run, resume=True, timesteps=1200) == run
     assert metrics(run)[:-1] == before
 
 

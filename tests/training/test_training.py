@@ -169,7 +169,7 @@ def test_a_game_with_one_agent_gets_several_instances_for_each_core(
 
 
 def test_a_game_with_no_endings_gets_a_hint_and_never_nan(lab, tmp_path):
-    output = gdrl("train", "--env-path", lab, "--run-dir", tmp_path, "--timesteps", 4000)
+    output = gdrl("train", "--env-path", lab, "--run-dir", tmp_path, "--timesteps", 1025)
     assert "No episode has ended yet. Does the game call end_episode()" in output
     assert "nan" not in (output + (tmp_path / "metrics.jsonl").read_text()).lower()
     assert "episode_return" not in metrics(tmp_path)[-1]

@@ -56,15 +56,15 @@ def test_a_course_that_cannot_work_is_refused_before_launch(tmp_path, text, word
 
 
 def test_evaluation_reports_both_sets_and_changes_nothing_that_is_learned(editor, tmp_path):
-    job = ["train", "--example", "maze", "--timesteps", 3000, "--set", "levels.train=0-2"]
+    job = ["train", "--example", "maze", "--timesteps", 6000, "--set", "levels.train=0-2"]
     job += ["--set", "levels.evaluate_levels=5", "--instances", 2]
-    for name, steps in (("often", 1000), ("once", 10**6)):
+    for name, steps in (("often", 2000), ("once", 10**6)):
         gdrl(*job, "--run-dir", tmp_path / name, "--set", f"levels.evaluate_steps={steps}")
     often, once = (newest(tmp_path / name).normalizers for name in ("often", "once"))
     np.testing.assert_equal(vars(often["default_policy"]), vars(once["default_policy"]))
     torch.testing.assert_close(weights(tmp_path / "often"), weights(tmp_path / "once"))
     lines = metrics(tmp_path / "often")
-    examined = [line["step"] // 1000 for line in lines if "eval/train/stats/success" in line]
+    examined = [line["step"] // 2000 for line in lines if "eval/train/stats/success" in line]
     assert examined == [1, 2, 3]
     score = json.loads(
         gdrl("eval", tmp_path / "often", "--levels", "test", "--episodes", 5, "--json")

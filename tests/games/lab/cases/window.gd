@@ -6,11 +6,11 @@ var drawn := 0
 
 func _init():
 	RenderingServer.frame_post_draw.connect(func(): drawn += 1)
+	Engine.get_main_loop().root.size_changed.connect(_on_size_changed)
 
 
-func _notification(what):
-	if what == NOTIFICATION_WM_SIZE_CHANGED:
-		print("the window is ", get_window().size)
+func _on_size_changed():
+	print("the window is ", get_window().size)
 
 
 func get_obs():
