@@ -25,6 +25,7 @@ from gdrl.training.export.exploration import Exploration
 from gdrl.training.export.policy_file import FORMAT
 from gdrl.training.learners.interface import Network
 from gdrl.training.rollout.normalizer import Normalizer
+from gdrl.training.rollout.observations import flat_width
 from gdrl.wrappers._spaces import ActionLayout, slices
 
 
@@ -80,7 +81,7 @@ def to_onnx(trained: TrainedPolicy) -> bytes:
 
 def normalizers_by_key(normalizer: Normalizer, keys: Sequence[Space]) -> dict[str, Normalizer]:
     """Divides the normaliser of a flat row that has these keys."""
-    places = slices(keys, lambda key: key.choices or key.width)
+    places = slices(keys, flat_width)
     return {k: Normalizer(normalizer.mean[at], normalizer.variance[at]) for k, at in places.items()}
 
 

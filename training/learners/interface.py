@@ -58,7 +58,7 @@ class Network:
 
     #: The module that reads observations, with an image encoder for each picture.
     encoder: nn.Module
-    #: The library's own best flat actions, from rows with no masks and from its state.
+    #: The learner's own best flat actions, from rows with no masks and from its state.
     predict: Callable[[Any, Any], tuple[np.ndarray, Any]]
     hidden: Sequence[nn.Module]
     #: After `hidden`: the means of all continuous actions, then the scores of all choices.
@@ -99,7 +99,7 @@ class Learner(ABC):
 
     @abstractmethod
     def metrics(self) -> dict[str, float]:
-        """The losses of the latest updates, and whatever else the library reports."""
+        """The losses of the latest updates, and whatever else the algorithm reports."""
 
     @abstractmethod
     def weights(self) -> dict[str, Tensor]:

@@ -34,8 +34,9 @@ class QNetwork(nn.Module):
     def observations(self, rows: np.ndarray) -> dict[str, Tensor]:
         """What `forward` takes, from the normalised rows that players and buffers hold."""
         named = {key: torch.from_numpy(own) for key, own in self._layout.named(rows).items()}
-        first = self.output.weight
-        return named if first.is_cpu else {key: own.to(first.device) for key, own in named.items()}
+        if not (weight := self.output.weight).is_cpu:
+            return {key: own.to(weight.device) for key, own in named.items()}
+        return named
 
     def describe(self) -> Network:
         def predict(rows: np.ndarray, _: Any) -> tuple[np.ndarray, None]:

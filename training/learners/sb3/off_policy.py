@@ -47,19 +47,18 @@ class OffPolicyTrainer(Sb3Trainer, ReplayTrainer):
 class DqnTrainer(OffPolicyTrainer):
     """SB3 moves DQN's exploration rate and target network as it collects, so that is done here."""
 
-    def set_step(self, step: int) -> None:
-        super().set_step(step)
-        self._epsilon = self.model.exploration_schedule(1 - step / self.config.timesteps)
+    def _epsilon(self) -> float:
+        return float(self.model.exploration_schedule(1 - self.step / self.config.timesteps))
 
     def learn(self, trajectories: Sequence[Trajectory], step: int, pause: Pause) -> None:
         model = self.model
         if step // model.target_update_interval > self.step // model.target_update_interval:
             polyak_update(model.q_net.parameters(), model.q_net_target.parameters(), model.tau)
         super().learn(trajectories, step, pause)
-        self.metrics["rollout/exploration_rate"] = self._epsilon
+        self.metrics["rollout/exploration_rate"] = self._epsilon()
 
     def _explore(self, actions: np.ndarray, warming_up: bool) -> np.ndarray:
         # Each agent decides by itself whether to explore.
-        explores = self.rng.random(actions.shape) < (1 if warming_up else self._epsilon)
+        explores = self.rng.random(actions.shape) < (1 if warming_up else self._epsilon())
         actions[explores] = self.rng.integers(self.model.action_space.n, size=explores.sum())
         return actions
