@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -29,8 +30,12 @@ def main() -> None:
     asked = parser.parse_args()
 
     def measure(game: Path) -> None:
-        harness.gdrl("train", game, "--run-dir", run := asked.runs / game.name)
-        chance, bot = (score(run, asked.episodes, *flags) for flags in (["--random"], []))
+        try:
+            harness.gdrl("train", game, "--run-dir", run := asked.runs / game.name)
+            chance, bot = (score(run, asked.episodes, *flags) for flags in (["--random"], []))
+        except subprocess.CalledProcessError as failure:
+            print(f"{game.name}: {failure.stderr[-1000:]}", flush=True)
+            return
         steps = harness.metrics(run)[-1]["step"]
         print(f"{game.name}: {steps:,} steps, random play {chance}, bot {bot}", flush=True)
 
