@@ -2,7 +2,7 @@
 
 python benchmarks/five_minutes.py dodge PROJECT/train.tscn
 
-The scene is the one that `gdrl new --agent` wrote, with the reward filled in.
+The scene is that of a written agent, with its reward.
 """
 
 from __future__ import annotations

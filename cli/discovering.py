@@ -55,7 +55,7 @@ def discover(
         print(json.dumps(found.as_json()))
         return
     show(found)
-    kept = ["--bot", output] if output else []
+    kept: list[str | Path] = ["--bot", output] if output else []
     terminal.say(f"To train: {command('gdrl', 'train', game, *kept)}")
 
 

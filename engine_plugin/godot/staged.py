@@ -48,6 +48,7 @@ def with_addon(path: Path) -> Path:
 def _put_addon(target: Path) -> None:
     """Writes only what differs, since each change has the project imported again."""
     files = {file.relative_to(addon.SOURCE): file for file in addon.source_files(addon.SOURCE)}
+    is_installed = (target / "plugin.cfg").exists()
     for old in target.rglob("*.gd"):
         if old.relative_to(target) not in files:
             old.unlink()
@@ -55,8 +56,12 @@ def _put_addon(target: Path) -> None:
         # The game may have a class of that name itself.
         content = file.read_bytes().replace(b"class_name Bot\n", b"\n")
         copy = target / name
-        if name.parts[0] not in _FOR_EDITOR and not (
-            copy.is_file() and copy.read_bytes() == content
-        ):
+        is_wanted = name.parts[0] not in _FOR_EDITOR or is_installed
+        if is_wanted and not (copy.is_file() and _is_current(copy, content)):
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
+
+
+def _is_current(copy: Path, content: bytes) -> bool:
+    """Godot completes an .import file, and would import again if it were put back."""
+    return copy.suffix == ".import" or copy.read_bytes() == content

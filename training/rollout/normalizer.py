@@ -39,4 +39,5 @@ class Normalizer:
     def scale(self, rows: np.ndarray) -> np.ndarray:
         """Divides by the spread, and leaves 0 where it is."""
         scaled: np.ndarray = (rows / np.sqrt(self.variance + EPSILON)).astype(np.float32)
-        return np.minimum(np.maximum(scaled, -CLIP, out=scaled), CLIP, out=scaled)
+        np.minimum(np.maximum(scaled, -CLIP, out=scaled), CLIP, out=scaled)
+        return scaled

@@ -19,6 +19,8 @@ const _WayIn := preload("bot/way_in.gd")
 const _PATIENCE := 30
 ## Under a trainer, a round begins up to this many seconds late, so that no two are quite the same.
 const _LATEST_START := 0.25
+## How often it looks whether a round has begun.
+const _WAITING_TICKS := 10
 const _NO_DESCRIPTION := (
 	"The Bot node cannot play %s: %s.\n"
 	+ "Give it the policy.onnx of a game that was trained with no code."
@@ -46,7 +48,8 @@ var _ticks := 0
 func _enter_tree() -> void:
 	if is_instance_valid(_playing) and _playing != self and _playing.is_inside_tree():
 		return
-	if description.is_empty() and not _read_policy():
+	# While gdrl plays the game, a bot that was shipped with it takes no part.
+	if description.is_empty() and (OS.get_environment("GDRL_BOT") or not _read_policy()):
 		return
 	_playing = self
 	_session = _Session.of(self)
@@ -116,7 +119,8 @@ func _on_tick() -> void:
 		if _is_in_level() and not _session.is_training():
 			_way_in.skip_missing_buttons()
 	_ticks += 1
-	if _way_in.advance() and _is_in_level():
+	var is_due := _stage == _Stage.STARTING or _ticks % _WAITING_TICKS == 0
+	if _way_in.advance() and _is_in_level() and is_due:
 		_stage = _Stage.WAITING
 		_begin_round()
 	if _ticks == _PATIENCE * _tick_rate() and _session.is_training():
