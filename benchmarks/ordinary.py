@@ -2,7 +2,7 @@
 
 python benchmarks/ordinary.py [PROJECT]
 
-PROJECT has the train.tscn that `gdrl new --agent` wrote. Without it, the orchard example is used.
+PROJECT has a train.tscn with its agent. Without it, the orchard example is used.
 """
 
 from __future__ import annotations

@@ -1,6 +1,6 @@
 """Scripted players of three ordinary games, as the mark for a trained bot.
 
-Each reads only what the agent from `gdrl new --agent` observes, and presses the same actions.
+Each reads only what the game's written agent observes, and presses the same actions.
 """
 
 from __future__ import annotations
