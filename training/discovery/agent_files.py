@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gdrl.bridge.errors import ConfigError
 from gdrl.envs.catalog import SCENE
-from gdrl.training.config.bot import SECONDS, Description, Sees
+from gdrl.training.config.bot import SECONDS, Description, Ending, Sees
 
 SCRIPT = "train_agent.gd"
 _ALL_LAYERS = 2**32 - 1
@@ -120,6 +120,7 @@ class _Files:
             '\tfor node in level.find_children("*", "", true, false):',
             "\t\t_add_to_its_group(node)",
             *self._rewards(),
+            *self._leaving(),
             *self._beginning(),
             *self._observation(),
             _HELPERS,
@@ -146,12 +147,26 @@ class _Files:
                 path, value = _literal(ending.when), _literal(ending.equals)
                 lines += [f"\tif is_same(_read({path}), {value}) and not done:"]
                 lines += [f"\t\treward += {ending.reward}", "\t\tend_episode()"]
-            elif ending.when not in ("reload", "scene"):
+            elif not self._takes_agent_along(ending):
                 cause = " ".join(filter(None, [ending.when, ending.of]))
                 lines += [f"\t# TODO: call end_episode() on this ending: {cause}."]
         if not any("delta" in line for line in lines[2:]):
             lines[1] = lines[1].replace("delta", "_delta")
         return lines + ["\tpass"] * all(line.startswith("\t#") for line in lines[2:])
+
+    def _takes_agent_along(self, ending: Ending) -> bool:
+        is_with_player = ending.when == "player_gone" and self._parent != "."
+        return is_with_player or ending.when in ("reload", "scene")
+
+    def _leaving(self) -> list[str]:
+        if not (endings := list(filter(self._takes_agent_along, self._found.ends or ()))):
+            return []
+        return [
+            "\n\n## An episode also ends when the game takes this node away, as with its scene.",
+            "func on_episode_end(truncated: bool) -> void:",
+            "\tif not truncated and not done:",
+            f"\t\treward += {endings[0].reward}",
+        ]
 
     def _beginning(self) -> list[str]:
         lines = [
