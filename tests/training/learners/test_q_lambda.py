@@ -184,6 +184,13 @@ def test_the_scale_is_measured_anew_from_a_reweighted_buffer():
     assert trainer.reward_scale == pytest.approx(1 / np.sqrt((4**2 + 3**2) / 2))
 
 
+def test_a_resume_takes_the_new_weight_decay():
+    resumed = trainer_for(1, weight_decay=0.01)
+    resumed.restore(trainer_for(1, weight_decay=0.5).state())
+    groups = resumed.state()["parameters"]["policy.optimizer"]["param_groups"]
+    assert [group["weight_decay"] for group in groups] == [0.01, 0]
+
+
 def test_an_update_holds_the_observations_of_one_minibatch_at_a_time():
     trainer = trainer_for(
         1000, buffer_size=64, batch_size=128, learning_starts=0, gradient_steps=32

@@ -133,6 +133,8 @@ class QLambdaTrainer(ReplayTrainer):
         except RuntimeError:
             raise other_network("policy_kwargs") from None
         self._optimizer.load_state_dict(state["parameters"]["policy.optimizer"])
+        # The optimiser's state has the earlier setting in it.
+        self._optimizer.param_groups[0]["weight_decay"] = self.settings["weight_decay"]
         self._updates, self._rewards.normalizer = state["updates"], restored(state["returns"])
 
     def _epsilon(self) -> float:
