@@ -34,7 +34,10 @@ class Editor:
         folder = Path(self.variables["REMOTE_CONTROL"])
         (folder / "draft").write_text(code)
         (folder / "draft").rename(folder / "request")
-        wait_until((folder / "answer").exists, 180)
+        wait_until(lambda: (folder / "answer").exists() or self.process.poll() is not None, 180)
+        assert self.process.poll() is None or (folder / "answer").exists(), (
+            self.process.log.read_text()
+        )
         return json.loads((folder / "answer").rename(folder / "read").read_text())
 
     def ask(self, expression):

@@ -3,14 +3,14 @@
 import graphlib
 import re
 
-from gdrl.engine_plugin.godot import addon
+import support
 
 # Each refers only to those after it. "nodes" are the other scripts at the top.
 LAYERS = [
     *["plugin.gd", "editor", "startup.gd", "inspector", "link", "sandbox", "bot.gd", "bot"],
     *["nodes", "runtime", "inference", "headless", "sensors", "input", "spaces", "common"],
 ]
-ROOT = addon.SOURCE.resolve()
+ROOT = support.ROOT.resolve() / "engine_plugin" / "godot" / "addons" / "gdrl"
 CODE = {file: re.sub(r"(?m)^\s*#.*", "", file.read_text("utf-8")) for file in ROOT.rglob("*.gd")}
 CLASSES = {
     name: file for file, code in CODE.items() for name in re.findall(r"(?m)^class_name (\w+)", code)
@@ -40,8 +40,9 @@ def test_a_script_refers_only_to_its_own_folder_and_those_below():
 
 
 def test_no_scripts_refer_to_each_other_in_a_circle():
-    order = list(graphlib.TopologicalSorter({f: references_of(f) for f in CODE}).static_order())
-    assert order.index(ROOT / "runtime" / "tick.gd") < order.index(ROOT / "sync.gd")
+    graph = {file: references_of(file) for file in CODE}
+    assert ROOT / "runtime" / "session.gd" in graph[ROOT / "sync.gd"]
+    graphlib.TopologicalSorter(graph).prepare()
 
 
 def test_a_field_of_the_runtime_or_the_link_is_changed_only_by_its_own_script():

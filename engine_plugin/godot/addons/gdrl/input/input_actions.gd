@@ -48,7 +48,10 @@ func _init(entries: Array) -> void:
 func names_by_key() -> Dictionary:
 	var by_key := {mouse_key: [str(MOUSE)]} if mouse_key else {}
 	for key: String in pointers:
-		by_key[key] = [POINTERS[pointers[key][0]]]
+		# As with buttons, each choice but the first has a name.
+		var named := func(place: int) -> String:
+			return "%s %d/%d" % [POINTERS[pointers[key][0]], place + 1, pointers[key][1]]
+		by_key[key] = range(1, pointers[key][1]).map(named)
 	for entries: Dictionary in [choices, axes]:
 		for key: String in entries:
 			by_key[key] = entries[key].map(str)
