@@ -8,6 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import psutil
 from support import GAMES, descendants, free_port, is_alive, wait_until
 
 from gdrl.bridge.process import godot
@@ -52,6 +53,12 @@ class Editor:
         self.run(f"panel.ensure_control_visible({button})")
         middle = f"{button}.get_screen_position() + {button}.size / 2"
         self.xdotool("mousemove", *self.ask(f"[int(({middle}).x), int(({middle}).y)]"), "click", 1)
+
+    def wait_until_idle(self):
+        """At its start, a thread reads every script's help. Godot crashes on a rescan meanwhile."""
+        self.wait_for("not EditorInterface.get_resource_filesystem().is_scanning()")
+        editor = psutil.Process(self.process.pid)
+        wait_until(lambda: editor.cpu_percent(1) < 15, 180)
 
     def show_panel(self):
         self.wait_for(

@@ -170,7 +170,13 @@ def _shows_in(unit: int, shown: Sequence[list[float]], values: Sequence[Any]) ->
 
 def _kept_score(numbers: Sequence[_Number]) -> list[Line]:
     shown = {number.shown_by for number in numbers if not number.node.shows}
-    numbers = [one for one in numbers if not (one.node.shows and one.node.path in shown)]
+    # A label that counts up to a variable never quite matches it, so their names tie them too.
+    kept = [one.words for one in numbers if one.rises and not one.node.shows]
+    numbers = [
+        one
+        for one in numbers
+        if not one.node.shows or not (one.node.path in shown or one.words - {"label"} in kept)
+    ]
     ranked = sorted(numbers, key=lambda one: (-one.points, -len(one.rises)))
     if not ranked or ranked[0].points < ENOUGH:
         return []

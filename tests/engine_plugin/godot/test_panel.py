@@ -47,7 +47,7 @@ def window(editor, spawn, tmp_path, monkeypatch):
 
     with open_editor(private, project, without_python) as opened:
         opened.project = project
-        opened.wait_for("not EditorInterface.get_resource_filesystem().is_scanning()")
+        opened.wait_until_idle()
         opened.run('EditorInterface.set_plugin_enabled("gdrl", true)')
         opened.show_panel()
         yield opened
