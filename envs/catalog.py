@@ -85,9 +85,11 @@ class GodotExample(Example):
         with FileLock(home / "lock"):
             if not (home / "built").exists():
                 log.info("Exporting the %s example", self.name)
+                godot.skip_import(self.copy_to(project))
                 try:
-                    export.build(self.copy_to(project), build)
+                    export.build(project, build)
                 except export.MissingTemplatesError:
+                    godot.forget_import(project)
                     log.info("This Godot has no export templates, so it runs the project itself")
                     return project
                 (home / "built").touch()

@@ -17,6 +17,7 @@ from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon, export
 from gdrl.training.export.policy_file import open_session
+from gdrl.training.run import curve
 
 # As the command does it, for the tests that load torch themselves.
 os.environ.setdefault("GOMP_SPINCOUNT", "1000")
@@ -28,6 +29,7 @@ CORES = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "all_cores: is not kept to one core, as other tests are")
+    config.addinivalue_line("markers", "draws_curve: its runs get a real curve.png")
 
 
 def pytest_collection_finish():
@@ -44,6 +46,14 @@ def pytest_runtest_setup(item):
         worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
         is_free = item.get_closest_marker("all_cores") or item.get_closest_marker("slow")
         os.sched_setaffinity(0, CORES if is_free else [CORES[worker % len(CORES)]])
+
+
+@pytest.fixture(autouse=True)
+def curves_only_where_marked(request, monkeypatch):
+    """Drawing one takes longer than a short run's training."""
+    if not any(map(request.node.get_closest_marker, ("draws_curve", "slow"))):
+        monkeypatch.setenv(forking.NO_CURVES, "1")
+        monkeypatch.setattr(curve, "draw", forking.draw_nothing)
 
 
 @pytest.fixture(scope="session")
@@ -66,11 +76,9 @@ def built(editor, tmp_path_factory, worker_id):
         with FileLock(home.with_suffix(".lock")):
             if not output.exists():
                 prepare(shutil.copytree(GAMES / source, home / "project", dirs_exist_ok=True))
-                # An export imports the project too, so this saves one start of the editor.
-                (home / "project" / ".godot").mkdir(exist_ok=True)
-                (stamp := home / "project" / ".godot" / "gdrl_imported").touch()
+                godot.skip_import(home / "project")
                 export.build(home / "project", output)
-                stamp.touch()
+                godot.skip_import(home / "project")
         return output
 
     return build

@@ -10,6 +10,12 @@ from multiprocessing import forkserver
 from pathlib import Path
 from unittest import mock
 
+NO_CURVES = "TEST_DRAWS_NO_CURVES"
+
+
+def draw_nothing(lines, title, path):
+    path.touch()
+
 
 class Command(getattr(multiprocessing.context, "ForkServerProcess", object)):
     """Has the methods of Popen that tests use. Windows has no fork server."""
@@ -58,7 +64,10 @@ def _be_gdrl(words, outputs, cwd, env, cores):
     os.environ.update(env)
     sys.argv = ["gdrl", *map(str, words)]
     from gdrl.cli.main import main
+    from gdrl.training.run import curve
 
+    if NO_CURVES in env:
+        curve.draw = draw_nothing
     try:
         main()
     finally:

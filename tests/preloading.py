@@ -2,10 +2,6 @@
 
 import gc
 import importlib
-import tempfile
-from pathlib import Path
-
-from gdrl.training.run import curve
 
 for name in (
     "gdrl.training.api",
@@ -16,14 +12,12 @@ for name in (
     "gdrl.training.learners.sb3.off_policy",
     "gdrl.training.learners.sb3.on_policy",
     "gdrl.training.loop",
+    "gdrl.training.run.curve",
     "onnxruntime",
     "rich.progress",
     "torch._dynamo",
     "typer",
 ):
     importlib.import_module(name)
-# The first curve loads fonts, and so costs twice as much as a later one.
-with tempfile.TemporaryDirectory() as scratch:
-    curve.draw([{"step": 1, "episode_return": 0}], "Title", Path(scratch, "curve.png"))
 # Otherwise each fork's collector would walk over all of that, and so copy its memory.
 gc.freeze()

@@ -201,6 +201,12 @@ def import_if_needed(editor: Path, project: Path) -> None:
         raise LaunchError(f"Cannot import {project}: {error}") from None
 
 
+def skip_import(project: Path) -> None:
+    """For a sound project that is about to be exported, which imports it too."""
+    (stamp := project / _IMPORT_STAMP).parent.mkdir(exist_ok=True)
+    stamp.write_text("")
+
+
 def forget_import(project: Path) -> None:
     """Has the project imported again, after a change that left no newer file behind."""
     (project / _IMPORT_STAMP).unlink(missing_ok=True)

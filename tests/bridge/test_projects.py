@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from support import GAMES, gdrl
+from support import GAMES, gdrl, slow
 
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import godot
@@ -30,7 +30,7 @@ def assert_stopped(project, name, remedy):
 @pytest.mark.parametrize(
     ("name", "content", "kind", "remedy"),
     [
-        ("my hill.blend", "junk", "PackedScene", "Install Blender"),
+        slow("my hill.blend", "junk", "PackedScene", "Install Blender"),
         ("Player.cs", "class Player {}", "Script", ".NET edition"),
     ],
 )

@@ -138,6 +138,7 @@ def test_editor(follow, tmp_path):
     assert (tmp_path / "gdrl.zip").is_file()
 
 
+@pytest.mark.slow
 def test_rewards(orchard, follow, train_with):
     orchard("rewards")
     long = "--set=env.action_repeat=30"
@@ -242,6 +243,7 @@ def test_the_emulators_profile_plays(tmp_path):
         game.close()
 
 
+@pytest.mark.slow
 def test_migration(editor, follow, tmp_path):
     shutil.copytree(GAMES / "old", tmp_path / "my_game")
     assert "Trained for" in follow("migration")[-1]

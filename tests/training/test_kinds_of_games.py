@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from support import GAMES, GDRL, gdrl, metrics, newest, param_flags, run_script, says, sets
+from support import GAMES, GDRL, gdrl, metrics, newest, param_flags, run_script, says, sets, slow
 
 from gdrl.bridge.process import godot
 from gdrl.training import evaluate, train
@@ -44,7 +44,7 @@ def test_the_steps_that_are_learned_from_are_the_games_own(
         assert sorted(ours)[:-1] == theirs[: len(ours) - 1] and len(ours) > 50
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "recurrent_ppo"])
+@pytest.mark.parametrize("algorithm", ["ppo", slow("recurrent_ppo")])
 def test_masks_beside_continuous_actions_are_learned_and_never_broken(lab, tmp_path, algorithm):
     job = ["--env-path", lab, *param_flags(case="masked", agents=16), "--timesteps", 8000]
     job += sets(algorithm=algorithm, hyperparameters={"n_steps": 16})
@@ -132,7 +132,7 @@ def test_off_policy_updates_follow_the_steps_when_agents_join(lab, tmp_path):
     assert metrics(tmp_path)[-1]["train/n_updates"] == pytest.approx(400 / 8, abs=3)
 
 
-@pytest.mark.parametrize("algorithm", ["a2c", "dqn"])
+@pytest.mark.parametrize("algorithm", [slow("a2c"), "dqn"])
 def test_other_algorithms_take_self_play_too(lab, tmp_path, monkeypatch, algorithm):
     monkeypatch.setenv("LAB", json.dumps({"Agent1": {"team": 1}}))
     job = ["--env-path", lab, *param_flags(case="guess", agents=2, keys=["pick"]), "--instances", 1]

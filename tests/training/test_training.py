@@ -29,6 +29,7 @@ from gdrl.training import train
 
 
 @pytest.mark.all_cores
+@pytest.mark.draws_curve
 def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_path):
     chase = catalog.example("chase")
     job = ["--env-path", chase.runnable(), "--config", chase.config, "--timesteps", "5e4"]
@@ -54,7 +55,7 @@ def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_pat
         slow("a2c", ["pick", "flip"], 30_000),
         slow("sac", ["aim"], 6000),
         slow("td3", ["aim"], 6000),
-        ("dqn", ["pick"], 6000),
+        slow("dqn", ["pick"], 6000),
     ],
 )
 def test_each_algorithm_learns_with_its_defaults_and_resumes(lab, tmp_path, algorithm, keys, steps):
@@ -94,7 +95,7 @@ def test_the_same_seed_gives_the_same_weights(lab, tmp_path, algorithm):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
-@pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("stop", ["SIGINT", slow("SIGTERM")])
 def test_a_signal_saves_and_resume_carries_everything_on(lab, tmp_path, start_gdrl, stop):
     run = tmp_path / "run"
     schedule = ["--timesteps", "1e7", "--set", "hyperparameters.learning_rate=lin_1e-3"]

@@ -64,6 +64,7 @@ def test_a_policy_plays_the_same_with_more_keys_in_another_order(kind, is_export
     assert_plays_the_same(before, moved(source, PolicySpec("p", observations, tuple(actions))))
 
 
+@pytest.mark.slow
 def test_a_camera_keeps_its_encoder_when_another_comes_before_it():
     eye, rear = Space("eye", (12, 9, 3), "uint8"), Space("rear", (9, 9, 1), "uint8")
     eye, rear = (dataclasses.replace(key, low=(0,), high=(255,)) for key in (eye, rear))
@@ -90,7 +91,7 @@ def run(lab, tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("source", ["", slow("checkpoints/best.pt"), "policy.onnx"])
+@pytest.mark.parametrize("source", ["", slow("checkpoints/best.pt"), slow("policy.onnx")])
 def test_after_a_sensor_is_added_the_first_episodes_are_as_good(lab, run, tmp_path, source):
     job = [*guess(lab, tmp_path, "aim", "pick"), *param_flags(noise=1), "--resume"]
     output = gdrl(*job, "--init-from", run / source, "--timesteps", 3000)

@@ -100,6 +100,7 @@ def test_the_n64_draws_3d_and_has_a_truly_analog_stick(tmp_path):
         np.testing.assert_array_equal(*plays)
 
 
+@pytest.mark.slow
 def test_coinrun_gives_the_level_asked_for_and_dqn_runs_on_it():
     with GameEnv(emulator_example("coinrun")) as env:
         first, other = (env.reset(options={"level": level})[0]["screen"] for level in (3, 4))
@@ -112,6 +113,7 @@ def test_coinrun_gives_the_level_asked_for_and_dqn_runs_on_it():
         assert steps[-1][4]["stats"] == {"solved": 0}
 
 
+@pytest.mark.slow
 def test_a_coinrun_run_reports_train_and_test_levels_solved(tmp_path):
     emulator_example("coinrun")
     short = ["--timesteps=64", "--set=hyperparameters.n_steps=64", "--set=levels.evaluate_levels=1"]

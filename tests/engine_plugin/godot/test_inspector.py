@@ -6,7 +6,7 @@ import os
 import numpy as np
 import pytest
 from playing import play
-from support import free_port, gdrl, metrics, need, sets
+from support import free_port, gdrl, metrics, need, sets, slow
 
 from gdrl.bridge.process import godot
 from gdrl.bridge.process.screen import any_screen
@@ -48,7 +48,7 @@ def finished_episodes(game):
     return [own for before, own in zip([None, *sums], sums, strict=False) if own != before]
 
 
-@pytest.mark.parametrize(("case", "other"), [("terms", 0.75), ("terms_own", 0.25)])
+@pytest.mark.parametrize(("case", "other"), [("terms", 0.75), slow("terms_own", 0.25)])
 def test_a_person_and_a_trainer_are_shown_each_episodes_terms(inspected, tmp_path, case, other):
     port, run = free_port(), tmp_path / "run"
     by_person = finished_episodes(inspected({"case": case}, {"control_mode": 0}))

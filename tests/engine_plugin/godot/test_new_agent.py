@@ -4,16 +4,19 @@ import json
 import re
 import subprocess
 
+import pytest
 from manual import commands
-from support import gdrl
+from support import gdrl, slow
 
+from gdrl.bridge.process import godot
 from gdrl.engine_plugin.godot import addon, export
 from gdrl.envs import catalog
 
 ORCHARD = catalog.example("orchard").folder
 
 
-def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tmp_path):
+@pytest.mark.parametrize("whole", [False, slow(True)])
+def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tmp_path, whole):
     project = tmp_path / "my_game"
     addon.copy_files(ORCHARD, project)
     for file in (*project.glob("train*"), *project.glob("bot*"), project / "ppo.yaml"):
@@ -29,14 +32,16 @@ def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tm
     assert "action_repeat = 12" in scene.read_text() and "TODO" not in script.read_text()
     assert "exists already" in gdrl(*new, cwd=tmp_path, code=1)
 
-    imported = project / ".godot" / "gdrl_imported"
+    assert "with Q_LAMBDA" in gdrl(*train, "--timesteps", 1, cwd=tmp_path)
+    stored = (tmp_path / "runs" / "bot" / "config.yaml").read_text()
+    assert "algorithm: q_lambda" in stored and "gamma: 0.97\n" in stored
+    if not whole:
+        return
+
     findings = json.loads(gdrl(*check, "--steps", 20, "--json", cwd=tmp_path))["findings"]
     assert [one["subject"] for one in findings if one["level"] == "fault"] == []
     passed = {one["subject"] for one in findings if one["level"] == "ok"}
     assert {"display", "reset", "release"} <= passed
-    assert "with Q_LAMBDA" in gdrl(*train, "--timesteps", 1, cwd=tmp_path)
-    stored = (tmp_path / "runs" / "bot" / "config.yaml").read_text()
-    assert "algorithm: q_lambda" in stored and "gamma: 0.97\n" in stored
     for words in rest:
         gdrl(*words, *(["--episodes", 2] if words[0] == "eval" else []), cwd=tmp_path)
 
@@ -47,7 +52,7 @@ def test_the_guide_leads_from_an_untouched_game_to_a_bot_in_its_build(editor, tm
     settings.write_text(text.replace("menu.tscn", "train.tscn"))
     report = "print(action, get_viewport_rect().size.x, ' ', get_obs().position.x)"
     script.write_text(f"{script.read_text()}\n\nfunc set_action(action):\n\t{report}\n")
-    imported.touch()
+    godot.skip_import(project)
     build = export.build(project, tmp_path / "game.x86_64", release=True)
     command = [build, "--headless", "--fixed-fps", "60", "--quit-after", "63"]
     decisions = re.findall(

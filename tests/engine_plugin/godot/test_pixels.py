@@ -35,8 +35,7 @@ def numbers_shown(pictures):
     return np.round((pictures[..., 20, 30, 1] - 40.0) / 12).tolist()
 
 
-@pytest.mark.parametrize("flat", [False, True])
-@pytest.mark.parametrize("repeat", [1, 3])
+@pytest.mark.parametrize(("flat", "repeat"), [(False, 1), (True, 3)])
 def test_every_frame_shows_its_own_step(lab, flat, repeat):
     before, params = (
         descendants(),

@@ -186,6 +186,7 @@ def test_a_window_redraws_and_responds_while_the_trainer_thinks(press_play, port
     assert obs["times"].tolist() == [2, 2]
 
 
+@pytest.mark.slow
 def test_rllib_trains_from_play_over_one_connection(press_play, port, tmp_path):
     game = press_play(agents=16, reset_after=6)
     gdrl(

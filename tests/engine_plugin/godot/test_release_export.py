@@ -11,6 +11,7 @@ import pytest
 from support import GAMES, gdrl
 
 from gdrl.bridge.errors import LaunchError
+from gdrl.bridge.process import godot
 from gdrl.envs import catalog
 from gdrl.wrappers.gym import GameEnv
 
@@ -23,12 +24,14 @@ def has_scripts(build, folder):
 def test_the_bot_has_strengths_pauses_and_hands_over_and_no_trainer_gets_in(editor, tmp_path):
     project = catalog.example("orchard").copy_to(tmp_path / "orchard")
     trainable, shipped = tmp_path / "ours.x86_64", tmp_path / "shipped.x86_64"
+    godot.skip_import(project)
     assert "To train it" in gdrl("build", project, "-o", trainable, "--release", "--for-training")
     with GameEnv(trainable, scene="res://train.tscn") as env:
         assert env.reset()[0]["position"][0] == 0.5
     shutil.copy(GAMES / "visitor.gd", project)
     with (project / "project.godot").open("a") as settings:
         settings.write('\n[autoload]\nVisitor="*res://visitor.gd"\n')
+    godot.skip_import(project)
     assert "It takes no trainer" in gdrl("build", project, "-o", shipped, "--release")
     for part, is_for_training in {"runtime": False, "link": True, "sandbox": True}.items():
         assert has_scripts(trainable, part) and has_scripts(shipped, part) != is_for_training

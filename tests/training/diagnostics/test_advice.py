@@ -19,7 +19,9 @@ def train(lab, run, fault, steps):
     return gdrl("train", *job, *param_flags(case="misled", agents=32, fault=fault))
 
 
-@pytest.mark.parametrize("fault", ADVICE)
+@pytest.mark.parametrize(
+    "fault", ["silent", "drowned", "unused", "none", *map(slow, ["suicide", "bound", "settles"])]
+)
 def test_a_fault_gets_its_own_advice_and_no_other(lab, tmp_path, fault):
     output = train(
         lab,
@@ -31,6 +33,7 @@ def test_a_fault_gets_its_own_advice_and_no_other(lab, tmp_path, fault):
     assert [ADVICE[fault] in line for line in given] == [True] * (fault != "none"), output
 
 
+@pytest.mark.slow
 def test_a_run_that_is_flat_for_long_is_told_before_it_ends(lab, tmp_path):
     output = train(lab, tmp_path, "silent", 53_000)
     assert output.count("Advice: The agent has never had a reward") == 1

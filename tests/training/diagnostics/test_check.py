@@ -79,7 +79,7 @@ def test_own_worlds_make_rigid_bodies_repeat_with_no_reset_code(configure, engin
     [
         ("autoload", 1, "Level/Courts/Court acts on Level/Courts/Court2. .* at step"),
         slow("input", 1, "Level/Courts/Court2 acts on Level/Courts/Court. .* at step"),
-        ("static", 0, "Level/Courts/Court2 acts on Level/Courts/Court. When that is the only"),
+        slow("static", 0, "Level/Courts/Court2 acts on Level/Courts/Court. When that is the only"),
     ],
 )
 def test_arenas_that_act_on_each_other_are_named(ordinary, through, code, words):

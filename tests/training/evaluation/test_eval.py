@@ -77,12 +77,14 @@ def test_what_cannot_be_scored_or_exported_is_explained(run, tmp_path):
 @pytest.fixture(scope="module")
 def recall(editor, tmp_path_factory):
     folder = tmp_path_factory.mktemp("recall")
-    gdrl("train", "--example", "recall", "--run-dir", folder, "--timesteps", 22_000)
+    gdrl("train", "--example", "recall", "--run-dir", folder, "--timesteps", 1)
     return folder
 
 
-def test_recall_is_solved_with_memory(recall):
-    assert json.loads(gdrl("eval", recall, "--json"))["stats"]["success"] > 0.95
+@pytest.mark.slow
+def test_recall_is_solved_with_memory(editor, tmp_path):
+    gdrl("train", "--example", "recall", "--run-dir", tmp_path, "--timesteps", 22_000)
+    assert json.loads(gdrl("eval", tmp_path, "--json"))["stats"]["success"] > 0.95
 
 
 def test_recall_cannot_be_solved_without_memory(editor):

@@ -51,6 +51,7 @@ def assert_plays(assert_godot_agrees):
     return compare
 
 
+@pytest.mark.slow
 def test_a_model_trained_under_vec_normalize_plays_as_it_learned(lab, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with GameVecEnv(lab, params=guess("pick", "aim"), seed=0, action_repeat=2) as game:

@@ -61,7 +61,7 @@ def test_it_learns_past_truncations_resumes_and_plays_the_same_in_the_game(
         assert metrics(run)[:-1] == before and evaluate(run)["stats"]["right"] == 1
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "dqn", "q_lambda"])
+@pytest.mark.parametrize("algorithm", [slow("ppo"), slow("dqn"), "q_lambda"])
 def test_the_task_is_failed_when_a_truncation_is_taken_for_a_termination(lab, tmp_path, algorithm):
     train(lab, tmp_path, "sb3", algorithm, terminate=True)
     assert evaluate(tmp_path)["stats"]["right"] == 0

@@ -44,19 +44,25 @@ SLOW_TO_NOTICE = {"recurrent_ppo", "sac"}
 #: These run every time. The others take over half an hour, so they are slow tests.
 QUICK = {
     "sb3-dqn-picture+one-choice",
-    "sb3-sac-picture-continuous",
     "sb3-a2c-discrete-choices",
     "sb3-q_lambda-numbers-mixed",
     "sb3-recurrent_ppo-picture+several-mixed",
+}
+
+QUICK_REFUSALS = {
+    "sb3-dqn-picture+one-choices",
+    "sb3-dqn-picture+one-continuous",
+    "sb3-sac-picture+one-mixed",
+    "rllib-sac-picture+one-choice",
 }
 
 
 def cells(are_trained):
     for trainer, own in ALGORITHMS.items():
         for cell in itertools.product([trainer], own, OBSERVATIONS, ACTIONS):
-            _, algorithm, shown, action = cell
+            _, algorithm, _, action = cell
             if (ONLY.get(algorithm, action) == action) == are_trained:
-                is_quick = "-".join(cell) in QUICK if are_trained else shown == "picture+one"
+                is_quick = "-".join(cell) in (QUICK if are_trained else QUICK_REFUSALS)
                 yield pytest.param(*cell, marks=() if is_quick else pytest.mark.slow)
 
 

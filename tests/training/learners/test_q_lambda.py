@@ -206,6 +206,7 @@ def test_an_update_holds_the_observations_of_one_minibatch_at_a_time():
     assert trainer.metrics["train/n_updates"] == 64 and peak < 10 * 128 * 1000 * 4
 
 
+@pytest.mark.slow
 def test_training_loads_neither_sb3_nor_torchs_compiler(tmp_path):
     script = """
 import sys

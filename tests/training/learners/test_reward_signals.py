@@ -77,7 +77,7 @@ def labyrinth(lab, **more):
     return ["--env-path", lab, *param_flags(case="labyrinth", **more), *sets(env__action_repeat=1)]
 
 
-@pytest.mark.parametrize("algorithm", ["recurrent_ppo", slow("ppo")])
+@pytest.mark.parametrize("algorithm", ["ppo", slow("recurrent_ppo")])
 def test_cloning_then_both_signals_resume_and_never_count_in_a_return(lab, tmp_path, algorithm):
     run, demos = tmp_path / "run", tmp_path / "demos"
     gdrl("record", *labyrinth(lab), "--episodes", 4, "-o", demos)

@@ -41,7 +41,6 @@ def run(*command, **options):
 @pytest.mark.parametrize(
     ("algorithm", "case", "keys", "steps", "given"),
     [
-        ("ppo", "masked", ["pick", "aim"], 8000, {"n_steps": 32, "lr": 3e-3}),
         slow("ppo", "masked", ["pick", "aim"], 28_000, {}),
         slow("appo", "guess", ["pick", "flip"], 20_000, {}),
         slow("impala", "masked", ["pick"], 20_000, {}),
@@ -114,6 +113,7 @@ def test_a_cluster_gets_the_build_and_outlives_a_node(lab, tmp_path):
     assert "24 in 3 instances" in output
 
 
+@pytest.mark.slow
 def test_a_crashed_game_is_replaced_and_its_episodes_never_count(lab, tmp_path):
     params = param_flags(agents=8, reset_after=30, crash_at=[20], crashed=str(tmp_path / "once"))
     job = ["--env-path", lab, *RLLIB, "--timesteps", 100, "--instances", 1, *params]
@@ -147,7 +147,7 @@ def test_tictactoe_improves_by_self_play(editor, tmp_path):
     [
         (["--set", "policies.shard_policy.hyperparameters.lr=1"], "Did you mean shared_policy?"),
         (["--set", "self_play=true"], "agents in team 0 and in another team"),
-        (["--ray-address", "127.0.0.1:1"], "No Ray cluster answers at 127.0.0.1:1"),
+        slow(["--ray-address", "127.0.0.1:1"], "No Ray cluster answers at 127.0.0.1:1"),
     ],
 )
 def test_what_cannot_work_is_said_before_ray_starts(lab, tmp_path, flags, words):

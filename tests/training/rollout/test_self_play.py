@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from support import gdrl, newest, sets
+from support import gdrl, newest, sets, slow
 
 from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.pool import Pool
@@ -49,7 +49,7 @@ def test_a_past_self_plays_whole_episodes_however_often_the_opponent_changes(edi
     assert len({names[0] for names in players_of.values()}) > 10
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "recurrent_ppo"])
+@pytest.mark.parametrize("algorithm", ["ppo", slow("recurrent_ppo")])
 def test_each_past_self_keeps_the_normaliser_that_it_had(editor, tmp_path, algorithm):
     job = ["train", "--example", "tictactoe", "--arenas", 4, "--run-dir", tmp_path, "--resume"]
     job += sets(algorithm=algorithm, normalize=True, self_play={"snapshot_steps": 200})

@@ -10,7 +10,18 @@ import sys
 import forking
 import psutil
 import pytest
-from support import GDRL, descendants, gdrl, guess, is_alive, newest, param_flags, says, wait_until
+from support import (
+    GDRL,
+    descendants,
+    gdrl,
+    guess,
+    is_alive,
+    newest,
+    param_flags,
+    says,
+    slow,
+    wait_until,
+)
 
 from gdrl.training import train
 from gdrl.training.export.runs import current_exports
@@ -55,7 +66,7 @@ def read_until(descriptor, words):
         seen += os.read(descriptor, 4096) or pytest.fail(seen.decode())
 
 
-@pytest.mark.parametrize("is_terminal", [False, True])
+@pytest.mark.parametrize("is_terminal", [slow(False), True])
 def test_a_closed_pipe_or_terminal_saves(lab, tmp_path, spawn, is_terminal):
     ours, theirs = os.openpty() if is_terminal else os.pipe()
     session = ["setsid", "--ctty"] if is_terminal else []

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import torch
 from stable_baselines3 import PPO
-from support import ROOT, gdrl, metrics, newest, saved_replay
+from support import ROOT, gdrl, metrics, newest, saved_replay, slow
 
 from gdrl.training import evaluate
 from gdrl.training.demos.recordings import Recording
@@ -16,11 +16,15 @@ from gdrl.wrappers.sb3 import GameVecEnv
 
 STORED = ROOT / "tests" / "stored"
 
+RUNS = sorted(folder.name for folder in STORED.glob("format-*"))
+#: A resume with RLlib starts Ray, so only one of those runs every time.
+RESUMED = [slow(name) if "rllib-" in name else name for name in RUNS]
 
-@pytest.mark.parametrize("stored", sorted(STORED.glob("format-*")), ids=lambda folder: folder.name)
-def test_a_stored_run_plays_exports_and_resumes(lab, tmp_path, stored):
-    run = RunFolder(shutil.copytree(stored, tmp_path / "run"))
-    before, lines = newest(run.path), metrics(run.path)
+
+@pytest.mark.parametrize("name", RUNS)
+def test_a_stored_run_plays_as_its_checkpoint_does(lab, tmp_path, name):
+    run = RunFolder(shutil.copytree(STORED / name, tmp_path / "run"))
+    before = newest(run.path)
     # Those that name no example were trained on the test game, through Play.
     game = None if before.config.env.example else lab
     params = {} if before.config.env.example else {"reset_after": 12}
@@ -30,7 +34,13 @@ def test_a_stored_run_plays_exports_and_resumes(lab, tmp_path, stored):
     )
     for own in zip(*(one.get("policies", {0: one}).values() for one in (old, new)), strict=True):
         assert own[0]["returns"] == pytest.approx(own[1]["returns"], abs=1e-3)
-    flags = ["--env-path", game] if game else []
+
+
+@pytest.mark.parametrize("name", RESUMED)
+def test_a_stored_run_resumes(lab, tmp_path, name):
+    run = RunFolder(shutil.copytree(stored := STORED / name, tmp_path / "run"))
+    before, lines = newest(run.path), metrics(run.path)
+    flags = [] if before.config.env.example else ["--env-path", lab]
     gdrl("train", "--run-dir", run.path, "--resume", "--timesteps", before.step + 1, *flags)
     after = newest(run.path)
     assert metrics(run.path)[:-1] == lines and after.step > before.step

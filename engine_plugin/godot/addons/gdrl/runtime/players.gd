@@ -14,7 +14,6 @@ const _Agent := preload("agent.gd")
 const _Episodes := preload("episodes.gd")
 const _Person := preload("person.gd")
 const _Player := preload("player.gd")
-const _PolicyRunner := preload("policy_runner.gd")
 const _Report := preload("../common/report.gd")
 const _Settings := preload("settings.gd")
 
@@ -27,6 +26,8 @@ const NOT_TRAINING := (
 	"An agent is set to Training, but %s. So a person plays it.\n"
 	+ "For a policy to play, set Control Mode to Onnx Inference."
 )
+
+static var _runner_script: GDScript
 
 var trainer: _Player
 var person: _Person
@@ -46,6 +47,14 @@ var _player_of := {}
 var _stale := {}
 var _acting_each_tick: Array[_Agent] = []
 var _has_learners := false
+
+
+## Loaded at its first use, since a game that only trains starts a tenth sooner without inference.
+static func runner_script() -> GDScript:
+	if _runner_script == null:
+		var folder := (_Player as Script).resource_path.get_base_dir()
+		_runner_script = load(folder.path_join("policy_runner.gd"))
+	return _runner_script
 
 
 func _init(episodes: _Episodes) -> void:
@@ -147,13 +156,13 @@ func _route(agent: _Agent) -> void:
 		_assign(agent, player)
 
 
-func _runner_for(agent: _Agent) -> _PolicyRunner:
+func _runner_for(agent: _Agent) -> _Player:
 	var path: String = agent.node.onnx_model_path
 	path = path if path else _Settings.model_path
 	var presses := agent.actuator.inputs != null
 	var key := [presses, path, _Settings.samples, _Settings.spreads]
 	if not _runners.has(key):
-		_runners[key] = _PolicyRunner.new(path, presses, _episodes)
+		_runners[key] = runner_script().new(path, presses, _episodes)
 		_runners[key].failed.connect(_on_policy_failed)
 		in_game.append(_runners[key])
 		_note_moments()
@@ -166,7 +175,7 @@ func _assign(agent: _Agent, player: _Player) -> void:
 	_player_of[agent] = player
 	agent.forget_frames()
 	# Under a trainer, an episode must not depend on who came and went before it.
-	if player is _PolicyRunner and _Settings.spreads and trainer == null:
+	if player != person and _Settings.spreads and trainer == null:
 		player.add_spread(agent, _runners.values())
 	else:
 		player.add(agent)
@@ -175,7 +184,7 @@ func _assign(agent: _Agent, player: _Player) -> void:
 
 
 func _note_moments() -> void:
-	for runner: _PolicyRunner in _runners.values():
+	for runner: _Player in _runners.values():
 		if runner.decides_at_end != decide_at_end:
 			use_both_moments = true
 			return

@@ -51,6 +51,10 @@ class _Bot:
 		exploration = policy.new_exploration()
 
 
+static func preload_policy(path: String) -> void:
+	_PolicyCache.load_file(path)
+
+
 func _init(path: String, presses_input: bool, episodes: _Episodes) -> void:
 	_path = _PolicyCache.resolve(path)
 	var file := _PolicyCache.load_file(path) if path else null

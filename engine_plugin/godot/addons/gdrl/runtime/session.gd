@@ -13,7 +13,6 @@ const _Episodes := preload("episodes.gd")
 const _Moments := preload("moments.gd")
 const _Player := preload("player.gd")
 const _Players := preload("players.gd")
-const _PolicyCache := preload("../inference/policy_cache.gd")
 const _Report := preload("../common/report.gd")
 const _Roster := preload("roster.gd")
 const _Scenes := preload("scenes.gd")
@@ -66,7 +65,7 @@ static func extend_with(script_path: String) -> void:
 ## Loads a policy as soon as it is named, so that no tick has to.
 static func preload_policy(path: String) -> void:
 	if path and _preloads_policies and not Engine.is_editor_hint():
-		_PolicyCache.load_file(path)
+		_Players.runner_script().preload_policy(path)
 
 
 ## For a game that is going to train, and may not need its policies.
