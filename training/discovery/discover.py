@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 
@@ -14,6 +15,10 @@ from gdrl.training.discovery import controls, effects, ends, random_play, score,
 from gdrl.training.discovery.errors import UndiscoveredError
 from gdrl.training.discovery.records import Trial
 from gdrl.training.discovery.trials import Trials
+
+#: Of a menu's levels, this many are tried for one that leaves something to learn.
+MOST_LEVELS = 4
+TOO_EASY = "random play nearly always wins here, so have `start` lead to a harder level"
 
 #: Is told what is being looked for, and how many trials have been played.
 OnProgress = Callable[[str, int], None]
@@ -33,27 +38,28 @@ def discover(
 
     with contextlib.closing(Trials(staged.with_addon(game), options, count)) as trials:
         names = effects.candidates(trials.play_one(Trial(describes=True)).project)
-        play = way_in.find(trials, names, known.get("start"))
-        sought = "the controls"
-        project = trials.play_one(Trial(play.start, 0.2, describes=True)).project
-        found = controls.find(trials, play, project)
-        parts: dict[str, Part] = {
-            "start": list(play.lines),
-            "scene": Line(play.idle.scenes[-1] if not play.idle.in_scene else play.idle.scenes[0]),
-            "controls": found.lines,
-            "player": found.player_line,
-        }
-        if found.player and not (found.player.is_owned and found.player.is_stable):
-            parts["player_kind"] = Line(found.player.kind, "it is spawned")
-        sought, pace = (
-            "the score and the endings",
-            known.get("decision_seconds", found.decision_seconds),
-        )
-        entries = values_of(known.get("controls", found.lines))
-        rounds = random_play.play(trials, play.start, entries, pace.value)
-    if not rounds:
-        raise UndiscoveredError("Each round of random play ended before it began.", "start: []")
-    endings = known.get("ends", ends.find(rounds, found))
+        for play in itertools.islice(way_in.find(trials, names, known.get("start")), MOST_LEVELS):
+            sought = "the controls"
+            project = trials.play_one(Trial(play.start, 0.2, describes=True)).project
+            found = controls.find(trials, play, project)
+            sought = "the score and the endings"
+            pace = known.get("decision_seconds", found.decision_seconds)
+            entries = values_of(known.get("controls", found.lines))
+            if not (rounds := random_play.play(trials, play.start, entries, pace.value)):
+                problem = "Each round of random play ended before it began."
+                raise UndiscoveredError(problem, "start: []")
+            endings = known.get("ends", ends.find(rounds, found))
+            if not (is_too_easy := ends.is_won_by_chance(rounds, endings)):
+                break
+    scene = play.idle.scenes[0 if play.idle.in_scene else -1]
+    parts: dict[str, Part] = {
+        "start": list(play.lines),
+        "scene": Line(scene, doubt=TOO_EASY * is_too_easy),
+        "controls": found.lines,
+        "player": found.player_line,
+    }
+    if found.player and not (found.player.is_owned and found.player.is_stable):
+        parts["player_kind"] = Line(found.player.kind, "it is spawned")
     can_be_lost = any(
         line.value["reward"] < 0 and line.value["when"] != "still" for line in endings
     )

@@ -49,6 +49,20 @@ def find(records: Sequence[Record], controls: Controls) -> list[Line]:
     return lines
 
 
+def is_won_by_chance(records: Sequence[Record], endings: Sequence[Line]) -> bool:
+    wins = [line.value for line in endings if line.value["reward"] > 0]
+
+    def is_won(record: Record) -> bool:
+        flags = ((*one["when"].rsplit(":", 1), one) for one in wins if one["when"].startswith("/"))
+        event = _event(record)
+        return bool(event and words_of(event[1]) & _WON) or any(
+            record.value(path, name, record.in_scene - 1) == one.get("equals", True)
+            for path, name, one in flags
+        )
+
+    return sum(map(is_won, records)) >= 0.9 * len(records)
+
+
 def episode_seconds(records: Sequence[Record], decision_seconds: float) -> Line:
     lengths = [one.seconds for one in records if one.cause != "time"]
     if len(lengths) < len(records) / 2:

@@ -66,7 +66,9 @@ class _Number:
         against = 8 * bool(self.words & (_DECOYS | _HEALTH | _LOSSES | _RIVALS))
         rises = 2 * bool(self.rises) - bool(self.falls) - 3 * (len(self.falls) > len(self.rises))
         shown = (3 if self.rises else 2) * bool(self.shown_by) - 1.5 * bool(self.node.shows)
-        return name + rises + shown - against - 2 * is_clock
+        # A count that has not yet risen stands at 0. Any other constant is a setting.
+        is_setting = not self.rises and bool(self.first)
+        return name + rises + shown - against - 2 * is_clock - 2 * is_setting
 
     @property
     def evidence(self) -> str:

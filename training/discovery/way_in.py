@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -37,12 +39,14 @@ class Play:
         return [line.value for line in self.lines]
 
 
-def find(trials: Trials, names: Sequence[str], given: Sequence[Line] | None) -> Play:
+def find(trials: Trials, names: Sequence[str], given: Sequence[Line] | None) -> Iterator[Play]:
+    """Yields the first way in, and then those to the later levels of its menu."""
     if given is not None:
         play = _measured(trials, names, given)
         if play.idle.cause == "no_way_in" or not any(one.is_play for one in play.effects):
             raise UndiscoveredError("No input changes the game after its `start`.", _EXAMPLE)
-        return play
+        yield play
+        return
     search = _Search(trials, names)
     if not (found := search.beyond([])):
         tried = ", ".join(dict.fromkeys(search.clicked)) or "none, since it offers none"
@@ -51,13 +55,16 @@ def find(trials: Trials, names: Sequence[str], given: Sequence[Line] | None) -> 
             f"anything in its world. The buttons that it tried: {tried}.",
             _EXAMPLE,
         )
-    return _set_going(trials, names, found)
+    for play in itertools.chain([found], search.later_levels(found)):
+        yield _set_going(trials, names, play)
 
 
 class _Search:
     def __init__(self, trials: Trials, names: Sequence[str]) -> None:
         self._trials, self._names = trials, names
         self._seen: set[object] = set()
+        #: By a button's path: those that follow it on its screen.
+        self._later: dict[object, list[Node]] = {}
         self.clicked: list[str] = []
 
     def beyond(self, lines: Sequence[Line]) -> Play | None:
@@ -77,10 +84,27 @@ class _Search:
             play = _measured(self._trials, self._names, here)
             if any(effect.is_play for effect in play.effects):
                 return play
-            others = [one for one in buttons if one not in starts][:MOST_BUTTONS]
-            detours += [[*lines, self._click(one)] for one in others]
+            others = [one for one in buttons if one not in starts]
+            self._later |= {one.path: others[at + 1 :] for at, one in enumerate(others)}
+            detours += [[*lines, self._click(one)] for one in others[:MOST_BUTTONS]]
             detours += [[*here, _press(one)] for one in play.effects if _leads_on(one, play.idle)]
         return next(filter(None, map(self.beyond, detours)), None)
+
+    def later_levels(self, first: Play) -> Iterator[Play]:
+        """Tries the other buttons in place of the last choice."""
+        choices = [at for at, step in enumerate(first.start) if step.get("click") in self._later]
+        seen = [first.idle.changes]
+        for at in choices[-1:]:
+            for button in self._later[first.start[at]["click"]][: 2 * MOST_BUTTONS]:
+                evidence = "the first level that random play does not always win"
+                lines = [*first.lines]
+                lines[at] = Line({"click": button.path}, evidence)
+                start = [line.value for line in lines]
+                idle = self._trials.play_one(dataclasses.replace(first.idle.trial, start=start))
+                if idle.changes not in seen:
+                    seen.append(idle.changes)
+                    play = _measured(self._trials, self._names, lines)
+                    yield from [play] * any(effect.is_play for effect in play.effects)
 
     def _new_screens(self, record: Record) -> Iterator[int]:
         """The times at which it comes to show what no screen has shown before."""

@@ -3,8 +3,11 @@ extends Node2D
 
 const WAYS := {KEY_A: Vector2.LEFT, KEY_D: Vector2.RIGHT, KEY_W: Vector2.UP, KEY_S: Vector2.DOWN}
 
+var level := 2
+
 
 func _ready():
+	Global.add(Global, Label.new(), "Level", {"text": "Level 2"})
 	_add_tile(Vector2(50, 50))
 	_add_tile(Vector2(100, 100))
 

@@ -95,6 +95,15 @@ def test_a_click_that_starts_and_flaps_and_a_flag_that_ends(game):
     assert found["ends"] == [{"when": "/root/Flap:is_over", "equals": True, "reward": -1}]
 
 
+def test_a_level_that_chance_always_wins_is_passed_over_or_doubted(game, tmp_path):
+    found = discovered(game / "levels.tscn")
+    assert found["start"] == [{"click": "/root/Levels/Second"}]
+    assert not any("harder level" in doubt for doubt in found["doubts"])
+    (tmp_path / "bot.yaml").write_text("start:\n  - click: /root/Levels/First\n")
+    given = discovered(game / "levels.tscn", "--bot", tmp_path / "bot.yaml")
+    assert any("harder level" in doubt for doubt in given["doubts"])
+
+
 def test_a_board_with_raw_keys_has_no_player(game):
     found = discovered(game / "board.tscn")
     assert found["controls"] == [{"tap": ["key:A", "key:D", "key:W", "key:S"]}]
