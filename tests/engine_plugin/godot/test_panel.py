@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 from editors import add_remote_control, open_editor
-from support import descendants, gdrl, is_alive, metrics, need, wait_until
+from support import GAMES, descendants, gdrl, is_alive, metrics, need, wait_until
 
 from gdrl.engine_plugin.godot import addon
 from gdrl.training.run.folder import RunFolder
@@ -147,3 +147,27 @@ def test_an_error_links_to_its_line_and_watching_and_closing_leave_no_process(wi
     window.run("panel.get_tree().quit.call_deferred()")
     assert not psutil.wait_procs(children, 60)[1] or not any(map(is_alive, children))
     assert RunFolder(run).steps_done() > step
+
+
+@pytest.mark.slow
+def test_a_game_with_no_agent_is_discovered_corrected_and_given_its_bot(editor, spawn, tmp_path):
+    need("Xvfb"), need("xdotool")
+    project = shutil.copytree(GAMES / "agentless", tmp_path / "game")
+    addon.install(project)
+    add_remote_control(project)
+    (project / "ppo.yaml").write_text("env: {instances: 1}\n")
+    with open_editor(Path(shutil.copy(editor, tmp_path)), project, spawn) as window:
+        window.show_panel()
+        for run in ("menu-1", "menu-2"):
+            window.click("panel.train_button")
+            wait_until((project / "runs" / run / "metrics.jsonl").exists, 180)
+            window.click("panel.stop_button")
+            window.wait_for(f'panel.run_list.current().get("run", "").ends_with("{run}")')
+            found = "panel.description.editor.text"
+            assert "/root/Global:caught" in window.ask(found)
+            window.run(f'{found} = {found}.replace("weight: 0.1", "weight: 0.7")')
+        assert "weight: 0.7" in (project / "runs" / "menu-2" / "bot.yaml").read_text()
+        window.click("panel.run_list.buttons.use")
+        window.wait_for('root != null and root.has_node("Bot")')
+        policy = window.ask('root.get_node("Bot").onnx_model_path')
+        assert (project / policy.removeprefix("res://")).is_file()

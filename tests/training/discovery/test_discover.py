@@ -104,13 +104,23 @@ def test_a_level_that_chance_always_wins_is_passed_over_or_doubted(game, tmp_pat
     assert any("harder level" in doubt for doubt in given["doubts"])
 
 
-def test_a_board_with_raw_keys_has_no_player(game):
-    found = discovered(game / "board.tscn")
+def test_a_board_with_raw_keys_has_no_player_and_a_futile_move_is_replaced(game, tmp_path):
+    found = discovered(game / "board.tscn", "-o", tmp_path / "bot.yaml")
     assert found["controls"] == [{"tap": ["key:A", "key:D", "key:W", "key:S"]}]
     assert found["player"] is None and found["score"][0]["path"] == "res://tile.tscn:gone"
     assert found["sees"]["board"]["cells"] == [4, 4]
     assert found["sees"]["board"]["pieces"][0]["variable"] == "rank"
     assert any("keeps no score" in doubt for doubt in found["doubts"])
+    bot = read_bot(tmp_path / "bot.yaml").model_dump()
+    with Pool(staged.with_addon(game / "board.tscn"), PoolOptions(bot=bot)) as pool:
+        pool.reset(seed=0)
+        boards = set()
+        for _ in range(60):
+            pool.send([{"input_0": [0]}])
+            (batch,) = pool.receive()
+            assert not batch.endings
+            boards.add(batch.decisions.obs["board"].tobytes())
+    assert len(boards) > 5
 
 
 def test_the_pointer_aims_a_choice_ends_a_pause_and_another_pause_is_the_end(game, tmp_path):

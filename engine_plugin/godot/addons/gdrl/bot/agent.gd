@@ -6,6 +6,10 @@ const _Score := preload("score.gd")
 const _Sight := preload("sight.gd")
 const _Things := preload("things.gd")
 
+## In a game that waits for moves, a policy that sees no change would repeat its move for ever.
+## After this many seconds, each move is tried in turn.
+const PATIENCE := 0.3
+
 ## The node that the controls move. It is null in a game with none, and while it is gone.
 var player: Node
 
@@ -18,6 +22,8 @@ var _scores: Array[_Score] = []
 var _last_action := {}
 var _last_seen := {}
 var _changed_at := 0
+var _waits_for_moves := false
+var _moves_tried := 0
 
 
 ## Call this before it enters the tree.
@@ -34,6 +40,7 @@ func describe(description: Dictionary, tree: SceneTree) -> void:
 	_things = _Things.new(tree, kinds.filter(func(kind: String) -> bool: return kind != ""))
 	_sight = _Sight.new(description.sees)
 	_ends = _Ends.new(tree, description.get("ends", []))
+	_waits_for_moves = _ends.lists("still")
 	_find_player(tree)
 
 
@@ -60,7 +67,8 @@ func follow_game() -> void:
 	for score in _scores:
 		if score.is_read_each_tick():
 			_pay(score, seconds)
-	var ending := _ends.find(player, _tick_seconds, (n_steps - _changed_at) * _tick_seconds)
+	var has_tried_all := _moves_tried > _gdrl.actuator.inputs.names.size()
+	var ending := _ends.find(player, _tick_seconds, _still_seconds() if has_tried_all else 0.0)
 	if ending:
 		add_reward(ending.get("reward", 0.0), "ending")
 		end_episode()
@@ -71,6 +79,7 @@ func get_obs() -> Dictionary:
 	var seen := _sight.read(player, _description.has("player"), _things)
 	if seen != _last_seen:
 		_changed_at = n_steps
+		_moves_tried = 0
 	_last_seen = seen.duplicate()
 	# A button has to be let go before it can be pressed again.
 	var held := PackedFloat32Array()
@@ -92,11 +101,22 @@ func get_reward() -> float:
 
 func set_action(action: Dictionary) -> void:
 	_last_action = action
+	if _waits_for_moves and _still_seconds() >= PATIENCE and is_running():
+		var inputs := _gdrl.actuator.inputs
+		_last_action = action.duplicate()
+		for key: String in inputs.choices:
+			_last_action[key] = 1 + _moves_tried % inputs.choices[key].size()
+		inputs.press(_last_action)
+		_moves_tried += 1
 
 
 func on_episode_end(_truncated: bool) -> void:
 	get_reward()
 	record_stat("score", _scores[0].total * signf(_scores[0].weight))
+
+
+func _still_seconds() -> float:
+	return (n_steps - _changed_at) * _tick_seconds
 
 
 func _pay(score: _Score, seconds: float) -> void:

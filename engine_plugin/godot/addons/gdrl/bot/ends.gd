@@ -44,6 +44,10 @@ func find(player: Node, seconds: float, still_seconds: float) -> Dictionary:
 	return {} if _choices.advance(seconds) else _entry_for("pause")
 
 
+func lists(when: String) -> bool:
+	return _entry_for(when).has("when")
+
+
 func is_same_scene() -> bool:
 	return _tree.current_scene != null and _tree.current_scene.get_instance_id() == _scene_id
 
