@@ -124,6 +124,10 @@ def open_editor(program, project, spawn):
 
 def add_remote_control(project):
     shutil.copytree(GAMES / "remote_control", project / "addons" / "remote_control")
+    enable_plugin(project, "remote_control")
+
+
+def enable_plugin(project, name):
     text = (project / "project.godot").read_text()
-    plugin = "editor_plugins/enabled", "res://addons/remote_control/plugin.cfg"
+    plugin = "editor_plugins/enabled", f"res://addons/{name}/plugin.cfg"
     (project / "project.godot").write_text(project_settings.with_listed(text, *plugin))

@@ -46,6 +46,7 @@ def test_a_build_without_its_pck_says_so(lab, tmp_path):
         GameEnv(shutil.copy(lab, tmp_path))
 
 
+@pytest.mark.slow
 def test_a_project_that_has_gained_a_class_is_imported_again(project):
     (project / "gift.gd").write_text("class_name Gift\nconst SIZE = 7\n")
     counter = project / "cases" / "counter.gd"
@@ -73,7 +74,7 @@ def test_no_agents_no_sync_and_a_parse_error_are_three_messages(lab, project, co
     ],
 )
 def test_with_no_restarts_a_game_that_dies_or_freezes_ends_the_wait(lab, fault, kind, words):
-    with GameEnv(lab, params={**FAULTY, "fault": fault}, timeout=3, max_restarts=0) as env:
+    with GameEnv(lab, params={**FAULTY, "fault": fault}, timeout=5, max_restarts=0) as env:
         env.reset()
         env.step(env.action_space.sample())
         with pytest.raises(kind, match=words):

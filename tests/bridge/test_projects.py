@@ -5,7 +5,7 @@ import signal
 import sys
 
 import pytest
-from support import GAMES, gdrl, slow
+from support import GAMES, gdrl
 
 from gdrl.bridge.errors import LaunchError
 from gdrl.bridge.process import godot
@@ -30,16 +30,18 @@ def assert_stopped(project, name, remedy):
 @pytest.mark.parametrize(
     ("name", "content", "kind", "remedy"),
     [
-        slow("my hill.blend", "junk", "PackedScene", "Install Blender"),
+        ("my hill.blend", "junk", "PackedScene", "Install Blender"),
         ("Player.cs", "class Player {}", "Script", ".NET edition"),
     ],
 )
+@pytest.mark.slow
 def test_a_part_that_needs_another_program_stops_the_game(project, name, content, kind, remedy):
     (project / name).write_text(content)
     use(project, name, kind)
     assert_stopped(project, name, remedy)
 
 
+@pytest.mark.slow
 def test_a_broken_picture_or_extension_stops_the_game_only_if_the_game_uses_it(project):
     scene = (project / "main.tscn").read_text()
     files = {"tile.png": "junk", "fast.gdextension": EXTENSION, "Unused.cs": "class Unused {}"}

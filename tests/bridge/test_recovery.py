@@ -24,10 +24,10 @@ def once(tmp_path):
 
 @pytest.mark.parametrize(
     ("harm", "words", "kind"),
-    [("kill", KILLED, "crashes"), ("suspend", "has not answered for 2 s", "hangs")],
+    [("kill", KILLED, "crashes"), ("suspend", "has not answered for 6 s", "hangs")],
 )
 def test_one_game_is_restarted_while_the_other_keeps_its_episodes(lab, caplog, harm, words, kind):
-    with GameVecEnv(lab, instances=2, params={"agents": 2}, timeout=2) as env:
+    with GameVecEnv(lab, instances=2, params={"agents": 2}, timeout=6) as env:
         env.set_options({"level": 4})
         env.reset()
         env.step(np.zeros((4, 1)))

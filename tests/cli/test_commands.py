@@ -57,6 +57,7 @@ def test_addon_install_needs_a_project(tmp_path):
     assert "has no project.godot" in gdrl("addon", "install", tmp_path, code=1)
 
 
+@pytest.mark.slow
 def test_a_release_build_runs_and_the_users_presets_are_untouched(project, tmp_path):
     presets = '[preset.0]\nname="Web"\nplatform="Web"\nexport_filter="all_resources"\n'
     presets += 'include_filter="*.level"\nexclude_filter=""\nrunnable=true\n[preset.0.options]\n'

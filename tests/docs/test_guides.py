@@ -209,6 +209,7 @@ def test_multi_agent(follow, train_with, tmp_path):
     assert "elo" in train_with(self_play, "--example=tictactoe")
 
 
+@pytest.mark.slow
 def test_the_gdscript_for_many_agents_takes_turns_and_is_paid_as_a_team(orchard, run):
     scene = orchard("multi-agent") / "train.tscn"
     text = scene.read_text().replace('parent="Player', 'parent="Team/Player')

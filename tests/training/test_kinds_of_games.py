@@ -65,6 +65,7 @@ def test_a_scene_that_reloads_trains_with_exact_returns(lab, tmp_path, algorithm
     assert "train/n_updates" in line and evaluate(tmp_path, episodes=6)["returns"] == [7] * 6
 
 
+@pytest.mark.slow
 def test_tag_learns_two_policies_with_their_own_settings_and_files_and_no_ray(
     editor, tmp_path, spawn
 ):
@@ -90,6 +91,7 @@ def test_tag_learns_two_policies_with_their_own_settings_and_files_and_no_ray(
     assert hunting["stats"]["catches"] > 3  # A random tagger catches under 1.
 
 
+@pytest.mark.slow
 def test_tictactoe_improves_by_self_play_beats_its_first_self_and_a_person_can_play_it(
     editor, tmp_path
 ):

@@ -52,12 +52,13 @@ def test_the_main_job_learns_chase_and_leaves_a_whole_run_folder(editor, tmp_pat
     ("algorithm", "keys", "steps"),
     [
         ("ppo", ["pick", "aim", "flip"], 12_000),
-        slow("a2c", ["pick", "flip"], 30_000),
-        slow("sac", ["aim"], 6000),
-        slow("td3", ["aim"], 6000),
-        slow("dqn", ["pick"], 6000),
+        ("a2c", ["pick", "flip"], 30_000),
+        ("sac", ["aim"], 6000),
+        ("td3", ["aim"], 6000),
+        ("dqn", ["pick"], 6000),
     ],
 )
+@pytest.mark.slow
 def test_each_algorithm_learns_with_its_defaults_and_resumes(lab, tmp_path, algorithm, keys, steps):
     gdrl(*guess(lab, tmp_path, *keys), "--set", f"algorithm={algorithm}", "--timesteps", steps)
     before = metrics(tmp_path)

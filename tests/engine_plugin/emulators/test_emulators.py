@@ -122,6 +122,7 @@ def test_a_coinrun_run_reports_train_and_test_levels_solved(tmp_path):
     assert "test levels" in output and "ship it" not in output
 
 
+@pytest.mark.slow
 def test_a_bk2_movie_replays_and_imports_with_its_rewards(tmp_path):
     profile = emulator_example("retro")
     earned = float(subprocess.check_output([sys.executable, MOVIE], cwd=tmp_path))

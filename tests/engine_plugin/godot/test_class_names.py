@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from gdrl.engine_plugin.godot import addon
 from gdrl.wrappers.gym import GameEnv
 
@@ -17,6 +19,7 @@ def private_names():
 NAMES = sorted({*USUAL_NAMES.split(), *private_names()})
 
 
+@pytest.mark.slow
 def test_a_games_classes_may_have_the_names_that_the_addon_uses_inside(editor, tmp_path):
     project = addon.new_project(tmp_path / "game", addon.STARTER)
     for number, name in enumerate(NAMES):

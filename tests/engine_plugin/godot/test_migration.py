@@ -135,6 +135,7 @@ def test_agents_observe_at_syncs_place_in_the_tree_as_they_did(
         assert [step[1].tolist() for step in steps] == [[4, 4]] * 3
 
 
+@pytest.mark.slow
 def test_a_game_that_never_reads_needs_reset_is_told_once_and_has_a_way_out(
     migrated, set_up_old, caplog
 ):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from editors import add_remote_control, open_editor
+from editors import add_remote_control, enable_plugin, open_editor
 from support import GAMES, descendants, gdrl, is_alive, metrics, need, wait_until
 
 from gdrl.engine_plugin.godot import addon
@@ -28,7 +28,7 @@ GDRL = Path(sys.executable).with_name("gdrl")
 
 
 @pytest.fixture
-def window(editor, spawn, tmp_path, monkeypatch):
+def window(editor, spawn, tmp_path, monkeypatch, request):
     """The starter's game with the zip unpacked in it, on a machine that seems to have no Python."""
     need("Xvfb"), need("xdotool")
     project = tmp_path / "my $(game); ü"
@@ -38,6 +38,9 @@ def window(editor, spawn, tmp_path, monkeypatch):
     zipfile.ZipFile(tmp_path / "addon.zip").extractall(tmp_path / "unzipped")
     shutil.move(*tmp_path.glob("unzipped/*/addons"), project)
     add_remote_control(project)
+    # Before the plugin can be enabled by hand, the editor has to settle, and that takes long.
+    if not (by_hand := request.node.get_closest_marker("slow")):
+        enable_plugin(project, "gdrl")
     # The editor in gdrl's cache would keep its settings there, for every later test.
     private = Path(shutil.copy(editor, tmp_path))
     monkeypatch.setenv("HOME", str(tmp_path))
@@ -47,8 +50,9 @@ def window(editor, spawn, tmp_path, monkeypatch):
 
     with open_editor(private, project, without_python) as opened:
         opened.project = project
-        opened.wait_until_idle()
-        opened.run('EditorInterface.set_plugin_enabled("gdrl", true)')
+        if by_hand:
+            opened.wait_until_idle()
+            opened.run('EditorInterface.set_plugin_enabled("gdrl", true)')
         opened.show_panel()
         yield opened
     output = opened.process.log.read_text()

@@ -143,6 +143,7 @@ def test_a_headless_game_that_a_person_started_sends_no_black_frames(lab, spawn)
         GameEnv(None, port=port)
 
 
+@pytest.mark.slow
 def test_check_prints_the_spaces_and_saves_frames(lab, tmp_path):
     job = ["check", "--env-path", lab, "--steps", 3]
     output = gdrl(*job, *param_flags(frames=2, **PAINTER), "--save-frames", tmp_path)

@@ -48,6 +48,7 @@ def test_what_would_hinder_learning_is_a_warning_and_nothing_else_is(lab, flaws,
     assert set(complaints("--env-path", lab, *param_flags(case="flawed", flaw=flaws))) == subjects
 
 
+@pytest.mark.slow
 def test_blank_frames_and_a_frozen_game_are_found(lab):
     assert "pictures" in complaints("--env-path", lab, *param_flags(case="cards", blank=True))
     frozen = [*param_flags(case="values", fault="freeze"), "--set", "env.timeout=2"]
@@ -88,6 +89,7 @@ def test_arenas_that_act_on_each_other_are_named(ordinary, through, code, words)
     assert list(found) == ["arenas"] and re.search(words, found["arenas"])
 
 
+@pytest.mark.slow
 def test_a_game_that_differs_with_a_display_is_found_and_separate_arenas_pass(ordinary):
     need("Xvfb")
     game = ordinary("sharing", through="display", arenas=2, Court={"reset_after": 30})

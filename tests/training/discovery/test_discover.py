@@ -95,6 +95,7 @@ def test_a_click_that_starts_and_flaps_and_a_flag_that_ends(game):
     assert found["ends"] == [{"when": "/root/Flap:is_over", "equals": True, "reward": -1}]
 
 
+@pytest.mark.slow
 def test_a_level_that_chance_always_wins_is_passed_over_or_doubted(game, tmp_path):
     found = discovered(game / "levels.tscn")
     assert found["start"] == [{"click": "/root/Levels/Second"}]

@@ -33,6 +33,7 @@ def test_milestones_are_few_and_cover_every_stage_of_a_run(run):
     assert all(later / earlier <= 2 for earlier, later in itertools.pairwise(steps))
 
 
+@pytest.mark.slow
 def test_easy_medium_and_hard_score_what_export_says(run, lab, tmp_path):
     output = gdrl("export", run, "--difficulties", "--episodes", 64, "-o", tmp_path)
     said = dict(re.findall(r"(\w+)\.onnx, from step [\d,]+, which\s+scores\s+(\S+)\.", output))

@@ -14,6 +14,7 @@ from gdrl.training.experiments.compare import compare
 from gdrl.training.experiments.runs import Group, Run, load
 
 
+@pytest.mark.slow
 def test_seeds_form_a_group_that_beats_a_run_that_cannot_learn(lab, tmp_path):
     good, bad, short = tmp_path / "good", tmp_path / "[b]$\\ad$", ["--timesteps", 4000]
     assert "95% interval" in gdrl(*guess(lab, good), *short, "--seed", 4, "--seeds", 3)

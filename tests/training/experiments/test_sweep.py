@@ -15,6 +15,7 @@ from gdrl.training.experiments import search_space, sweep
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.slow
 def test_a_sweep_prunes_resumes_and_writes_the_best_config(lab, tmp_path, start_gdrl):
     folder, space = tmp_path / "sweep", tmp_path / "space.yaml"
     space.write_text(

@@ -26,6 +26,7 @@ BUDGETS = {
 #: Each of these ends its episodes by the same code as an algorithm that runs every time.
 SLOW = {
     ("sb3", "a2c"),
+    ("sb3", "sac"),
     ("sb3", "td3"),
     *(("rllib", name) for name in ("appo", "impala", "sac", "dqn")),
 }

@@ -133,6 +133,7 @@ def test_tag_trains_two_policies_with_their_own_settings(editor, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 def test_tictactoe_improves_by_self_play(editor, tmp_path):
     job = ["--example", "tictactoe", "--config", catalog.example("tictactoe").folder / "rllib.yaml"]
     short = sets(hyperparameters={"n_steps": 8}, self_play={"snapshot_steps": 12_000})

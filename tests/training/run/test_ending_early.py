@@ -69,7 +69,8 @@ def read_until(descriptor, words):
 @pytest.mark.parametrize("is_terminal", [slow(False), True])
 def test_a_closed_pipe_or_terminal_saves(lab, tmp_path, spawn, is_terminal):
     ours, theirs = os.openpty() if is_terminal else os.pipe()
-    session = ["setsid", "--ctty"] if is_terminal else []
+    # Under nohup, a run rightly outlives its terminal.
+    session = ["env", "--default-signal=HUP", "setsid", "--ctty"] if is_terminal else []
     job = [*guess(lab, run := tmp_path / "run"), "--timesteps", "1e8"]
     trainer = spawn(*session, *GDRL, *job, stdin=theirs, stdout=theirs, stderr=theirs)
     os.close(theirs)

@@ -37,6 +37,7 @@ def test_a_lesson_is_judged_on_its_own_episodes_alone(lab, tmp_path, instances):
     assert (best.lesson, best.score) == (1, 6)
 
 
+@pytest.mark.slow
 def test_best_has_the_weights_that_earned_the_peak_between_two_saves(lab, tmp_path):
     # So high a rate makes the return swing.
     settings = sets(hyperparameters={"n_steps": 16, "learning_rate": 0.05, "n_epochs": 10})

@@ -17,11 +17,16 @@ from gdrl.wrappers.sb3 import GameVecEnv
 STORED = ROOT / "tests" / "stored"
 
 RUNS = sorted(folder.name for folder in STORED.glob("format-*"))
-#: A resume with RLlib starts Ray, so only one of those runs every time.
-RESUMED = [slow(name) if "rllib-" in name else name for name in RUNS]
+#: These load Ray, or export one more game.
+PLAYED = [slow(name) if "rllib-" in name or "teams" in name else name for name in RUNS]
 
 
 @pytest.mark.parametrize("name", RUNS)
+def test_a_stored_runs_checkpoint_opens(name):
+    assert newest(STORED / name).step == metrics(STORED / name)[-1]["step"] > 0
+
+
+@pytest.mark.parametrize("name", PLAYED)
 def test_a_stored_run_plays_as_its_checkpoint_does(lab, tmp_path, name):
     run = RunFolder(shutil.copytree(STORED / name, tmp_path / "run"))
     before = newest(run.path)
@@ -36,7 +41,7 @@ def test_a_stored_run_plays_as_its_checkpoint_does(lab, tmp_path, name):
         assert own[0]["returns"] == pytest.approx(own[1]["returns"], abs=1e-3)
 
 
-@pytest.mark.parametrize("name", RESUMED)
+@pytest.mark.parametrize("name", PLAYED)
 def test_a_stored_run_resumes(lab, tmp_path, name):
     run = RunFolder(shutil.copytree(stored := STORED / name, tmp_path / "run"))
     before, lines = newest(run.path), metrics(run.path)

@@ -82,6 +82,7 @@ def test_the_best_checkpoint_outlasts_pruning_and_resuming(lab, tmp_path):
     assert "matches" in gdrl("export", run.best, "-o", tmp_path / "best.onnx")
 
 
+@pytest.mark.slow
 def test_a_full_disk_costs_no_earlier_checkpoint(lab, tmp_path):
     (disk := tmp_path / "disk").mkdir()
     program = [
