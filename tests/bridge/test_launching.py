@@ -70,7 +70,7 @@ def test_no_agents_no_sync_and_a_parse_error_are_three_messages(lab, project, co
     ("fault", "kind", "words"),
     [
         ("crash", GameExitedError, f"(?s){KILLED}.*last words"),
-        ("freeze", GameFrozenError, "has not answered for 3 s"),
+        ("freeze", GameFrozenError, "has not answered for 5 s"),
     ],
 )
 def test_with_no_restarts_a_game_that_dies_or_freezes_ends_the_wait(lab, fault, kind, words):

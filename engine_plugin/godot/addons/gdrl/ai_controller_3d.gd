@@ -71,7 +71,10 @@ var done := false:
 ## Physics ticks since the episode began.
 var n_steps := 0:
 	get:
-		return n_steps if _gdrl_counts else _gdrl.ticks()
+		if _gdrl_counts:
+			return n_steps
+		# Games read this at each tick, so the call of ticks() is spelt out.
+		return 0 if _gdrl.state == _Agent.State.NEW else _Agent._Clock.tick - _gdrl.began_at
 	set(value):
 		if not _gdrl_counts:
 			_gdrl.legacy.enable(self, _gdrl.ticks())

@@ -35,6 +35,8 @@ func show_text(text: String) -> void:
 	editor.text = text
 	visible = not text.is_empty()
 	_mark_doubts()
+	# A dock has room for few lines, and the score is the one to read first.
+	editor.set_line_as_first_visible.call_deferred(maxi(text.split("\n").find("score:"), 0))
 
 
 ## Saves any corrections into the project. Returns the flags that give them to gdrl.
