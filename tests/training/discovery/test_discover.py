@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from filelock import FileLock
-from support import GAMES, gdrl, metrics
+from support import GAMES, ROOT, gdrl, metrics
 
 from gdrl.bridge.options import PoolOptions
 from gdrl.bridge.pool import Pool
@@ -85,6 +85,13 @@ def test_a_game_behind_a_menu_is_found_trained_scored_and_shipped(game, tmp_path
     command = [build, "--headless", "--fixed-fps", "60", "--quit-after", "900"]
     output = subprocess.check_output(command, text=True, stderr=subprocess.STDOUT, timeout=100)
     assert output.count("CAUGHT") >= 8 and "gdrl:" not in output, output
+
+
+def test_a_stored_description_and_its_policy_still_play(game):
+    policy, described = (ROOT / f"tests/stored/bot-format-1.{end}" for end in ("onnx", "yaml"))
+    assert read_bot(described).model_dump() == PolicyFile.load(policy).bot
+    score = as_json(gdrl("eval", policy, "--env-path", game, "--episodes", 2, "--json"))
+    assert score["stats"]["score"] > 10
 
 
 def test_a_click_that_starts_and_flaps_and_a_flag_that_ends(game):
