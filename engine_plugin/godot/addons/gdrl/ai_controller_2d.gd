@@ -71,10 +71,7 @@ var done := false:
 ## Physics ticks since the episode began.
 var n_steps := 0:
 	get:
-		if _gdrl_counts:
-			return n_steps
-		# Games read this at each tick, so the call of ticks() is spelt out.
-		return 0 if _gdrl.state == _Agent.State.NEW else _Agent._Clock.tick - _gdrl.began_at
+		return n_steps if _gdrl_counts else _gdrl.ticks()
 	set(value):
 		if not _gdrl_counts:
 			_gdrl.legacy.enable(self, _gdrl.ticks())

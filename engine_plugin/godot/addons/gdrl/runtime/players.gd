@@ -49,7 +49,7 @@ var _acting_each_tick: Array[_Agent] = []
 var _has_learners := false
 
 
-## Loaded at its first use, since a game that only trains starts a tenth sooner without inference.
+## Loaded at its first use, so that a game that only trains does not compile inference.
 static func runner_script() -> GDScript:
 	if _runner_script == null:
 		var folder := (_Player as Script).resource_path.get_base_dir()
