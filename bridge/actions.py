@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gdrl.bridge.ahead import Ahead
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import PolicySpec, Space
 
@@ -39,6 +40,13 @@ class ActionPacker:
                     )
                 packed.append(np.minimum(np.maximum(values, low), high).astype("<f4", copy=False))
         return packed
+
+    def pack_ahead(self, ahead: Ahead) -> dict[str, Any]:
+        (steps, agents), rows = ahead.given.shape, ahead.given.size
+        actions = {key: own.reshape(rows, *own.shape[2:]) for key, own in ahead.actions.items()}
+        plan = {"actions": self.pack(actions, rows), "given": ahead.given.astype(np.uint8)}
+        policy = {} if ahead.policy is None else {"policy": ahead.policy}
+        return {"steps": steps, "agents": agents, **plan, **policy}
 
 
 def _clip_bounds(space: Space) -> tuple[np.ndarray, np.ndarray]:

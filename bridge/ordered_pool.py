@@ -22,6 +22,10 @@ class OrderedPool(Pool):
     def is_open(self) -> bool:
         return self._closer.alive
 
+    @property
+    def can_run_ahead(self) -> bool:
+        return super().can_run_ahead and not self._orders
+
     def use_order(self, orders: Sequence[InputOrder]) -> None:
         """Takes one for each policy. From now on, the spec, actions and masks follow them."""
         assert not self._orders, "the spec is no longer the game's own"

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from gdrl.bridge.actions import ActionPacker
+from gdrl.bridge.ahead import Ahead, Span
 from gdrl.bridge.batch import Batch, merge
 from gdrl.bridge.compare import difference
 from gdrl.bridge.errors import ConfigError, GameError
@@ -46,6 +47,8 @@ class Pool:
         self.reward_weights: Mapping[str, float] = {}
         #: The batches that were received last, with the rewards as the game paid them.
         self.unweighted: list[Batch] = []
+        #: The steps that those instances played by themselves before these batches.
+        self.played: list[Span] = []
         self._all = range(options.instances)
         #: By instance: for each policy, the ids of the agents that wait for an action.
         self._deciding: dict[int, list[np.ndarray]] = {}
@@ -132,6 +135,21 @@ class Pool:
         self._send_step((packed, rows), group)
         self._stepping_seconds += time.perf_counter() - began
 
+    @property
+    def can_run_ahead(self) -> bool:
+        policy, *others = self.spec.policies
+        needs_lock_step = others or policy.masked or policy.on_request or self.options.journal
+        return self._instances[0].protocol.runs_ahead and not needs_lock_step
+
+    def send_ahead(self, actions: Mapping[str, Any], ahead: Ahead, instance: int) -> None:
+        """Starts a step of one instance, which then plays on by itself. See `played`."""
+        assert self.can_run_ahead
+        began, group, (packer,) = time.perf_counter(), range(instance, instance + 1), self._packers
+        self._check_ready(group)
+        packed = packer.pack(actions, *self._count_waiting(group))
+        self._each(Recovery.act, [([packed], None, packer.pack_ahead(ahead))], group)
+        self._stepping_seconds += time.perf_counter() - began
+
     def send_some(self, actions: Mapping[int, Mapping[str, Any]]) -> None:
         """Starts a step of one instance, in which only these agents act."""
         self._check_ready(self._all)
@@ -164,10 +182,10 @@ class Pool:
                 raise ConfigError("No step is under way: send actions first.")
         self._restored, began = None, time.perf_counter()
         batches = self._join(self._each(Recovery.receive, [()] * len(group), group), group)
-        self.unweighted = list(map(_with_own_rewards, batches)) if self.reward_weights else batches
-        for batch in batches if self.reward_weights else ():
-            for part in filter(None, (batch.decisions, batch.endings)):
-                apply_weights(part, self.reward_weights)
+        self.played = [span for index in group for span in self._instances[index].protocol.played]
+        self.unweighted = list(map(self._weigh, batches)) if self.reward_weights else batches
+        for span in self.played if self.reward_weights else ():
+            span.unweighted = self._weigh(span.batch)
         self._stepping_seconds += time.perf_counter() - began
         if group.start == 0:
             self._fleet.pinning.note(time.monotonic() - self._instances[0].sent_at)
@@ -231,6 +249,13 @@ class Pool:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _weigh(self, batch: Batch) -> Batch:
+        """Applies the reward weights, and returns the batch as it was."""
+        before = _with_own_rewards(batch)
+        for part in filter(None, (batch.decisions, batch.endings)):
+            apply_weights(part, self.reward_weights)
+        return before
 
     def _send_reset(self, arguments: Sequence[tuple[Any, ...]]) -> None:
         self._journal = Journal(dict(arguments[0][1]), [] if self.options.journal else None)

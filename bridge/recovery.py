@@ -78,8 +78,10 @@ class Recovery:
         for episodes in self._open_episodes:
             episodes.clear()
 
-    def act(self, actions: Sequence[Sequence[np.ndarray]], ids: Any = None) -> None:
-        self._game.send(self._game.protocol.act(actions, ids))
+    def act(
+        self, actions: Sequence[Sequence[np.ndarray]], ids: Any = None, ahead: Any = None
+    ) -> None:
+        self._game.send(self._game.protocol.act(actions, ids, ahead))
         self._seed = None
 
     def receive(self) -> list[Batch]:

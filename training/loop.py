@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import copy
 import dataclasses
+import functools
 import logging
 import time
 from pathlib import Path
@@ -68,7 +69,10 @@ class TrainingLoop:
             if config.normalize
         }
         normalizers = list(map(self._normalizers.get, ids))
-        setup = Setup(config, pool, self._policies, normalizers, self._agents, step, examples)
+        export = functools.partial(_graph_of, config)
+        setup = Setup(
+            config, pool, self._policies, normalizers, self._agents, step, examples, export
+        )
         rng = np.random.default_rng([config.seed, step, 1])
         self._league = League(config.self_play, rng) if config.self_play else None
         self._learner = self._trainer.load()(setup)
@@ -90,7 +94,11 @@ class TrainingLoop:
             settings = config.method.resume(given, past.agents, self._agents, pixels)
         else:
             config = automatic.with_algorithm(config, config.algorithm)
-            given = automatic.hyperparameters(config, self._pool.spec) | config.hyperparameters
+            given = overlaid(
+                automatic.hyperparameters(config, self._pool.spec), config.hyperparameters
+            )
+            if not config.init_from:
+                automatic.check_sets(given, self._policies[0])
             settings = config.method.resolve(self._agents, given, pixels)
         size, row = config.method.replay_size, self._layouts[0].bytes
         if size and not past and size not in config.hyperparameters:
@@ -339,3 +347,9 @@ class TrainingLoop:
             curve.draw(self._metrics.lines, title, self._run.curve)
         except DiskError as error:  # On Windows, a picture viewer may hold the file.
             log.warning("%s", error)
+
+
+def _graph_of(config: Config, *policy: Any) -> bytes:
+    from gdrl.training.export.checkpoints import graph_of  # Loading onnx would hold up other runs.
+
+    return graph_of(config, *policy)

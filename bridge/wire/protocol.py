@@ -12,6 +12,7 @@ from typing import Any
 import msgpack
 import numpy as np
 
+from gdrl.bridge.ahead import Span
 from gdrl.bridge.batch import Batch
 from gdrl.bridge.errors import ConfigError, GameError
 from gdrl.bridge.roster import Roster
@@ -179,6 +180,9 @@ class Protocol:
         self.takes_reaction_delays = False
         #: Whether it said that it can send a picture of itself.
         self.renders = False
+        self.runs_ahead = False
+        #: The steps that the game played by itself before its last answer.
+        self.played: list[Span] = []
         #: Counts the game's signs of life during long steps.
         self.heartbeats = 0
         #: The agent that the game's inspector shows, if it is open.
@@ -231,7 +235,10 @@ class Protocol:
         return data
 
     def act(
-        self, actions: Sequence[Sequence[np.ndarray]], ids: Sequence[np.ndarray] | None = None
+        self,
+        actions: Sequence[Sequence[np.ndarray]],
+        ids: Sequence[np.ndarray] | None = None,
+        ahead: Mapping[str, Any] | None = None,
     ) -> bytes:
         """Encodes actions: for each policy, an array of the wire's type for each key."""
         self._transition(State.IDLE, State.AWAITING_STEP)
@@ -240,6 +247,8 @@ class Protocol:
         if ids is not None:
             first = self.roster.first_id
             message["ids"] = [(part - first).astype("<i4").tobytes() for part in ids]
+        if ahead:
+            message["ahead"] = ahead
         return self._write(message)
 
     def scores(self, fields: Mapping[str, Any]) -> bytes:
@@ -297,6 +306,7 @@ class Protocol:
             return None
         event: Event
         if kind == "step":
+            self.played = list(map(self._read_span, message.get("played", ())))
             self.roster.update(message, len(self.spec.policies))
             event = self._decoder.decode_batches(self.spec.policies, message)
             self._last_step, self.origin = self._body, message.get("origin", self.origin)
@@ -311,6 +321,11 @@ class Protocol:
             event = self.hello = self._read_hello(message)
         self.state = then
         return event
+
+    def _read_span(self, span: dict[str, Any]) -> Span:
+        (policy,) = self.spec.policies
+        self.roster.update(span, 1)
+        return self._decoder.decode_span(policy, span)
 
     def _read_hello(self, message: dict[str, Any]) -> Hello:
         token = str(message.get("token", ""))
@@ -339,5 +354,6 @@ class Protocol:
         self.takes_user_data = message.get("takes_user_data") is True
         self.takes_reaction_delays = message.get("takes_reaction_delays") is True
         self.renders = message.get("renders") is True
+        self.runs_ahead = message.get("runs_ahead") is True
         identity = self.hello.game, self.hello.engine, self.hello.capabilities
         return GameSpec(*identity, tick_rate, repeat, self._autoreset, policies)

@@ -71,7 +71,27 @@ def with_algorithm(config: Config, name: str) -> Config:
 def hyperparameters(config: Config, spec: GameSpec) -> Settings:
     # A reward signal moves as it learns, and a policy that has grown sure cannot follow it.
     exploring = {"ent_coef": 0.04 if config.curiosity else 0.02}
-    return (exploring if config.curiosity or config.gail else {}) | _discount(config, spec)
+    signals = exploring if config.curiosity or config.gail else {}
+    return signals | _discount(config, spec) | _sets(config)
+
+
+def _sets(config: Config) -> Settings:
+    """A description says which observations are sets. An earlier run has its network already."""
+    sees = config.env.bot and config.env.bot.sees
+    if sees and config.method is Q_LAMBDA and not config.init_from and (sets := sees.sets()):
+        return {"policy_kwargs": {"sets": sets}}
+    return {}
+
+
+def check_sets(settings: Settings, policy: PolicySpec) -> None:
+    boxes = {key.key: key for key in policy.observations if not (key.choices or key.is_picture)}
+    for name, width in settings.get("policy_kwargs", {}).get("sets", {}).items():
+        if name not in boxes or boxes[name].width % width:
+            raise ConfigError(
+                f'hyperparameters.policy_kwargs.sets has rows of {width} for "{name}", and the '
+                f"game's observations are {', '.join(map(str, policy.observations))}.\n"
+                "Name a list of numbers, and how many of them each thing has."
+            )
 
 
 def _discount(config: Config, spec: GameSpec) -> Settings:

@@ -149,6 +149,11 @@ class Sees(_Part):
     things: Annotated[list[Annotated[Things, _as("kind")]], Field(max_length=32)] | None = None
     board: Board | None = None
 
+    def sets(self) -> dict[str, int]:
+        """By each kind of which it sees several: how many numbers the addon gives for one."""
+        several = (own for own in self.things or () if own.count > 1)
+        return {own.kind: 1 + 3 * self.dimensions + len(own.variables or ()) for own in several}
+
 
 class Description(_Part):
     """Discovery fills in what is left out."""

@@ -64,6 +64,11 @@ class QNetwork(Network):
     net_arch: list[Count] | None = called("net_arch", "fcnet_hiddens")
 
 
+class QLambdaNetwork(QNetwork):
+    #: By the key of an observation that is a set of things: how many numbers each thing has.
+    sets: dict[str, Count] | None = None
+
+
 class OnPolicyNetwork(Network):
     net_arch: _ActorCritic | None = called("net_arch", "fcnet_hiddens")
     log_std_init: Real | None = None
@@ -178,4 +183,6 @@ class QLambda(OffPolicy):
     weight_decay: NonNegative | None = None
     exploration_steps: Count | None = None
     exploration_final_eps: Fraction | None = None
-    policy_kwargs: QNetwork | None = called("policy_kwargs", "model")
+    early_update_factor: Annotated[Real, Field(ge=1, le=100)] | None = None
+    novelty_bonus: NonNegative | None = None
+    policy_kwargs: QLambdaNetwork | None = called("policy_kwargs", "model")

@@ -10,16 +10,23 @@ import torch
 
 from gdrl.bridge.batch import Arrays
 from gdrl.bridge.spec import PolicySpec
+from gdrl.training.config.schema import Config
 from gdrl.training.export.builder import GraphBuilder
 from gdrl.training.export.exploration import Exploration
-from gdrl.training.export.graph import TrainedPolicy, as_floats, normalized, normalizers_by_key
+from gdrl.training.export.graph import (
+    TrainedPolicy,
+    as_floats,
+    normalized,
+    normalizers_by_key,
+    to_onnx,
+)
 from gdrl.training.export.verify import verified
 from gdrl.training.learners.interface import Network
 from gdrl.training.learners.networks.distributions import LONGEST_HOLD
-from gdrl.training.learners.networks.encoders import HALF_RANGE, ImageEncoder
+from gdrl.training.learners.networks.encoders import HALF_RANGE, ImageEncoder, SetEncoder
 from gdrl.training.learners.registry import TRAINERS
 from gdrl.training.rollout.normalizer import CLIP, EPSILON, Normalizer
-from gdrl.training.rollout.observations import Preprocessor
+from gdrl.training.rollout.observations import ObservationLayout, Preprocessor
 from gdrl.training.run.checkpoints import Checkpoint, policy_ids
 
 #: The share of random steps at the end of DQN's schedule, where the settings do not say.
@@ -37,13 +44,22 @@ def trained_policies(checkpoint: Checkpoint) -> Iterator[TrainedPolicy]:
     networks = TRAINERS[checkpoint.config.trainer].load().networks(checkpoint)
     ids = policy_ids(checkpoint.policies)
     for spec, network, at in zip(checkpoint.policies, networks, ids, strict=True):
-        yield _trained(checkpoint, spec, network, checkpoint.normalizers.get(at))
+        yield _trained(
+            checkpoint.config, checkpoint.step, spec, network, checkpoint.normalizers.get(at)
+        )
+
+
+def graph_of(
+    config: Config, spec: PolicySpec, network: Network, normalizer: Normalizer | None
+) -> bytes:
+    """A policy in training, for games that run ahead. It is neither verified nor kept."""
+    return to_onnx(_trained(config, 0, spec, network, normalizer))
 
 
 def _trained(
-    checkpoint: Checkpoint, spec: PolicySpec, network: Network, normalizer: Normalizer | None
+    config: Config, step: int, spec: PolicySpec, network: Network, normalizer: Normalizer | None
 ) -> TrainedPolicy:
-    preprocessor, config = Preprocessor(spec, normalizer), checkpoint.config
+    preprocessor = Preprocessor(spec, normalizer)
     layout, actions = preprocessor.layout, preprocessor.actions
 
     def write_features(graph: GraphBuilder, inputs: dict[str, str]) -> str:
@@ -54,7 +70,11 @@ def _trained(
         encoders = [one for one in network.encoder.modules() if isinstance(one, ImageEncoder)]
         pictures = (as_floats(graph, inputs[key.key], key, False) for key in layout.picture_keys)
         features = (_picture(graph, *pair) for pair in zip(pictures, encoders, strict=True))
-        return graph.join([*numbers, *features])
+        if not (sets := network.sets()):
+            return graph.join([*numbers, *features])
+        joined = graph.join(numbers)
+        pooled = (_set(graph, joined, encoder) for encoder in sets)
+        return graph.join([*_without_later_rows(graph, joined, layout, sets), *features, *pooled])
 
     def predict(obs: Arrays, state: Any) -> tuple[Arrays, Any]:
         best, state = network.predict(preprocessor.normalize(layout.flatten(obs)), state)
@@ -62,15 +82,15 @@ def _trained(
         return actions.split(np.where(actions.choices, best, best.clip(-1, 1)), len(best)), state
 
     by_key = normalizers_by_key(normalizer, layout.number_keys) if normalizer else {}
-    facts = config.env.action_repeat, config.algorithm, checkpoint.step
-    more = config.env.reaction_delay or 0, _exploration(checkpoint, spec, network)
+    facts = config.env.action_repeat, config.algorithm, step
+    more = config.env.reaction_delay or 0, _exploration(config, spec, network)
     bot = config.env.bot.model_dump() if config.env.bot else None
     return TrainedPolicy(spec, network, write_features, predict, by_key, *facts, *more, bot)
 
 
-def _exploration(checkpoint: Checkpoint, spec: PolicySpec, network: Network) -> Exploration | None:
+def _exploration(config: Config, spec: PolicySpec, network: Network) -> Exploration | None:
     """As it is once its schedule has ended, since a run's first steps are all random."""
-    settings = checkpoint.config.hyperparameters_of(spec.name)
+    settings = config.hyperparameters_of(spec.name)
     if network.logits or network.log_std:
         return None
     if not network.bins and not any(space.choices for space in spec.actions):
@@ -78,6 +98,22 @@ def _exploration(checkpoint: Checkpoint, spec: PolicySpec, network: Network) -> 
     rate: Any = settings.get("exploration_final_eps", settings.get("epsilon", _FINAL_EPSILON))
     rate = rate[-1][1] if isinstance(rate, list) else rate
     return Exploration(rate, LONGEST_HOLD if network.bins else 1, network.bins)
+
+
+def _without_later_rows(
+    graph: GraphBuilder, numbers: str, layout: ObservationLayout, sets: list[SetEncoder]
+) -> list[str]:
+    starts = [0, *(own.things.columns.stop for own in sets)]
+    ends = [*(own.things.columns.start + own.in_features for own in sets), layout.numbers]
+    return [graph.columns(numbers, a, b - a) for a, b in zip(starts, ends, strict=True) if a < b]
+
+
+def _set(graph: GraphBuilder, numbers: str, encoder: SetEncoder) -> str:
+    width, row_width = encoder.things.key.width, encoder.in_features
+    value = graph.columns(numbers, encoder.things.columns.start, width)
+    value = graph.op("Reshape", value, [-1, width // row_width, row_width])
+    value = graph.op("Relu", graph.op("MatMul", value, encoder.weight.T))
+    return graph.op("ReduceSum", value, [1], keepdims=0)
 
 
 def _picture(graph: GraphBuilder, value: str, encoder: Any) -> str:

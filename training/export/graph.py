@@ -66,6 +66,8 @@ def to_onnx(trained: TrainedPolicy) -> bytes:
     if network.lstm:
         features, metadata["memory"] = _lstm_step(graph, features, network.lstm)
     metadata["actions"] = _head(graph, graph.layers(features, network.hidden), network, spec)
+    if sets := network.sets():
+        metadata["sets"] = {own.things.key.key: own.in_features for own in sets}
     if trained.exploration:
         metadata["exploration"] = vars(trained.exploration)
     if trained.bot:

@@ -73,7 +73,9 @@ class _Graph:
         weights = [[self._constants[name] for name in node.input[1:]] for node in self._layers]
         if self._to_spread and all(node.op_type != "Exp" for node in self._to_spread):
             weights[-1][1] = np.log(weights[-1][1])  # Early files hold a constant spread itself.
-        _load(trainer, ((torch.tensor(a), torch.tensor(b)) for a, b in weights))
+        products = (node for node in self._nodes if node.op_type == "MatMul")
+        matrices = [torch.tensor(self._constants[node.input[1]]).T for node in products]
+        _load(trainer, ((torch.tensor(a), torch.tensor(b)) for a, b in weights), matrices)
         (at,), state = policy_ids([file.spec]), trainer.state() | {"updates": file.step}
         normalizers = {at: normalizer} if normalizer else {}
         return Checkpoint(file.step, 0.0, config, (file.spec,), normalizers, {at: state}, {})
@@ -85,6 +87,8 @@ class _Graph:
             count = len(self._users_of(memory["input"])) // 2
             kwargs = {"n_lstm_layers": count, "lstm_hidden_size": memory["size"] // (2 * count)}
             first += count
+        if "sets" in self._metadata:
+            kwargs["sets"] = json.loads(self._metadata["sets"])
         hidden = self._layers[first : -1 - bool(self._to_spread)]
         kwargs["net_arch"] = [len(self._constants[node.input[2]]) for node in hidden]
         if hidden:
@@ -112,13 +116,15 @@ class _Graph:
 
 
 @torch.no_grad()
-def _load(trainer: PolicyTrainer, layers: Layers) -> None:
+def _load(trainer: PolicyTrainer, layers: Layers, of_sets: list[Tensor]) -> None:
     """Takes the layers in the order in which the exporter writes them."""
     network, policy = trainer.network(), trainer.module
     for encoder in (one for one in network.encoder.modules() if isinstance(one, ImageEncoder)):
         (first, *rest), (weight, bias) = _layers_in(encoder), next(layers)
         _fill([first], iter([(weight * HALF_RANGE, bias + HALF_RANGE * weight.sum((1, 2, 3)))]))
         _fill(rest, layers)
+    for own, matrix in zip(network.sets(), of_sets, strict=True):
+        own.weight[:] = matrix
     lstm_layers: Any = network.lstm.all_weights if network.lstm else ()
     for from_input, from_hidden, bias_of_input, bias_of_hidden in lstm_layers:
         weight, bias = next(layers)

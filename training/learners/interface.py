@@ -16,6 +16,7 @@ from gdrl.bridge.errors import ConfigError, GdrlError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.spec import PolicySpec
 from gdrl.training.config.schema import Config
+from gdrl.training.learners.networks.encoders import SetEncoder
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.scorer import Scores
 from gdrl.training.rollout.self_play import Opponent
@@ -41,6 +42,8 @@ class Setup:
     step: int
     #: Empty unless the run clones or imitates now.
     demos: Sequence[Examples] = ()
+    #: Makes the ONNX file of a policy as it is now. With none, games do not run ahead.
+    export: Callable[[PolicySpec, Network, Normalizer | None], bytes] | None = None
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,9 @@ class Network:
     lstm: nn.LSTM | None = None
     #: If not 0, `output` has that many scores in the place of each mean, for values from -1 to 1.
     bins: int = 0
+
+    def sets(self) -> list[SetEncoder]:
+        return [own for own in self.encoder.modules() if isinstance(own, SetEncoder)]
 
 
 class Learner(ABC):

@@ -27,6 +27,7 @@ from gdrl.training.learners.policy_trainer import PolicyTrainer, ReplayTrainer
 from gdrl.training.learners.registry import policy_trainer
 from gdrl.training.learners.transfer import transferred
 from gdrl.training.rollout.observations import ObservationLayout
+from gdrl.training.rollout.players import Planner
 from gdrl.training.rollout.sampler import Sampler
 from gdrl.training.rollout.scorer import Scores
 from gdrl.training.rollout.self_play import Opponent
@@ -39,6 +40,8 @@ OVERLAP = 0.5
 ALLOWED_OVERRUN = 1024
 #: A rollout that is cut short is learned from if it has this many steps.
 SHORTEST_ROLLOUT = 64
+#: A game with more agents than this does not run ahead.
+MOST_AGENTS_AHEAD = 4
 
 log = logging.getLogger("gdrl")
 
@@ -63,7 +66,18 @@ class LocalLearner(Learner):
         for index, trainer in enumerate(self._trainers):
             trainer.join(setup, index)
         past_self = self._past_self if config.self_play else None
-        self._sampler = Sampler(pool, self._trainers, past_self, config.method.keeps_replay)
+        planner, keeps_terms = self._planner(), config.method.keeps_replay
+        self._runs_ahead = planner is not None
+        self._sampler = Sampler(pool, self._trainers, past_self, keeps_terms, planner)
+
+    def _planner(self) -> Planner | None:
+        """With many agents in a game, one network in torch is quicker than a copy for each."""
+        setup, trainer, pool = self._setup, self._trainers[0], self._setup.pool
+        has_few = setup.agents <= MOST_AGENTS_AHEAD * pool.options.instances
+        if not (setup.export and pool.can_run_ahead and has_few) or setup.config.self_play:
+            return None
+        export = functools.partial(setup.export, trainer.policy)
+        return trainer.planner(lambda: export(trainer.network(), trainer.normalizer))
 
     @staticmethod
     def networks(checkpoint: Checkpoint) -> list[Network]:
@@ -89,6 +103,9 @@ class LocalLearner(Learner):
             has_room = step + trainer.steps_per_update() < timesteps
             # A policy that still awaits its update would play with weights that are out of date.
             plays_ahead = has_room and trainer is rollouts[-1][0]
+            if plays_ahead and self._runs_ahead:
+                sampler.send()  # With a block under way, every game has work for the whole update.
+                plays_ahead = False
             last = step + plays_ahead * OVERLAP * trainer.steps_per_update()
             trainer.learn(trajectories, step, functools.partial(self._play_ahead, hooks, last))
 

@@ -17,7 +17,7 @@ from gdrl.training.learners.interface import Network, Setup
 from gdrl.training.learners.replay import ReplayBuffer
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import Preprocessor
-from gdrl.training.rollout.players import ActionInfo, Episode
+from gdrl.training.rollout.players import ActionInfo, Episode, Planner
 from gdrl.training.rollout.trajectories import Trajectory
 
 #: An update calls this between its gradient steps, if the policy can act there.
@@ -43,7 +43,8 @@ class PolicyTrainer(ABC):
 
     def __post_init__(self) -> None:
         self.settings = self.config.hyperparameters_of(self.policy.name)
-        self.preprocessor = Preprocessor(self.policy, self.normalizer)
+        sets = self.settings["policy_kwargs"].get("sets")
+        self.preprocessor = Preprocessor(self.policy, self.normalizer, sets)
         #: How many agents the game has, and the run's step at the last update.
         self.agents, self.step = 1, 0
         self.metrics: dict[str, float] = {}
@@ -80,6 +81,10 @@ class PolicyTrainer(ABC):
 
     @abstractmethod
     def restore(self, state: dict[str, Any]) -> None: ...
+
+    def planner(self, export: Callable[[], bytes]) -> Planner | None:
+        """What lets games run ahead, if it can learn from their steps. `export` gives its file."""
+        return None
 
     def evaluate_actions(self, inputs: Tensor, actions: Tensor) -> tuple[Tensor, Tensor | None]:
         """See `EvaluateActions`. Only an algorithm that takes demos is asked."""

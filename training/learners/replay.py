@@ -121,6 +121,10 @@ class ReplayBuffer:
                 sums[after - first] += self._gamma * sums[at]
         return np.array(sums)
 
+    def newest_rewards(self, count: int) -> np.ndarray:
+        places = np.arange(self._added - min(count, len(self)), self._added)
+        return self._columns["rewards"].take(places, mode="wrap")
+
     def reader(self) -> Callable[[str, np.ndarray], np.ndarray]:
         """Reads rows of "observations" or "next_observations", normalised as they would be now."""
         frozen = copy.copy(self._preprocessor)

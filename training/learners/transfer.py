@@ -6,7 +6,8 @@ New inputs get weights of 0, and new outputs do nothing at first, so it plays as
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.columns import Column, columns_of, continues, matches
 from gdrl.training.learners.interface import Network
-from gdrl.training.learners.networks.encoders import FEATURES
+from gdrl.training.learners.networks.encoders import FEATURES, SET_FEATURES
 from gdrl.training.learners.registry import policy_trainer
 from gdrl.training.rollout.observations import ObservationLayout
 
@@ -36,17 +37,17 @@ def transferred(weights: Weights, old: PolicySpec, new: PolicySpec, config: Conf
     fresh, more_inputs, more_outputs = (own.module.state_dict() for own in trainers)
     with torch.random.fork_rng(devices=[]):  # Describing it makes layers, which draw weights.
         network = trainers[0].network()
-    result = {}
+    sets, result = trainers[0].settings["policy_kwargs"].get("sets", {}), {}
     for name, target in fresh.items():
-        source = weights.get(_old_name(name, old, new))
+        source = weights.get(_old_name(name, old, new, sets))
         if source is None:
             result[name] = target.fill_(NEW_LOG_STD) if name == "log_std" else target
             continue
         for axis, size in enumerate(target.shape):
             reads, acts = (own[name].shape[axis] != size for own in (more_inputs, more_outputs))
             if reads or acts:
-                before = _columns(old, source.shape[axis], reads, acts, network.bins)
-                after = _columns(new, size, reads, acts, network.bins)
+                before = _columns(old, source.shape[axis], reads, acts, network.bins, sets)
+                after = _columns(new, size, reads, acts, network.bins, sets)
                 rows = _rearranged(source.movedim(axis, 0), before, after)
                 if not reads:
                     _start_new_outputs(rows, before, after, name, network)
@@ -69,30 +70,44 @@ def _with_more_outputs(spec: PolicySpec) -> PolicySpec:
     return dataclasses.replace(spec, actions=tuple(actions))
 
 
-def _old_name(name: str, old: PolicySpec, new: PolicySpec) -> str:
-    """Image encoders are numbered, and a picture may have another number now."""
-    start, is_encoder, rest = name.partition(".eyes.")
-    if not is_encoder:
+def _old_name(name: str, old: PolicySpec, new: PolicySpec, sets: Mapping[str, int]) -> str:
+    """The encoders of pictures and of sets are numbered, and one may have another number now."""
+    if not (found := re.fullmatch(r"(.*\.(eyes|sets))\.(\d+)\.(.*)", name)):
         return name
-    number, _, layer = rest.partition(".")
-    picture = ObservationLayout.of(new).picture_keys[int(number)]
-    earlier = enumerate(ObservationLayout.of(old).picture_keys)
-    return next(
-        (f"{start}.eyes.{at}.{layer}" for at, key in earlier if continues(key, picture)), ""
+    start, kind, number, layer = found.groups()
+    before, after = (
+        layout.picture_keys if kind == "eyes" else [own.key for own in layout.sets_among(sets)]
+        for layout in map(ObservationLayout.of, (old, new))
     )
+    places = (at for at, key in enumerate(before) if continues(key, after[int(number)]))
+    return next((f"{start}.{at}.{layer}" for at in places), "")
+
+
+def _features(layout: ObservationLayout, sets: Mapping[str, int]) -> list[Column]:
+    """In the encoder's order. What a set's rows add up to has negative indices."""
+    widths = {own.key: own.row_width for own in layout.sets_among(sets)}
+    numbers = [
+        (key, at) for key, at in columns_of(layout.number_keys) if at < widths.get(key, at + 1)
+    ]
+    pictures = [(key, index) for key in layout.picture_keys for index in range(FEATURES)]
+    return numbers + pictures + [(key, ~index) for key in widths for index in range(SET_FEATURES)]
 
 
 def _columns(
-    spec: PolicySpec, size: int, has_inputs: bool, has_actions: bool, bins: int
+    spec: PolicySpec,
+    size: int,
+    has_inputs: bool,
+    has_actions: bool,
+    bins: int,
+    sets: Mapping[str, int],
 ) -> list[Column]:
     """What an axis of that size stands for."""
     layout = ObservationLayout.of(spec)
     values = columns_of([key for key in spec.actions if not key.choices])
     if has_inputs:
-        pictures = [(key, index) for key in layout.picture_keys for index in range(FEATURES)]
         # A critic reads actions too, and one may have the key of an observation.
         read = [(dataclasses.replace(key, key=f"\0{key.key}"), at) for key, at in values]
-        return columns_of(layout.number_keys) + pictures + (read if has_actions else [])
+        return _features(layout, sets) + (read if has_actions else [])
     choices = columns_of([key for key in spec.actions if key.choices])
     if bins:
         binned = [(key, bins * index + at) for key, index in values for at in range(bins)]

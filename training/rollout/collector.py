@@ -13,7 +13,7 @@ import numpy as np
 from gdrl.bridge.batch import Arrays, Batch, Decisions, Rows
 from gdrl.bridge.errors import GameError
 from gdrl.bridge.pool import Pool
-from gdrl.training.rollout.players import Player
+from gdrl.training.rollout.players import Planner, Player
 from gdrl.training.rollout.scorer import Scorer
 from gdrl.training.rollout.trajectories import RunningEpisode, TrajectoryBuilder
 
@@ -32,6 +32,7 @@ class Collector:
         groups: The instances are stepped in this many groups, in a fixed order. One group then
             simulates while Python serves another, and the outcome never depends on timing.
         keeps_terms: Has the trajectories of `play` keep each step's unweighted terms.
+        planner: Has the games run ahead in `play`. Each instance is then a group of its own.
     """
 
     def __init__(
@@ -42,10 +43,12 @@ class Collector:
         substitute: Substitute | None = None,
         groups: int = 1,
         keeps_terms: bool = False,
+        planner: Planner | None = None,
     ) -> None:
         self.pool, self._players, self._substitute = pool, players, substitute
         self._scorers: Sequence[Scorer | None] = scorers or [None] * len(players)
-        self._groups, self._keeps_terms = pool.groups(groups), keeps_terms
+        self.groups = pool.groups(pool.options.instances if planner else groups)
+        self._keeps_terms, self._planner = keeps_terms, planner
         self._serving: Iterator[list[Batch]]
         self._restart()
 
@@ -55,7 +58,7 @@ class Collector:
         """Resets the games and plays for ever. Gives each group's batches before acting on them."""
         self._restart()
         self.pool.send_reset(seed, options)
-        for group in itertools.cycle(self._groups):
+        for group in itertools.cycle(self.groups):
             self._serving = self._serve(self.pool.receive(group), group)
             yield next(self._serving)
             self.send()
@@ -106,6 +109,11 @@ class Collector:
         rows: Sequence[np.ndarray] | None = None,
     ) -> Iterator[list[Batch]]:
         """Takes in a step, and lets the caller see it, learn or stop. Then starts the next."""
+        for span in self.pool.played if self._planner else ():
+            assert self._planner
+            unweighted = (span.unweighted or span.batch) if self._keeps_terms else None
+            record = self._planner.record_of(span) if span.batch.decisions else None
+            self.builders[0].add(span.batch, {}, unweighted, record)
         episodes = [
             self.builders[policy].add(
                 batch,
@@ -119,7 +127,11 @@ class Collector:
             self._act(policy, batch.decisions, episodes[policy])
             for policy, batch in enumerate(batches)
         ]
-        self.pool.send(self.actions, rows, group)
+        if self._planner and group:
+            ahead = self._planner.plan(max(1, len(batches[0].decisions)))
+            self.pool.send_ahead(self.actions[0], ahead, group.start)
+        else:
+            self.pool.send(self.actions, rows, group)
 
     def _substitutes(self, policy: int, decisions: Decisions) -> dict[int, Player]:
         if not self._substitute:

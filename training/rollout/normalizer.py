@@ -33,6 +33,13 @@ class Normalizer:
             variance = (1 - share) * (self.variance + share * shift**2) + share * other.variance
             self.mean, self.variance, self.count = self.mean + share * shift, variance, total
 
+    def share(self, columns: slice, period: int) -> None:
+        """Gives columns that lie a period apart one scale, and leaves their 0 where it is."""
+        mean, variance = self.mean.copy(), self.variance.copy()
+        squares = (variance[columns] + mean[columns] ** 2).reshape(-1, period)
+        mean[columns], variance[columns] = 0, np.tile(squares.mean(0), len(squares))
+        self.mean, self.variance = mean, variance
+
     def normalize(self, rows: np.ndarray) -> np.ndarray:
         return self.scale(rows - self.mean)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,16 @@ from gdrl.bridge.batch import Arrays
 from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.wrappers._spaces import ActionLayout, slices
+
+
+@dataclass(frozen=True)
+class SetOfThings:
+    """An observation that has a row for each thing, the nearest first. An empty row is zeros."""
+
+    key: Space
+    row_width: int
+    #: Its place among all numbers.
+    columns: slice
 
 
 @dataclass(frozen=True)
@@ -71,6 +82,15 @@ class ObservationLayout:
             for key, columns in zip(keys, slices(keys, flat_width).values(), strict=True)
         ]
 
+    def sets_among(self, widths: Mapping[str, int]) -> list[SetOfThings]:
+        """Takes the length of one row by key. It passes over keys that it has no such rows for."""
+        places = slices(self.number_keys, flat_width)
+        return [
+            SetOfThings(key, widths[key.key], places[key.key])
+            for key in self.number_keys
+            if key.key in widths and not key.choices and key.width % widths[key.key] == 0
+        ]
+
     def pack(self, numbers: np.ndarray, *pictures: np.ndarray) -> np.ndarray:
         if not self.pixels:
             return numbers
@@ -94,10 +114,16 @@ def flat_columns(key: Space, values: np.ndarray) -> np.ndarray:
 class Preprocessor:
     """Gives a policy's network its inputs: flat rows, normalised, and followed by any masks."""
 
-    def __init__(self, policy: PolicySpec, normalizer: Normalizer | None) -> None:
+    def __init__(
+        self,
+        policy: PolicySpec,
+        normalizer: Normalizer | None,
+        sets: Mapping[str, int] | None = None,
+    ) -> None:
         self.layout, self.normalizer = ObservationLayout.of(policy), normalizer
         self.actions = ActionLayout(policy.actions, unit=True)
         self.masked = policy.masked
+        self.sets = self.layout.sets_among(sets or {})
 
     def inputs(self, obs: Arrays, masks: Arrays, update: bool = False) -> np.ndarray:
         """With `update`, the normaliser first learns from these rows."""
@@ -112,4 +138,6 @@ class Preprocessor:
         layout, numbers = self.layout, self.layout.numbers_in(rows)
         if update:
             self.normalizer.update(numbers)
+            for own in self.sets:
+                self.normalizer.share(own.columns, own.row_width)
         return layout.pack(self.normalizer.normalize(numbers), rows[:, 4 * layout.numbers :])

@@ -8,6 +8,7 @@ from typing import Literal, Protocol
 
 import numpy as np
 
+from gdrl.bridge.ahead import Ahead, Span
 from gdrl.bridge.batch import Arrays, Decisions, Terms
 from gdrl.bridge.spec import PolicySpec
 
@@ -42,6 +43,15 @@ class ActionInfo:
 class Player(Protocol):
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
         """Chooses for one agent or more. `episodes` has each row's."""
+
+
+class Planner(Protocol):
+    """Lets games play a policy by themselves, in blocks of steps between its player's decisions."""
+
+    def plan(self, agents: int) -> Ahead: ...
+
+    def record_of(self, span: Span) -> Arrays:
+        """What the player would have recorded, had it made these decisions."""
 
 
 @dataclass(eq=False)

@@ -8,7 +8,7 @@ from typing import Any
 
 from gdrl.bridge.pool import Pool
 from gdrl.training.rollout.collector import Collector
-from gdrl.training.rollout.players import Player
+from gdrl.training.rollout.players import Planner, Player
 from gdrl.training.rollout.scorer import Scorer, Scores, joined
 from gdrl.training.rollout.self_play import MatchScorer, Opponent
 from gdrl.training.rollout.trajectories import Trajectory
@@ -31,6 +31,7 @@ class Sampler:
         players: Sequence[Player],
         past_self: Callable[[Opponent], Player] | None,
         keeps_terms: bool = False,
+        planner: Planner | None = None,
     ) -> None:
         """`past_self` makes an opponent playable. It is None without self-play.
 
@@ -41,7 +42,9 @@ class Sampler:
         self._matches = MatchScorer()
         self._scorers = [self._matches] if past_self else [Scorer() for _ in players]
         substitute = self._substitute if past_self else None
-        self._collector = Collector(pool, players, self._scorers, substitute, GROUPS, keeps_terms)
+        self._collector = Collector(
+            pool, players, self._scorers, substitute, GROUPS, keeps_terms, planner
+        )
         self._play = self._collector.play()
         self._idle = 0
         #: The params and the reward weights of the last step.
@@ -55,18 +58,21 @@ class Sampler:
         return [builder.steps for builder in self._collector.builders]
 
     def step(self) -> int:
-        """Plays one step of the game, and returns how many steps of learners that finished."""
+        """Plays a step of the game, or a block. Returns how many steps of learners it finished."""
         before = sum(self.uncut_steps())
         lesson = self._pool.params, self._pool.reward_weights
         if self._lesson not in ((), lesson):
-            self._outdate_episodes()
-            self._outdated_steps = len(self._pool.groups(GROUPS)) - 1 + self._has_sent
+            for scorer in self._scorers:
+                scorer.outdated = set(self._pool.all_agents())
+            self._outdated_steps = len(self._collector.groups) - 1 + self._has_sent
         self._lesson, self._has_sent = lesson, False
+        for scorer in self._scorers:
+            scorer.is_behind = self._outdated_steps > 0
+        self._outdated_steps = max(0, self._outdated_steps - 1)
         batches = next(self._play)
+        for span in self._pool.played:
+            self._usage.add([span.batch], [span.actions])
         self._usage.add(batches, self._collector.actions)
-        if self._outdated_steps:
-            self._outdated_steps -= 1
-            self._outdate_episodes()
         finished = sum(self.uncut_steps()) - before
         self._idle = 0 if finished else self._idle + 1
         if self._idle == IDLE_STEPS:
@@ -105,10 +111,6 @@ class Sampler:
             if name in scores and len(parts) > 1
         ]
         return joined([*parts, *named, self._usage.take()])
-
-    def _outdate_episodes(self) -> None:
-        for scorer in self._scorers:
-            scorer.outdated = set(self._pool.all_agents())
 
     def _substitute(self, policy: int, agent: int) -> Player | None:
         return self._opponent if self._pool.member(agent).team else None

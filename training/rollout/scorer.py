@@ -26,9 +26,14 @@ class Scorer:
         self.scores: Scores = defaultdict(list)
         #: Agents whose running episode is of an earlier lesson. It is counted, but not scored.
         self.outdated: set[int] = set()
+        #: Whether the steps that come now were begun before the lesson changed.
+        self.is_behind = False
 
     def began(self, episode: Episode) -> None:
-        self.outdated.discard(episode.agent)
+        if self.is_behind:
+            self.outdated.add(episode.agent)
+        else:
+            self.outdated.discard(episode.agent)
 
     def recorded(self, episode: Episode, stats: Stats) -> None:
         for name, values in () if episode.agent in self.outdated else stats.items():

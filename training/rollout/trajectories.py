@@ -76,12 +76,17 @@ class TrajectoryBuilder:
         self._recorded = 0
 
     def add(
-        self, batch: Batch, substitutes: dict[int, Player], unweighted: Batch | None = None
+        self,
+        batch: Batch,
+        substitutes: dict[int, Player],
+        unweighted: Batch | None = None,
+        record: Arrays | None = None,
     ) -> list[RunningEpisode]:
         """Takes in a step, and returns the episode of each decision.
 
         `substitutes` says, by agent, who plays any of the episodes that begin here.
         `unweighted` is the batch as the game paid it, if the trajectories are to keep that.
+        `record` is for decisions that have been acted on already, as those of a span have.
         """
         if endings := batch.endings:
             self._score_stats(endings)
@@ -104,6 +109,11 @@ class TrajectoryBuilder:
                     episode.unweighted.append(_all_terms(unweighted.decisions, row))
             episode.latest = decisions.obs, row
             episodes.append(episode)
+            if record:
+                episode.rows.append(self._recorded + row)
+        if record:
+            self._records.append(record)
+            self._recorded += len(episodes)
         self._score_stats(decisions)
         self._add_terms(decisions)
         return episodes

@@ -34,13 +34,32 @@ def held_epsilon_greedy(
     episode's memory has those that it has yet to play, a row for each step.
     """
     choices = best.copy()
-    begins = rng.random(len(episodes)) < epsilon / (epsilon + _MEAN_HOLD * (1 - epsilon))
+    begins = rng.random(len(episodes)) < _chance_to_begin(epsilon)
     for row, episode in enumerate(episodes):
         if episode.memory is None and begins[row]:
             episode.memory = np.tile(rng.integers(sizes), (rng.choice(_HOLDS, p=_HOLD_CHANCES), 1))
         if (planned := episode.memory) is not None:
             choices[row], episode.memory = planned[0], planned[1:] if len(planned) > 1 else None
     return choices
+
+
+def held_random_choices(
+    steps: int, agents: int, sizes: Sequence[int], epsilon: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The same, drawn beforehand: choices for each step and agent, and which of them are played."""
+    choices = rng.integers(sizes, size=(steps, agents, len(sizes)))
+    is_random, free_from = np.zeros((steps, agents), bool), [0] * agents
+    begins = np.argwhere(rng.random((steps, agents)) < _chance_to_begin(epsilon)).tolist()
+    holds = rng.choice(_HOLDS, len(begins), p=_HOLD_CHANCES).tolist()
+    for (step, agent), hold in zip(begins, holds, strict=True):
+        if step >= free_from[agent]:
+            free_from[agent] = end = step + hold
+            choices[step:end, agent], is_random[step:end, agent] = choices[step, agent], True
+    return choices, is_random
+
+
+def _chance_to_begin(epsilon: float) -> float:
+    return epsilon / (epsilon + _MEAN_HOLD * (1 - epsilon))
 
 
 def gaussian_and_categorical(

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import torch
 from torch import Tensor, nn
 
-from gdrl.training.rollout.observations import ObservationLayout
+from gdrl.training.rollout.observations import ObservationLayout, SetOfThings
 
-FEATURES = 128
+#: Of a picture, and of a set of things.
+FEATURES, SET_FEATURES = 128, 32
 #: Bytes are divided by this, less 1, which gives -1 to 1.
 HALF_RANGE = 127.5
 #: Layers are added until a picture has no more places than this.
@@ -41,23 +42,48 @@ class ImageEncoder(nn.Module):
         return features
 
 
-def count_features(layout: ObservationLayout) -> int:
-    return layout.numbers + FEATURES * len(layout.picture_keys)
+class SetEncoder(nn.Linear):
+    """Turns each thing into features with the same weights, and adds those up: a deep set.
+
+    It has no bias, so an empty row adds nothing.
+    """
+
+    def __init__(self, things: SetOfThings) -> None:
+        super().__init__(things.row_width, SET_FEATURES, bias=False)
+        self.things = things
+
+    def forward(self, rows: Tensor) -> Tensor:
+        each = super().forward(rows.reshape(-1, self.in_features)).relu_()
+        return each.view(len(rows), -1, SET_FEATURES).sum(1)
+
+
+def count_features(layout: ObservationLayout, sets: Sequence[SetOfThings] = ()) -> int:
+    of_sets = sum(SET_FEATURES + own.row_width - own.key.width for own in sets)
+    return layout.numbers + FEATURES * len(layout.picture_keys) + of_sets
 
 
 class ObservationEncoder(nn.Module):
-    """Takes each observation by its key and in its shape. Gives the numbers, then the pictures."""
+    """Takes each observation by its key and in its shape. Gives numbers, pictures, and then sets.
 
-    def __init__(self, layout: ObservationLayout) -> None:
+    Of a set, the first row stays among the numbers, since the nearest thing often matters most.
+    """
+
+    def __init__(self, layout: ObservationLayout, sets: Sequence[SetOfThings] = ()) -> None:
         super().__init__()
         self.eyes = nn.ModuleList(ImageEncoder(key.shape) for key in layout.picture_keys)
-        self._layout = layout
+        self.sets = nn.ModuleList(map(SetEncoder, sets))
+        self._layout, self._row_widths = layout, {own.key.key: own.row_width for own in sets}
 
     def forward(self, observations: Mapping[str, Tensor]) -> Tensor:
-        parts = [observations[key.key] for key in self._layout.number_keys]
-        for number, key in enumerate(self._layout.picture_keys):
-            parts.append(self.eyes[number](observations[key.key]))
-        parts = [own.flatten(1) if own.ndim > 2 else own for own in parts]
+        parts = []
+        for key in self._layout.number_keys:
+            own, width = observations[key.key], self._row_widths.get(key.key)
+            own = own.flatten(1) if own.ndim > 2 else own
+            parts.append(own[:, :width] if width else own)
+        for encoder, key in zip(self.eyes, self._layout.picture_keys, strict=True):
+            parts.append(encoder(observations[key.key]))
+        for encoder, name in zip(self.sets, self._row_widths, strict=True):
+            parts.append(encoder.forward(observations[name]))
         return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
 

@@ -52,6 +52,12 @@ class AdvantageHead(nn.Linear):
         actions[:, self._order] = choices
         return np.where(self._is_continuous, actions * (2 / (BINS - 1)) - 1, actions)
 
+    def choices_of(self, actions: np.ndarray) -> np.ndarray:
+        """The inverse of `flat_actions`."""
+        choices = np.where(self._is_continuous, (actions + 1) * ((BINS - 1) / 2), actions)
+        ordered: np.ndarray = choices[:, self._order].round().astype(np.int64)
+        return ordered
+
     def advantages(self) -> nn.Linear:
         """This layer without the state's value, which acting does not need. They share weights."""
         layer = nn.Linear(self.in_features, self.out_features - 1)

@@ -19,8 +19,8 @@ from gdrl.training.rollout.observations import Preprocessor
 class QNetwork(nn.Module):
     def __init__(self, spaces: Preprocessor, net_arch: Sequence[int], activation_fn: str) -> None:
         super().__init__()
-        self._layout, sizes = spaces.layout, [count_features(spaces.layout), *net_arch]
-        self.encoder = ObservationEncoder(spaces.layout)
+        self._layout, sizes = spaces.layout, [count_features(spaces.layout, spaces.sets), *net_arch]
+        self.encoder = ObservationEncoder(spaces.layout, spaces.sets)
         self.hidden = mlp(sizes, activation_fn)
         self.output = AdvantageHead(sizes[-1], spaces.actions.choices)
 

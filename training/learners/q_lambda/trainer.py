@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
-from gdrl.bridge.batch import Decisions
+from gdrl.bridge.ahead import Ahead, Span
+from gdrl.bridge.batch import Arrays, Decisions
 from gdrl.training.learners import schedules
 from gdrl.training.learners.interface import Network, other_network
-from gdrl.training.learners.networks.distributions import held_epsilon_greedy
+from gdrl.training.learners.networks.distributions import held_epsilon_greedy, held_random_choices
 from gdrl.training.learners.optimizer import Adam
 from gdrl.training.learners.policy_trainer import Pause, ReplayTrainer
+from gdrl.training.learners.q_lambda import novelty
 from gdrl.training.learners.q_lambda.network import QNetwork
 from gdrl.training.learners.q_lambda.targets import targets_of
-from gdrl.training.rollout.players import ActionInfo, Episode
+from gdrl.training.rollout.players import ActionInfo, Episode, Planner
 from gdrl.training.rollout.returns import RewardScaler
 from gdrl.training.rollout.trajectories import Trajectory
 from gdrl.training.run.checkpoints import restored, stored
@@ -28,6 +30,16 @@ from gdrl.training.run.checkpoints import restored, stored
 SLICE_STEPS = 16
 #: Targets are worked out for this many minibatches at once.
 MINIBATCHES_PER_DRAW = 32
+#: `early_update_factor` has halved after three times this many steps.
+EARLY_STEPS = 20_000
+#: Whether rewards are rare is judged by this many of the newest steps.
+RECENT_STEPS = 10_000
+#: A game that runs ahead plays at most this many steps at once.
+LONGEST_BLOCK = 128
+#: It gets a new copy of the policy after this many steps, since reading one takes milliseconds.
+STEPS_PER_EXPORT = 256
+#: With a larger network, a decision in GDScript takes longer than the trip to Python.
+MOST_WEIGHTS_AHEAD = 60_000
 
 
 class QLambdaTrainer(ReplayTrainer):
@@ -35,7 +47,8 @@ class QLambdaTrainer(ReplayTrainer):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._network = QNetwork(self.preprocessor, **self.settings["policy_kwargs"])
+        layers = self.settings["policy_kwargs"]
+        self._network = QNetwork(self.preprocessor, layers["net_arch"], layers["activation_fn"])
         self._averaged = copy.deepcopy(self._network).requires_grad_(False)
         networks = {"learning": self._network, "averaged": self._averaged}
         self.module = nn.ModuleDict(networks).to(self.device)
@@ -48,12 +61,11 @@ class QLambdaTrainer(ReplayTrainer):
         self._learning_rate = schedules.of(self.settings["learning_rate"], self.config.timesteps)
         self._rewards = RewardScaler(self.settings["gamma"])
         self._updates, self.reward_scale = 0, 1.0
+        self._novelty = novelty.Novelty(self.preprocessor.layout.numbers)
 
-    @torch.inference_mode()
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
-        rows, layout = self.preprocessor.layout.flatten(decisions.obs), self.preprocessor.actions
-        inputs, head = self.preprocessor.normalize(rows, self.learning), self._averaged.output
-        outputs = self._averaged.forward(self._averaged.observations(inputs))
+        layout, head = self.preprocessor.actions, self._averaged.output
+        rows, outputs = self._look_at(decisions)
         choices = best = head.best(outputs)
         if self.learning:
             choices = held_epsilon_greedy(best, head.sizes, self._epsilon(), episodes, self.rng)
@@ -63,11 +75,34 @@ class QLambdaTrainer(ReplayTrainer):
             lambda: ("values", layout.choice_scores(outputs.numpy(force=True))),
         )
 
+    def planner(self, export: Callable[[], bytes]) -> Planner | None:
+        weights = sum(own.numel() for own in self._averaged.parameters())
+        self._export, self._exported_at = export, -math.inf
+        return None if self.preprocessor.layout.pixels or weights > MOST_WEIGHTS_AHEAD else self
+
+    def plan(self, agents: int) -> Ahead:
+        if self.step - self._exported_at >= STEPS_PER_EXPORT * self.agents:
+            self._file, self._exported_at = self._export(), self.step
+        # Of the steps between two updates, `act` chooses the last in each block.
+        between, head = self.settings["train_freq"], self._averaged.output
+        steps = math.ceil(between / math.ceil(between / LONGEST_BLOCK)) - 1
+        choices, given = held_random_choices(steps, agents, head.sizes, self._epsilon(), self.rng)
+        flat = head.flat_actions(choices.reshape(given.size, len(head.sizes)))
+        actions = self.preprocessor.actions.split(flat, given.size)
+        by_step = {key: own.reshape(steps, agents, *own.shape[1:]) for key, own in actions.items()}
+        return Ahead(by_step, given, self._file)
+
+    def record_of(self, span: Span) -> Arrays:
+        head, (rows, outputs) = self._averaged.output, self._look_at(span.batch.decisions)
+        choices = head.choices_of(self.preprocessor.actions.join(span.actions))
+        explored = span.given & (choices != head.best(outputs)).any(1)
+        return {"observations": rows, "actions": choices, "explored": explored}
+
     def learn(self, trajectories: Sequence[Trajectory], step: int, pause: Pause) -> None:
         network, head, settings = self._network, self._network.output, self.settings
         batch_size, gamma, lambda_ = settings["batch_size"], settings["gamma"], settings["lambda_"]
 
-        gradient_steps, losses = self.store(trajectories, step), []
+        gradient_steps, losses = round(self.store(trajectories, step) * self._update_factor()), []
         if self.config.normalize:
             self._rewards.update(trajectories)
             self.reward_scale = self._rewards.factor(self.replay.largest_reward)
@@ -83,13 +118,20 @@ class QLambdaTrainer(ReplayTrainer):
             read = self.replay.reader()
 
             # Work out their targets. Observations can be large, so they are read in parts.
-            with torch.no_grad():
-                parts = (rows[at : at + batch_size] for at in range(0, len(rows), batch_size))
-                after = (network.observations(read("next_observations", own)) for own in parts)
-                outputs = torch.cat([network(own) for own in after])
-                values = head.value_of(outputs, head.best(outputs)).numpy(force=True)
-            next_values = values.reshape(SLICE_STEPS, -1)
-            returns = targets_of(slices, next_values, gamma, lambda_, self.reward_scale).ravel()
+            curiosity, outputs_after, hashes = self._curiosity(), [], []
+            for at in range(0, len(rows), batch_size):
+                after = read("next_observations", rows[at : at + batch_size])
+                with torch.no_grad():
+                    outputs_after.append(network(network.observations(after)))
+                if curiosity:
+                    hashes.append(self._novelty.hashes(after))
+            outputs = torch.cat(outputs_after)
+            values = head.value_of(outputs, head.best(outputs)).numpy(force=True)
+            slices["rewards"] *= self.reward_scale
+            if curiosity:
+                bonuses = novelty.bonuses(np.concatenate(hashes)).reshape(SLICE_STEPS, -1)
+                slices["rewards"] += curiosity * (1 - gamma) * bonuses
+            returns = targets_of(slices, values.reshape(SLICE_STEPS, -1), gamma, lambda_).ravel()
 
             # Move the values of the actions that were taken towards them.
             for batch in np.array_split(torch.randperm(len(rows)).numpy(), count):
@@ -136,6 +178,25 @@ class QLambdaTrainer(ReplayTrainer):
         # The optimiser's state has the earlier setting in it.
         self._optimizer.param_groups[0]["weight_decay"] = self.settings["weight_decay"]
         self._updates, self._rewards.normalizer = state["updates"], restored(state["returns"])
+
+    @torch.inference_mode()
+    def _look_at(self, decisions: Decisions) -> tuple[np.ndarray, Tensor]:
+        """Gives the observations as raw rows, and the outputs of the network that plays."""
+        rows = self.preprocessor.layout.flatten(decisions.obs)
+        inputs = self.preprocessor.normalize(rows, self.learning)
+        return rows, self._averaged.forward(self._averaged.observations(inputs))
+
+    def _update_factor(self) -> float:
+        """Early samples are few, so each is learned from more often."""
+        first: float = self.settings.get("early_update_factor", 1.0)
+        return max(1.0, first / math.sqrt(1 + self.step / EARLY_STEPS))
+
+    def _curiosity(self) -> float:
+        """What a future of rare states is worth, beside returns whose usual size is 1."""
+        worth: float = self.settings.get("novelty_bonus", 0.0)
+        if not worth or self.preprocessor.layout.pixels:
+            return 0.0
+        return worth * novelty.need(self.replay.newest_rewards(RECENT_STEPS))
 
     def _epsilon(self) -> float:
         """The share of steps that are random. It counts steps, so Ctrl+C may end a run any time."""

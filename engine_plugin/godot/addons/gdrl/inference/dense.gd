@@ -1,7 +1,7 @@
 extends RefCounted
 ## Computes a dense layer: a matrix times a vector, plus a bias.
 ##
-## Projection * Vector4 does sixteen multiplications in one engine call, so the matrix is cut
+## Vector4 * Projection does sixteen multiplications in one engine call, so the matrix is cut
 ## into 4x4 blocks. That is many times faster than a loop over its numbers.
 
 const _Tensor := preload("tensor.gd")
@@ -22,19 +22,19 @@ func _init(weights: PackedFloat32Array, bias: PackedFloat32Array) -> void:
 	_bias = _Tensor.to_quads(bias, ceili(_outputs / 4.0))
 	@warning_ignore("integer_division")
 	var inputs := weights.size() / _outputs
-	groups = 4 * ceili(inputs / 16.0)
-	var rows: Array[PackedVector4Array] = []
-	for row in 4 * _bias.size():
-		rows.append(_Tensor.to_quads(weights.slice(row * inputs, (row + 1) * inputs), groups))
+	groups = ceili(inputs / 4.0)
+	var is_small := _UnrolledDense.takes(groups, _bias.size())
+	groups = groups if is_small else 4 * ceili(inputs / 16.0)
 	for group in groups:
-		var column: Array[Projection] = []
-		for top in range(0, rows.size(), 4):
-			var four := rows.slice(top, top + 4).map(
-				func(row: PackedVector4Array) -> Vector4: return row[group]
-			)
-			column.append(_from_rows(four[0], four[1], four[2], four[3]))
-		_columns.append(column)
-	if groups <= _UnrolledDense.MAX_GROUPS and groups * _bias.size() <= _UnrolledDense.MAX_BLOCKS:
+		_columns.append([] as Array[Projection])
+	for top in range(0, _outputs, 4):
+		var rows: Array[PackedVector4Array] = []
+		for row in range(top, top + 4):
+			rows.append(_Tensor.to_quads(weights.slice(row * inputs, (row + 1) * inputs), groups))
+		for group in groups:
+			var block := Projection(rows[0][group], rows[1][group], rows[2][group], rows[3][group])
+			_columns[group].append(block)
+	if is_small:
 		_unrolled = _UnrolledDense.create(_columns, _bias)
 
 
@@ -59,14 +59,5 @@ func apply_to_quads(inputs: PackedVector4Array) -> PackedVector4Array:
 		var y := inputs[group + 2]
 		var z := inputs[group + 3]
 		for row in count:
-			sums[row] += a[row] * w + b[row] * x + c[row] * y + d[row] * z
+			sums[row] += w * a[row] + x * b[row] + y * c[row] + z * d[row]
 	return sums
-
-
-static func _from_rows(a: Vector4, b: Vector4, c: Vector4, d: Vector4) -> Projection:
-	return Projection(
-		Vector4(a.x, b.x, c.x, d.x),
-		Vector4(a.y, b.y, c.y, d.y),
-		Vector4(a.z, b.z, c.z, d.z),
-		Vector4(a.w, b.w, c.w, d.w)
-	)

@@ -98,6 +98,11 @@ func try_receive() -> PackedByteArray:
 	return body
 
 
+## Whether the other side has begun to send a frame.
+func has_input() -> bool:
+	return not _buffer.is_empty() or (is_open() and _peer.get_available_bytes() > 0)
+
+
 ## Decodes a frame. If that is not a message, it closes the connection and returns nothing.
 func decode(body: PackedByteArray) -> Dictionary:
 	var message: Variant = _codec.decode(body)

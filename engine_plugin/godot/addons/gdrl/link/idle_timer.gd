@@ -36,15 +36,22 @@ func tick(count: int = 1) -> bool:
 	var now := Time.get_ticks_msec()
 	if _ticks == 0:
 		_began = now
-		_heartbeat_due = now + _heartbeat_msec
 	_ticks += count
-	if _heartbeat_msec > 0 and now >= _heartbeat_due:
-		_heartbeat_due = now + _heartbeat_msec
-		_connection.send({"type": "heartbeat"})
+	keep_alive()
 	if _ticks < LIMIT * _pacer.tick_rate() and not _has_person:
 		return false
 	_pacer.wait_for_person(_has_person and now - _began > 100)
 	return now - _began > LEAST_MSEC and not _has_person
+
+
+## Tells the trainer now and then that the game still runs, while it has no answer yet.
+func keep_alive() -> void:
+	var now := Time.get_ticks_msec()
+	if _heartbeat_due == 0:
+		_heartbeat_due = now + _heartbeat_msec
+	elif _heartbeat_msec > 0 and now >= _heartbeat_due:
+		_heartbeat_due = now + _heartbeat_msec
+		_connection.send({"type": "heartbeat"})
 
 
 func restart() -> void:
@@ -54,6 +61,7 @@ func restart() -> void:
 
 ## Empty if the connection is lost. A window goes on redrawing and responding until it comes.
 func wait_for_message() -> PackedByteArray:
+	_heartbeat_due = 0
 	if not _pacer.has_window:
 		return _connection.receive()
 	var since := Time.get_ticks_usec()

@@ -78,8 +78,23 @@ func send_frame(image: Image) -> void:
 	_connection.send({"type": "frame", "shape": shape, "pixels": image.get_data()})
 
 
-func send_step(batches: Array, step: int) -> void:
-	var plain := _joined.is_empty() and _left.is_empty() and _origin.is_empty()
+## Returns the fields that announce who has joined and left since the last call.
+func take_changes() -> Dictionary:
+	if _errors.has_pending:
+		_forward_script_errors()
+	var changes := {}
+	if _joined:
+		changes["agents"] = _joined
+		_joined = []
+	if _left:
+		changes["left"] = _left
+		_left = []
+	return changes
+
+
+## [param played] has the spans of a block that ends with this step.
+func send_step(batches: Array, step: int, played: Array) -> void:
+	var plain := not (_joined or _left or _origin or played)
 	var fields: Array[PackedByteArray] = []
 	var sizes := PackedInt32Array()
 	for batch: Dictionary in batches:
@@ -97,18 +112,14 @@ func send_step(batches: Array, step: int) -> void:
 	elif _origin:
 		message["origin"] = _origin
 		_origin = []
+	if played:
+		message["played"] = played
 	_send(message, step, plain)
 
 
 func _send(message: Dictionary, step: int, keep: bool) -> void:
 	_forward_script_errors()
-	if _joined:
-		message["agents"] = _joined
-		_joined = []
-	if _left:
-		message["left"] = _left
-		_left = []
-	var problem := _connection.send(message, keep)
+	var problem := _connection.send(message.merged(take_changes()), keep)
 	if problem:
 		fail("What get_info() returned at step %d cannot be sent: %s." % [step, problem])
 

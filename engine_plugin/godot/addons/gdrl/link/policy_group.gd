@@ -254,6 +254,15 @@ func act(packed: Array, only: Variant) -> bool:
 	return true
 
 
+## Returns what the agent in that row of the last decisions has observed: an array for each key.
+func observation_at(row: int) -> Array:
+	if _observed.rows == 1:
+		return _observed.columns
+	var one := _Observations.new(spaces)
+	one.add_row(_observed.columns, row)
+	return one.columns
+
+
 ## Returns the ids of the agents that wait for an action, and their observations.
 func pending_decisions() -> Array:
 	return [_deciding.map(func(agent: _Agent) -> int: return agent.id), _observed.columns]

@@ -1,5 +1,5 @@
 extends "../runtime/player.gd"
-## Plays the learning agents in lock-step with a trainer. Game time stands still while it decides.
+## Plays the learning agents as a trainer says. Game time stands still while it decides.
 
 const _Clock := preload("../runtime/clock.gd")
 const _Connection := preload("connection.gd")
@@ -12,6 +12,7 @@ const _MessageTemplate := preload("message_template.gd")
 const _Pauses := preload("../runtime/pauses.gd")
 const _Profiler := preload("profiler.gd")
 const _Resets := preload("resets.gd")
+const _RunAhead := preload("run_ahead.gd")
 const _Scenes := preload("../runtime/scenes.gd")
 const _Settings := preload("../runtime/settings.gd")
 const _Snapshots := preload("snapshots.gd")
@@ -48,6 +49,7 @@ var _scenes: _Scenes
 var _pacer: _TickPacer
 var _idle: _IdleTimer
 var _resets: _Resets
+var _ahead := _RunAhead.new()
 ## Is 0 until the first episodes have begun.
 var _action_repeat := 0
 var _next_decision := 0
@@ -188,6 +190,9 @@ func observe() -> _Phase:
 	elif learners.withdraw_after_endings(_batches):
 		return _Phase.CLOSE_EPISODES
 	else:
+		_note_who_is_there()
+		if _ahead.steps_left > 0 and _play_ahead():
+			return _Phase.ACT
 		_send_batches()
 	return _Phase.DECIDE
 
@@ -245,6 +250,7 @@ func _start() -> bool:
 		"takes_user_data": true,
 		"renders": true,
 		"takes_reaction_delays": true,
+		"runs_ahead": true,
 	}
 	sender.send_spec(spec)
 	if OS.has_environment(_Profiler.FILE_VARIABLE):
@@ -266,8 +272,11 @@ func _handle_message(body: PackedByteArray) -> _Phase:
 			for group_fields: Array in message.actions:
 				_actions.append_array(group_fields)
 			_acting = message.get("ids")
-			var is_plain := not message.has("ids") and not message.has("params")
-			_act_template = _connection.template_of(body) if is_plain else null
+			_act_template = _connection.template_of(body) if message.size() == 2 else null
+			if message.has("ahead"):
+				var problem := _ahead.begin(message.ahead, learners.groups)
+				if problem:
+					sender.fail("The game cannot run ahead, since %s." % problem)
 			return _Phase.ACT
 		"reset":
 			_batches = learners.empty_batches()
@@ -332,16 +341,30 @@ func _wait_for_pause() -> bool:
 	return _was_paused
 
 
-func _send_batches() -> void:
+## Takes this step's actions from the block, if that has them. A message ends the block early.
+func _play_ahead() -> bool:
+	if _connection.has_input() or not _ahead.choose(_batches[0]):
+		return false
+	_actions = _batches[0].actions
+	_acting = null
+	_ahead.keep(_batches[0], sender.take_changes())
+	_idle.keep_alive()
+	return true
+
+
+func _note_who_is_there() -> void:
 	if learners.is_anyone_there():
 		_idle.restart()
 	elif _idle.tick(_action_repeat) and not learners.have_fixed_ids:
 		sender.fail(ALL_GONE % _IdleTimer.LIMIT)
+
+
+func _send_batches() -> void:
 	var watched: int = _Agent.watched.id if _Agent.watched != null else -1
 	if watched != _inspected and _welcome.get("sends_scores", false):
 		_inspected = watched
 		_connection.send({"type": "inspect", "agent": watched if watched >= 0 else null})
-	sender.send_step(_batches, learners.step)
+	sender.send_step(_batches, learners.step, _ahead.finish())
 
 
 func _quit() -> void:
