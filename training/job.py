@@ -22,6 +22,7 @@ from gdrl.bridge.pool import Pool
 from gdrl.training import compatibility, goals
 from gdrl.training.config import automatic, memory
 from gdrl.training.config.bot import Description
+from gdrl.training.config.defaults import Q_LAMBDA
 from gdrl.training.config.schema import Config
 from gdrl.training.discovery import needs
 from gdrl.training.evaluation import known_games, shipped
@@ -174,6 +175,8 @@ def _export(run: RunFolder) -> list[Path]:
 
 def _with_algorithm(config: Config, pool: Pool) -> Config:
     agents = len(pool.all_agents()) / pool.options.instances
+    if reason := automatic.reason_for_ppo(config, pool.spec, agents):
+        log.info("This game trains with ppo, since %s.", reason)
     return config.model_copy(update={"algorithm": automatic.algorithm(config, pool.spec, agents)})
 
 
@@ -222,21 +225,24 @@ def _open_pool(config: Config, run: RunFolder, watch: bool) -> OrderedPool:
         log_dir=run.logs,
     )
     pool = OrderedPool(config.env.target(), options)
-    more = min(_instances_per_core(pool) * options.instances, MOST_DEFAULT_INSTANCES)
+    more = min(_instances_per_core(config, pool) * options.instances, MOST_DEFAULT_INSTANCES)
     if config.env.instances or not 1 < options.instances < more:
         return pool
     pool.close()
     return OrderedPool(config.env.target(), dataclasses.replace(options, instances=more))
 
 
-def _instances_per_core(pool: Pool) -> int:
+def _instances_per_core(config: Config, pool: Pool) -> int:
     """A game with few agents often waits for Python, which serves several for the cost of one."""
     keys = (key for policy in pool.spec.policies for key in policy.observations)
     if not pool.spec.is_godot or any(key.is_picture for key in keys):
         return 1
     agents = len(pool.all_agents()) / pool.options.instances
-    is_ordinary = agents == 1 and automatic.presses_input(pool.spec.policies[0])
-    if is_ordinary and memory.total() >= AMPLE_MEMORY:
+    is_ordinary = automatic.is_ordinary(pool.spec, agents)
+    is_q_lambda = Q_LAMBDA in automatic.candidates(config) and not config.self_play
+    if is_ordinary and is_q_lambda and pool.can_run_ahead:
+        return 1  # It seldom waits, and games that share a core spoil each other's caches.
+    if is_ordinary and agents == 1 and memory.total() >= AMPLE_MEMORY:
         return 4
     return 2 if agents <= FEW_AGENTS else 1
 

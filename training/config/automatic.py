@@ -14,10 +14,19 @@ FIRST_INPUT_KEY = "input_0"
 #: What a reward counts for when it comes a second of game time later.
 DISCOUNT_PER_SECOND = 0.74
 LOWEST_GAMMA, HIGHEST_GAMMA = 0.9, 0.99
+#: In an ordinary game.
+MOST_PLAYERS = 4
 
 
 def presses_input(policy: PolicySpec) -> bool:
     return any(key.key == FIRST_INPUT_KEY for key in policy.actions)
+
+
+def is_ordinary(spec: GameSpec, agents_per_instance: float) -> bool:
+    """Whether a few players press the inputs of a whole game, which makes each sample dear."""
+    policy = spec.policies[0]
+    has_pictures = any(key.is_picture for key in policy.observations)
+    return presses_input(policy) and agents_per_instance <= MOST_PLAYERS and not has_pictures
 
 
 def candidates(config: Config) -> list[Algorithm]:
@@ -30,18 +39,32 @@ def candidates(config: Config) -> list[Algorithm]:
 
 
 def algorithm(config: Config, spec: GameSpec, agents_per_instance: float) -> str:
-    """Q(λ) for an ordinary game, whose lone player makes each sample dear. Otherwise PPO.
-
-    Refuses hyperparameters that the chosen one does not take.
-    """
+    """Q(λ) for an ordinary game, and otherwise PPO. Refuses hyperparameters that it lacks."""
     if len(candidates(config)) == 1:
         return config.algorithm
-    policy = spec.policies[0]
-    has_pictures = any(key.is_picture for key in policy.observations)
-    is_ordinary = presses_input(policy) and agents_per_instance == 1 and not has_pictures
-    name = (Q_LAMBDA if is_ordinary and not Q_LAMBDA.problem_with(spec.policies) else PPO).name
+    suits = is_ordinary(spec, agents_per_instance) and not _why_not_q_lambda(config, spec)
+    name = (Q_LAMBDA if suits else PPO).name
     with_algorithm(config, name)
     return name
+
+
+def reason_for_ppo(config: Config, spec: GameSpec, agents_per_instance: float) -> str | None:
+    """Explains it, if gdrl chooses PPO for a game whose players press input actions."""
+    if config.names_algorithm or config.method is not PPO or not presses_input(spec.policies[0]):
+        return None
+    if reason := _why_not_q_lambda(config, spec):
+        return f"{Q_LAMBDA.name} {reason}"
+    if is_ordinary(spec, agents_per_instance):
+        return None
+    return f"{Q_LAMBDA.name} is slower with pictures, or with more than {MOST_PLAYERS} players"
+
+
+def _why_not_q_lambda(config: Config, spec: GameSpec) -> str | None:
+    if len(candidates(config)) == 1:
+        return "takes no demos, curiosity or gail"
+    if config.self_play:
+        return "would replay play against past selves that have changed"
+    return Q_LAMBDA.problem_with(spec.policies)
 
 
 def with_algorithm(config: Config, name: str) -> Config:

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from gdrl.bridge.spec import PolicySpec
+from gdrl.training.config.automatic import MOST_PLAYERS
 from gdrl.training.learners import devices
 from gdrl.training.learners.interface import (
     EvaluateActions,
@@ -40,8 +41,6 @@ OVERLAP = 0.5
 ALLOWED_OVERRUN = 1024
 #: A rollout that is cut short is learned from if it has this many steps.
 SHORTEST_ROLLOUT = 64
-#: A game with more agents than this does not run ahead.
-MOST_AGENTS_AHEAD = 4
 
 log = logging.getLogger("gdrl")
 
@@ -73,7 +72,7 @@ class LocalLearner(Learner):
     def _planner(self) -> Planner | None:
         """With many agents in a game, one network in torch is quicker than a copy for each."""
         setup, trainer, pool = self._setup, self._trainers[0], self._setup.pool
-        has_few = setup.agents <= MOST_AGENTS_AHEAD * pool.options.instances
+        has_few = setup.agents <= MOST_PLAYERS * pool.options.instances
         if not (setup.export and pool.can_run_ahead and has_few) or setup.config.self_play:
             return None
         export = functools.partial(setup.export, trainer.policy)

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from gdrl.bridge.batch import Arrays, Reason
+from gdrl.training.rollout.normalizer import Normalizer
 from gdrl.training.rollout.observations import Preprocessor
 from gdrl.training.rollout.scorer import TERM
 from gdrl.training.rollout.trajectories import (
@@ -128,7 +129,8 @@ class ReplayBuffer:
     def reader(self) -> Callable[[str, np.ndarray], np.ndarray]:
         """Reads rows of "observations" or "next_observations", normalised as they would be now."""
         frozen = copy.copy(self._preprocessor)
-        frozen.normalizer = copy.copy(frozen.normalizer)
+        if own := frozen.normalizer:  # In float32, it takes a third of the time.
+            frozen.normalizer = Normalizer(*np.array([own.mean, own.variance], np.float32))
         return lambda name, rows: frozen.normalize(self._columns[name].take(rows, axis=0))
 
     def slices(self, count: int, length: int) -> Arrays:
