@@ -104,15 +104,16 @@ def _without_later_rows(
     graph: GraphBuilder, numbers: str, layout: ObservationLayout, sets: list[SetEncoder]
 ) -> list[str]:
     starts = [0, *(own.things.columns.stop for own in sets)]
-    ends = [*(own.things.columns.start + own.in_features for own in sets), layout.numbers]
+    ends = [*(own.things.columns.start + own.things.row_width for own in sets), layout.numbers]
     return [graph.columns(numbers, a, b - a) for a, b in zip(starts, ends, strict=True) if a < b]
 
 
 def _set(graph: GraphBuilder, numbers: str, encoder: SetEncoder) -> str:
-    width, row_width = encoder.things.key.width, encoder.in_features
+    width, row_width = encoder.things.key.width, encoder.things.row_width
     value = graph.columns(numbers, encoder.things.columns.start, width)
     value = graph.op("Reshape", value, [-1, width // row_width, row_width])
-    value = graph.op("Relu", graph.op("MatMul", value, encoder.weight.T))
+    for weights in encoder.parameters():
+        value = graph.op("Relu", graph.op("MatMul", value, weights.T))
     return graph.op("ReduceSum", value, [1], keepdims=0)
 
 

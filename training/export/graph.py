@@ -67,7 +67,7 @@ def to_onnx(trained: TrainedPolicy) -> bytes:
         features, metadata["memory"] = _lstm_step(graph, features, network.lstm)
     metadata["actions"] = _head(graph, graph.layers(features, network.hidden), network, spec)
     if sets := network.sets():
-        metadata["sets"] = {own.things.key.key: own.in_features for own in sets}
+        metadata["sets"] = {own.things.key.key: own.things.row_width for own in sets}
     if trained.exploration:
         metadata["exploration"] = vars(trained.exploration)
     if trained.bot:

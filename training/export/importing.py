@@ -123,8 +123,9 @@ def _load(trainer: PolicyTrainer, layers: Layers, of_sets: list[Tensor]) -> None
         (first, *rest), (weight, bias) = _layers_in(encoder), next(layers)
         _fill([first], iter([(weight * HALF_RANGE, bias + HALF_RANGE * weight.sum((1, 2, 3)))]))
         _fill(rest, layers)
-    for own, matrix in zip(network.sets(), of_sets, strict=True):
-        own.weight[:] = matrix
+    weights_of_sets = (own for encoder in network.sets() for own in encoder.parameters())
+    for own, matrix in zip(weights_of_sets, of_sets, strict=True):
+        own[:] = matrix
     lstm_layers: Any = network.lstm.all_weights if network.lstm else ()
     for from_input, from_hidden, bias_of_input, bias_of_hidden in lstm_layers:
         weight, bias = next(layers)

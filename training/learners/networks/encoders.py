@@ -42,19 +42,21 @@ class ImageEncoder(nn.Module):
         return features
 
 
-class SetEncoder(nn.Linear):
-    """Turns each thing into features with the same weights, and adds those up: a deep set.
+class SetEncoder(nn.Module):
+    """Turns each thing into features with the same two layers, and adds those up: a deep set.
 
-    It has no bias, so an empty row adds nothing.
+    It has no biases, so an empty row adds nothing.
     """
 
     def __init__(self, things: SetOfThings) -> None:
-        super().__init__(things.row_width, SET_FEATURES, bias=False)
+        super().__init__()
         self.things = things
+        self.first = nn.Linear(things.row_width, SET_FEATURES, bias=False)
+        self.second = nn.Linear(SET_FEATURES, SET_FEATURES, bias=False)
 
     def forward(self, rows: Tensor) -> Tensor:
-        each = super().forward(rows.reshape(-1, self.in_features)).relu_()
-        return each.view(len(rows), -1, SET_FEATURES).sum(1)
+        each = self.first.forward(rows.reshape(-1, self.things.row_width)).relu_()
+        return self.second.forward(each).relu_().view(len(rows), -1, SET_FEATURES).sum(1)
 
 
 def count_features(layout: ObservationLayout, sets: Sequence[SetOfThings] = ()) -> int:
