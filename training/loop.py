@@ -98,7 +98,7 @@ class TrainingLoop:
                 automatic.hyperparameters(config, self._pool.spec), config.hyperparameters
             )
             if not config.init_from:
-                automatic.check_sets(given, self._policies[0])
+                automatic.check_keys(given, self._policies[0])
             settings = config.method.resolve(self._agents, given, pixels)
         size, row = config.method.replay_size, self._layouts[0].bytes
         if size and not past and size not in config.hyperparameters:

@@ -95,26 +95,36 @@ def hyperparameters(config: Config, spec: GameSpec) -> Settings:
     # A reward signal moves as it learns, and a policy that has grown sure cannot follow it.
     exploring = {"ent_coef": 0.04 if config.curiosity else 0.02}
     signals = exploring if config.curiosity or config.gail else {}
-    return signals | _discount(config, spec) | _sets(config)
+    return signals | _discount(config, spec) | _described(config)
 
 
-def _sets(config: Config) -> Settings:
-    """A description says which observations are sets. An earlier run has its network already."""
-    sees = config.env.bot and config.env.bot.sees
-    if sees and config.method is Q_LAMBDA and not config.init_from and (sets := sees.sets()):
-        return {"policy_kwargs": {"sets": sets}}
-    return {}
+def _described(config: Config) -> Settings:
+    """A description says where the player is, and which observations are sets of things."""
+    bot, settings = config.env.bot, Settings()
+    if not (bot and bot.sees and config.method is Q_LAMBDA):
+        return settings
+    if bot.player and not bot.sees.board:
+        settings["position"] = {"player": bot.sees.dimensions}
+    # A run that starts from another has that one's network.
+    if not config.init_from and (sets := bot.sees.sets()):
+        settings["policy_kwargs"] = {"sets": sets}
+    return settings
 
 
-def check_sets(settings: Settings, policy: PolicySpec) -> None:
-    boxes = {key.key: key for key in policy.observations if not (key.choices or key.is_picture)}
-    for name, width in settings.get("policy_kwargs", {}).get("sets", {}).items():
-        if name not in boxes or boxes[name].width % width:
-            raise ConfigError(
-                f'hyperparameters.policy_kwargs.sets has rows of {width} for "{name}", and the '
-                f"game's observations are {', '.join(map(str, policy.observations))}.\n"
-                "Name a list of numbers, and how many of them each thing has."
-            )
+def check_keys(settings: Settings, policy: PolicySpec) -> None:
+    """Refuses settings that name an observation which the game lacks, or that do not fit it."""
+    widths = {key.key: key.width for key in policy.observations if key.dtype == "float32"}
+    named = {
+        "position": settings.get("position", {}),
+        "policy_kwargs.sets": settings.get("policy_kwargs", {}).get("sets", {}),
+    }
+    for setting, counts in named.items():
+        for key, count in counts.items():
+            if count > widths.get(key, 0) or (setting != "position" and widths[key] % count):
+                raise ConfigError(
+                    f'hyperparameters.{setting} has {count} numbers for "{key}", which fits none '
+                    f"of the game's observations.\nThey are {', '.join(map(str, policy.observations))}."
+                )
 
 
 def _discount(config: Config, spec: GameSpec) -> Settings:

@@ -105,7 +105,7 @@ def _q_lambda(agents: int, given: Settings) -> Settings:
         "train_freq": frequency,
         "gradient_steps": math.ceil(REPLAYS * frequency * agents / batch),
         "early_update_factor": 1.0 if "gradient_steps" in given else 2.0,
-        "novelty_bonus": 0.5,
+        "novelty_bonus": 3.0,
         "exploration_steps": 20_000,
         "exploration_final_eps": 0.02,
         "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "silu"},

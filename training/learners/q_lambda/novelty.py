@@ -1,33 +1,47 @@
-"""A reward for reaching rare states, which leads Q(λ) on where the game pays nothing.
+"""A count-based bonus for reaching rare states, which leads Q(λ) on where rewards are rare.
 
-It counts states by their SimHash, as in "#Exploration" (Tang et al., 2017). The counts are those
-within one draw from the replay buffer, so they follow the buffer and nothing has to be stored.
+The counts are those within one draw from the replay buffer, so nothing has to be stored.
 """
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
-BITS = 16
+from gdrl.training.rollout.observations import ObservationLayout
+
+#: States are counted on a grid with this many cells to a standard deviation.
+CELLS = 3
+#: Where no position is named, the grid's axes are this many random mixtures of all observations.
+RANDOM_AXES = 3
 #: From this share of rewarded steps on, the game's own reward shows the way.
-ENOUGH_REWARDS = 0.01
+ENOUGH_REWARDS = 0.03
 
 
-class Novelty:
-    def __init__(self, numbers: int) -> None:
-        self._planes = np.random.default_rng(0).standard_normal((numbers, BITS), np.float32)
+def grid_axes(layout: ObservationLayout, position: Mapping[str, int]) -> np.ndarray:
+    """`position` says, by key, how many of an observation's first numbers make up a state."""
+    each = layout.named(np.eye(layout.numbers, dtype=np.float32))
+    axes = [
+        each[key].reshape(layout.numbers, -1)[:, :n] for key, n in position.items() if key in each
+    ]
+    if axes:
+        return np.hstack(axes)
+    mixtures = np.random.default_rng(0).standard_normal((layout.numbers, RANDOM_AXES), np.float32)
+    return mixtures / np.float32(np.sqrt(layout.numbers))
 
-    def hashes(self, normalized: np.ndarray) -> np.ndarray:
-        """Gives a number for each row of observations. Similar rows tend to share theirs."""
-        hashes: np.ndarray = (normalized @ self._planes > 0) @ (1 << np.arange(BITS))
-        return hashes
 
+def bonuses(states: np.ndarray) -> np.ndarray:
+    """Takes a row of normalised coordinates for each state.
 
-def bonuses(hashes: np.ndarray) -> np.ndarray:
-    """Each falls with the number of times that its hash occurs. Their root mean square is 1."""
-    rarity = 1 / np.bincount(hashes)[hashes]
-    scaled: np.ndarray = np.sqrt(rarity / rarity.mean(), dtype=np.float32)
-    return scaled
+    The commoner half get nothing, since a bonus for every step would keep a bot from its goal.
+    """
+    cells = np.floor(CELLS * states).astype(np.int64) @ 1009 ** np.arange(states.shape[1])
+    _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+    rarity = 1 / counts[cell]
+    scaled = np.sqrt(rarity / rarity.mean(), dtype=np.float32)
+    above: np.ndarray = np.maximum(scaled - np.median(scaled), 0)
+    return above
 
 
 def need(rewards: np.ndarray) -> float:

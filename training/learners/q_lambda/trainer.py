@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -61,7 +62,6 @@ class QLambdaTrainer(ReplayTrainer):
         self._learning_rate = schedules.of(self.settings["learning_rate"], self.config.timesteps)
         self._rewards = RewardScaler(self.settings["gamma"])
         self._updates, self.reward_scale = 0, 1.0
-        self._novelty = novelty.Novelty(self.preprocessor.layout.numbers)
 
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
         layout, head = self.preprocessor.actions, self._averaged.output
@@ -118,19 +118,19 @@ class QLambdaTrainer(ReplayTrainer):
             read = self.replay.reader()
 
             # Work out their targets. Observations can be large, so they are read in parts.
-            curiosity, outputs_after, hashes = self._curiosity(), [], []
+            worth, outputs_after, states = self._worth_of_novelty(), [], []
             for at in range(0, len(rows), batch_size):
                 after = read("next_observations", rows[at : at + batch_size])
                 with torch.no_grad():
                     outputs_after.append(network(network.observations(after)))
-                if curiosity:
-                    hashes.append(self._novelty.hashes(after))
+                if worth:
+                    states.append(after @ self._grid_axes)
             outputs = torch.cat(outputs_after)
             values = head.value_of(outputs, head.best(outputs)).numpy(force=True)
             slices["rewards"] *= self.reward_scale
-            if curiosity:
-                bonuses = novelty.bonuses(np.concatenate(hashes)).reshape(SLICE_STEPS, -1)
-                slices["rewards"] += curiosity * (1 - gamma) * bonuses
+            if worth:
+                bonuses = novelty.bonuses(np.concatenate(states)).reshape(SLICE_STEPS, -1)
+                slices["rewards"] += worth * (1 - gamma) * bonuses
             returns = targets_of(slices, values.reshape(SLICE_STEPS, -1), gamma, lambda_).ravel()
 
             # Move the values of the actions that were taken towards them.
@@ -191,10 +191,14 @@ class QLambdaTrainer(ReplayTrainer):
         first: float = self.settings.get("early_update_factor", 1.0)
         return max(1.0, first / math.sqrt(1 + self.step / EARLY_STEPS))
 
-    def _curiosity(self) -> float:
+    @functools.cached_property
+    def _grid_axes(self) -> np.ndarray:
+        return novelty.grid_axes(self.preprocessor.layout, self.settings.get("position", {}))
+
+    def _worth_of_novelty(self) -> float:
         """What a future of rare states is worth, beside returns whose usual size is 1."""
         worth: float = self.settings.get("novelty_bonus", 0.0)
-        if not worth or self.preprocessor.layout.pixels:
+        if not (worth and self.normalizer) or self.preprocessor.layout.pixels:
             return 0.0
         return worth * novelty.need(self.replay.newest_rewards(RECENT_STEPS))
 
