@@ -188,7 +188,8 @@ class Pool:
             span.unweighted = self._weigh(span.batch)
         self._stepping_seconds += time.perf_counter() - began
         if group.start == 0:
-            self._fleet.pinning.note(time.monotonic() - self._instances[0].sent_at)
+            pinning, seconds = self._fleet.pinning, time.monotonic() - self._instances[0].sent_at
+            (pinning.note_block if self.played else pinning.note)(seconds)
         return batches
 
     def render(self) -> list[np.ndarray]:

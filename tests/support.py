@@ -149,10 +149,8 @@ def saved_replay(run):
     from gdrl.training.run import replay
 
     parts = list(replay.read(RunFolder(run), ObservationLayout.of(*newest(run).policies)))
-    return {
-        name: torch.cat([part[name] for part in parts])
-        for name in ("observations", "actions", "rewards")
-    }
+    names = set.intersection(*map(set, parts)) - {"successors"}
+    return {name: torch.cat([part[name] for part in parts]) for name in names}
 
 
 def in_game_feed(run, rows=20):

@@ -27,6 +27,7 @@ class Pinning:
     def __init__(self, pids: Callable[[], Iterable[int]]) -> None:
         self._pids = pids
         self._cores: set[int] = set()
+        self._pinned: list[int] = []
         if sys.platform == "linux":
             self._cores = os.sched_getaffinity(0)
         self._plan = self._alternate()
@@ -35,6 +36,13 @@ class Pinning:
     def note(self, step_seconds: float) -> None:
         if len(self._cores) > 1:
             self._plan.send(step_seconds)
+
+    def note_block(self, seconds: float) -> None:
+        """Games that run ahead keep their cores busy. With none to spare, threads gain nothing."""
+        if len(pids := list(self._pids())) < len(self._cores):
+            self.note(seconds)
+        elif len(self._cores) > 1 and pids != self._pinned:
+            self._pin()
 
     def _alternate(self) -> Generator[None, float, None]:
         while True:
@@ -51,7 +59,8 @@ class Pinning:
     def _pin(self) -> None:
         """Pins each game to the core that it last ran on, unless another has fewer games."""
         taken: Counter[int] = Counter()
-        for pid in self._pids():
+        self._pinned = list(self._pids())
+        for pid in self._pinned:
             with contextlib.suppress(OSError):
                 last = int(Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[36])
                 core = min(self._cores, key=lambda core: (taken[core], core != last))
@@ -59,6 +68,7 @@ class Pinning:
                 _set_affinity(pid, {core})
 
     def _unpin(self) -> None:
+        self._pinned = []
         for pid in self._pids():
             with contextlib.suppress(OSError):
                 _set_affinity(pid, self._cores)

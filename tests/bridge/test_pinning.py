@@ -21,3 +21,16 @@ def test_games_stay_on_cores_of_their_own_only_while_that_is_faster(spawn, pinne
         pinning.note(step := pinned_step if pinned else 0.002)
         seconds[pinned] += step
     assert 0.9 < seconds[pinned_step < 0.002] / sum(seconds.values()) < 1
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.cpu_count() < 2, reason="needs Linux, 2 cores")
+@pytest.mark.all_cores
+def test_games_that_run_ahead_on_every_core_keep_theirs_also_after_a_restart(spawn):
+    pids = [spawn("sleep", 60).pid for _ in os.sched_getaffinity(0)]
+    pinning = Pinning(lambda: pids)
+    for _ in range(2):
+        pinning.note_block(0.1)
+        assert sorted(tuple(os.sched_getaffinity(pid)) for pid in pids) == [
+            (core,) for core in sorted(os.sched_getaffinity(0))
+        ]
+        pids[0] = spawn("sleep", 60).pid

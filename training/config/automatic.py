@@ -121,9 +121,10 @@ def check_keys(settings: Settings, policy: PolicySpec) -> None:
     for setting, counts in named.items():
         for key, count in counts.items():
             if count > widths.get(key, 0) or (setting != "position" and widths[key] % count):
+                listed = ", ".join(map(str, policy.observations))
                 raise ConfigError(
                     f'hyperparameters.{setting} has {count} numbers for "{key}", which fits none '
-                    f"of the game's observations.\nThey are {', '.join(map(str, policy.observations))}."
+                    f"of the game's observations.\nThey are {listed}."
                 )
 
 

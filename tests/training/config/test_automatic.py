@@ -19,8 +19,10 @@ def game(**policy):
     return replace(GAME, policies=(replace(PLAYER, **policy),))
 
 
-def test_a_lone_player_that_presses_input_actions_gets_q_lambda():
-    assert automatic.algorithm(Config(timesteps=5, seed=1), GAME, 1) == "q_lambda"
+@pytest.mark.parametrize("players", [1, 4])
+def test_a_few_players_that_press_input_actions_get_q_lambda(players):
+    assert automatic.algorithm(Config(timesteps=5, seed=1), GAME, players) == "q_lambda"
+    assert automatic.reason_for_ppo(Config(), GAME, players) is None
 
 
 def config_of(**given):
@@ -53,7 +55,7 @@ def test_settings_leave_the_algorithm_as_it_is(given):
         ({"n_epochs": 2}, 1, r"n_epochs is not a setting of q_lambda.\n.*--set algorithm=ppo$"),
         ({"policy_kwargs": {"log_std_init": 0}}, 1, r"log_std_init is not.*\n.*algorithm=ppo$"),
         ({"policy_kwargs": {"net_arch": {"pi": [1], "vf": [1]}}}, 1, r"net_arch.*\n.*=ppo$"),
-        ({"weight_decay": 0}, 2, r"weight_decay is not a setting of ppo.\n.*algorithm=q_lambda$"),
+        ({"weight_decay": 0}, 5, r"weight_decay is not a setting of ppo.\n.*algorithm=q_lambda$"),
     ],
 )
 def test_a_setting_that_the_games_algorithm_lacks_is_refused(given, agents, words):
@@ -74,16 +76,40 @@ def test_a_config_of_the_zoo_means_ppo_unless_its_name_says_otherwise(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("spec", "agents"),
+    ("given", "spec", "agents", "reason"),
     [
-        (GAME, 2),
-        (game(actions=(Space("move", choices=3),)), 1),
-        (game(masked=True), 1),
-        (game(observations=(Space("view", (8, 8, 3), "uint8"),)), 1),
+        ({}, GAME, 5, "more than 4 players"),
+        ({}, game(actions=(Space("move", choices=3),)), 1, None),
+        ({}, game(masked=True), 1, "cannot honour masks"),
+        ({}, game(observations=(Space("view", (8, 8, 3), "uint8"),)), 1, "pictures"),
+        ({"self_play": {}}, GAME, 2, "past selves"),
+        ({"curiosity": True}, GAME, 1, "curiosity"),
     ],
 )
-def test_other_games_get_ppo(spec, agents):
-    assert automatic.algorithm(Config(), spec, agents) == "ppo"
+def test_other_games_get_ppo_and_those_with_input_actions_are_told_why(given, spec, agents, reason):
+    config = config_of(**given)
+    assert automatic.algorithm(config, spec, agents) == "ppo"
+    said = automatic.reason_for_ppo(config, spec, agents)
+    assert reason in said if reason else said is None
+
+
+def test_a_description_gives_the_position_and_the_sets():
+    things = [{"kind": "foe", "variables": ["angry"]}, {"kind": "door", "count": 1}]
+    bot = {"player": "/root/Level/Hero", "sees": {"dimensions": 3, "range": 9, "things": things}}
+    settings = automatic.hyperparameters(Config(algorithm="q_lambda", env={"bot": bot}), GAME)
+    assert (settings["position"], settings["policy_kwargs"]) == (
+        {"player": 3},
+        {"sets": {"foe": 11}},
+    )
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"position": {"rays": 5}}, {"position": {"ray": 2}}, {"policy_kwargs": {"sets": {"rays": 3}}}],
+)
+def test_a_position_or_a_set_that_fits_no_observation_is_refused(settings):
+    with pytest.raises(ConfigError, match=r"fits none .*\nThey are rays \(4 values\)"):
+        automatic.check_keys(settings, PLAYER)
 
 
 @pytest.mark.parametrize(("given", "chosen"), [({}, "q_lambda"), ({"algorithm": "ppo"}, "ppo")])

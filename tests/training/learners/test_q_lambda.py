@@ -14,7 +14,12 @@ from support import ROOT
 
 from gdrl.bridge.batch import Reason
 from gdrl.bridge.spec import PolicySpec, Space
-from gdrl.training.learners.networks.distributions import LONGEST_HOLD, held_epsilon_greedy
+from gdrl.training.learners.networks.distributions import (
+    LONGEST_HOLD,
+    held_epsilon_greedy,
+    held_random_choices,
+)
+from gdrl.training.learners.q_lambda import novelty
 from gdrl.training.learners.q_lambda.network import QNetwork
 from gdrl.training.learners.q_lambda.targets import targets_of
 from gdrl.training.rollout.normalizer import Normalizer
@@ -49,14 +54,14 @@ def learn(trainer, trajectories, step=None, pause=lambda: None):
     trainer.learn(trajectories, step or trainer.step + trainer.steps_per_update(), pause)
 
 
-def targets(*rollouts, lambda_=0.5, reward_scale=1.0):
+def targets(*rollouts, lambda_=0.5):
     """Of one slice over all their steps, with gamma 0.5, where an observation is its own value."""
     replay = trainer_for(1, normalize=False).replay
     for rollout in rollouts:
         replay.add(rollout)
     slices = replay.slices(200, len(replay))
     values = replay.reader()("next_observations", slices["rows"])[..., 0]
-    returns = targets_of(slices, values, 0.5, lambda_, reward_scale)
+    returns = targets_of(slices, values, 0.5, lambda_)
     return returns[:, slices["rows"][0].tolist().index(0)].tolist()
 
 
@@ -99,11 +104,10 @@ def test_a_return_stops_before_a_random_action():
     assert targets([trajectory(SEEN, REWARDS, Reason.TERMINATED, explored=[1])]) == [5, 7, 4]
 
 
-def test_lambda_leads_from_one_step_to_the_whole_episode_and_only_rewards_are_scaled():
+def test_lambda_leads_from_one_step_to_the_whole_episode():
     played = [trajectory(SEEN, REWARDS, Reason.TERMINATED)]
     assert targets(played, lambda_=0) == [1 + 4, 2 + 8, 4]
     assert targets(played, lambda_=1) == [1 + 1 + 1, 2 + 2, 4]
-    assert targets(played, lambda_=0, reward_scale=3) == [3 + 4, 6 + 8, 12]
 
 
 def test_the_update_finds_the_true_values_of_a_small_task():
@@ -154,16 +158,65 @@ def test_the_network_takes_each_observation_by_its_name_and_in_its_shape():
     assert torch.equal(network(dict(reversed(expected.items()))), network(named))
 
 
+@pytest.mark.parametrize("is_planned", [False, True])
 @pytest.mark.parametrize("epsilon", [0.02, 0.5])
-def test_random_choices_are_held_for_their_share_of_the_steps(epsilon):
+def test_random_choices_are_held_for_their_share_of_the_steps(epsilon, is_planned):
     episodes, rng = [Episode(agent) for agent in range(200)], np.random.default_rng(0)
     best = np.full((200, 1), -1)
-    drawn = np.hstack(
-        [held_epsilon_greedy(best, [999], epsilon, episodes, rng) for _ in range(500)]
-    )
+    if is_planned:
+        choices, is_random = held_random_choices(500, 200, [999], epsilon, rng)
+        drawn = np.where(is_random, choices[..., 0], -1).T
+    else:
+        steps = (held_epsilon_greedy(best, [999], epsilon, episodes, rng) for _ in range(500))
+        drawn = np.hstack(list(steps))
     assert (drawn >= 0).mean() == pytest.approx(epsilon, rel=0.1)
     holds = [len(list(run)) for row in drawn for choice, run in groupby(row) if choice >= 0]
     assert holds.count(1) / holds.count(2) == pytest.approx(4, rel=0.2) and LONGEST_HOLD in holds
+
+
+def test_only_states_that_are_rarer_than_most_earn_a_bonus():
+    # Counts of 64, 16 and 1 give 1/8, 1/4 and 1, over a root mean square of the root of 3/81.
+    states = np.repeat([[0.1, 0.1], [0.1, 0.5], [-0.1, 0.1]], [64, 16, 1], axis=0)
+    expected = np.repeat([0, 1 / 8, 7 / 8], [64, 16, 1]) * np.sqrt(27)
+    assert novelty.bonuses(states) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("rewards", "need"),
+    [([0] * 190 + [-1] * 10, 1), ([-0.1] * 197 + [0] * 3, 0.5), ([0] * 190 + [1] * 10, 0)],
+    ids=["only deaths", "a cost for each step", "frequent prizes"],
+)
+def test_the_bonus_gives_way_to_steps_that_earn_more_than_usual(rewards, need):
+    assert novelty.need(np.array(rewards)) == pytest.approx(need)
+
+
+@pytest.mark.parametrize(("prize", "preferred"), [(0.0, 2), (1.0, 0)])
+def test_a_rare_place_is_preferred_until_the_game_pays(prize, preferred):
+    # Choice 2 is seldom taken, and leads somewhere else. The second number is no part of a place.
+    rng = np.random.default_rng(0)
+    played = [
+        trajectory(
+            [[0, 0], [action == 2, rng.normal()]],
+            [prize * (action == 0)],
+            Reason.TERMINATED,
+            action=action,
+        )
+        for action in [0, 1] * 45 + [2] * 10
+    ]
+    settings = {"gamma": 0.5, "tau": 0.1, "learning_starts": 0, "position": {"seen": 1}}
+    trainer = trainer_for(2, batch_size=64, gradient_steps=192, **settings)
+    learn(trainer, played)
+    trainer.learning, start = False, SimpleNamespace(obs={"seen": np.zeros((1, 2), np.float32)})
+    values = trainer.act(start, [Episode(0)]).scores()[1]["tool"][0]
+    assert values.argmax() == preferred and np.diff(np.sort(values))[-1] > 0.3
+
+
+@pytest.mark.parametrize(("step", "updates"), [(512, 63), (60_000, 32), (10**6, 32)])
+def test_early_samples_are_learned_from_twice_as_often(step, updates):
+    trainer = trainer_for(1, learning_starts=0, policy_kwargs={"net_arch": []})
+    trainer.set_step(step - 512)
+    learn(trainer, [episode([1.0] * 16)], step)
+    assert trainer.metrics["train/n_updates"] == updates
 
 
 @pytest.mark.parametrize("prize", [1.0, -0.01, 500.0])

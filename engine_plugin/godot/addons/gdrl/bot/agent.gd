@@ -67,7 +67,7 @@ func follow_game() -> void:
 	for score in _scores:
 		if score.is_read_each_tick():
 			_pay(score, seconds)
-	var has_tried_all := _moves_tried > _gdrl.actuator.inputs.names.size()
+	var has_tried_all := _waits_for_moves and _moves_tried > _gdrl.actuator.inputs.names.size()
 	var ending := _ends.find(player, _tick_seconds, _still_seconds() if has_tried_all else 0.0)
 	if ending:
 		add_reward(ending.get("reward", 0.0), "ending")

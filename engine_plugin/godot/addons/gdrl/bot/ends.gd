@@ -36,7 +36,7 @@ func find(player: Node, seconds: float, still_seconds: float) -> Dictionary:
 	var scene := _tree.current_scene
 	if scene == null:
 		return {}
-	if not is_same_scene():
+	if scene.get_instance_id() != _scene_id:
 		return _entry_for("reload" if scene.scene_file_path == _scene_path else "scene")
 	for entry: Dictionary in _entries:
 		if _has_come(entry, player, still_seconds):
@@ -58,6 +58,12 @@ func _entry_for(when: String) -> Dictionary:
 
 
 func _has_come(entry: Dictionary, player: Node, still_seconds: float) -> bool:
+	var property: _PropertyPath = _properties.get(entry.when)
+	if property != null:
+		var value := property.number()
+		if entry.has("at_most"):
+			return value <= entry.at_most
+		return value == float(entry.get("equals", true))
 	match entry.when:
 		"player_gone":
 			return player == null
@@ -67,12 +73,7 @@ func _has_come(entry: Dictionary, player: Node, still_seconds: float) -> bool:
 			return still_seconds >= STILL_SECONDS
 		"respawn":
 			return _has_respawned(_tree.root.get_node_or_null(entry.of))
-	if not _properties.has(entry.when):
-		return false
-	var value: float = _properties[entry.when].number()
-	if entry.has("at_most"):
-		return value <= entry.at_most
-	return value == float(entry.get("equals", true))
+	return false
 
 
 func _is_stopped(player: Node) -> bool:
