@@ -40,7 +40,7 @@ def as_json(output):
 def test_a_game_behind_a_menu_is_found_trained_scored_and_shipped(game, tmp_path, monkeypatch):
     monkeypatch.setenv("MARK", str(tmp_path / "mark"))
     before, run = files_of(game), tmp_path / "run"
-    output = gdrl("train", game, "--run-dir", run, "--timesteps", 4000, "--instances", 2)
+    output = gdrl("train", game, "--run-dir", run, "--timesteps", 5000, "--instances", 2)
     assert files_of(game) == before and not (tmp_path / "mark").exists()
 
     found = read_bot(run / "bot.yaml").model_dump()

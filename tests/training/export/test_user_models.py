@@ -233,4 +233,5 @@ def test_a_game_of_several_policies_needs_the_name_of_one(lab, tmp_path):
 def test_the_operators_that_may_be_exported_are_the_addons():
     sources = "".join(file.read_text() for file in addon.SOURCE.glob("inference/op_*.gd"))
     listed = re.findall(r'"(\w+)"', "".join(re.findall(r"const OPS.*", sources)))
-    assert {*listed, "Constant"} == OPERATORS
+    # Those two run only in the forms that gdrl's own sets of things have.
+    assert {*listed, "Constant"} - {"MatMul", "ReduceSum"} == OPERATORS

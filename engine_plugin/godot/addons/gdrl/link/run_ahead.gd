@@ -100,8 +100,8 @@ func _append_chosen(chosen: Dictionary, actions: Array[PackedByteArray]) -> void
 
 func _append_step(batch: Dictionary, span: Dictionary) -> void:
 	var before: int = span.given.size()
-	span.given.append_array(batch.given)
-	span.rewards.append_array(batch.rewards)
+	for field: String in ["given", "rewards"]:
+		span[field].append_array(batch[field])
 	for index: int in batch.obs.size():
 		span.obs[index].append_array(batch.obs[index])
 	for index: int in batch.actions.size():
