@@ -146,8 +146,8 @@ def test(pytest_arguments: list[str]) -> None:
 
 def run_pytest(arguments: list[str]) -> None:
     get_godot()
-    # Tests often wait for a game or a timeout, so two of them share each core.
-    workers = min(2 * (os.cpu_count() or 1), 8)
+    # Two tests on one core spoil each other's caches, which costs more than their waiting does.
+    workers = min(os.cpu_count() or 1, 8)
     run("pytest", f"-n{workers}", "--dist=worksteal", *arguments)
 
 

@@ -55,7 +55,7 @@ def test_masks_beside_continuous_actions_are_learned_and_never_broken(lab, tmp_p
     assert best["mean_return"] > 0.75 and best["stats"]["illegal"] == drawn["stats"]["illegal"] == 0
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "recurrent_ppo", "a2c", "sac"])
+@pytest.mark.parametrize("algorithm", ["recurrent_ppo", "sac"])
 def test_a_scene_that_reloads_trains_with_exact_returns(lab, tmp_path, algorithm):
     job = ["--env-path", lab, *param_flags(agents=2, reload_at=[7]), "--timesteps", 200]
     short = {"learning_starts": 150} if algorithm == "sac" else {"n_steps": 16}

@@ -86,7 +86,7 @@ def test_an_algorithm_that_cannot_take_the_actions_says_which_can(
 
 
 @pytest.mark.all_cores
-@pytest.mark.parametrize("algorithm", ["ppo", "q_lambda"])
+@pytest.mark.parametrize("algorithm", ["ppo", slow("q_lambda")])
 def test_the_same_seed_gives_the_same_weights(lab, tmp_path, algorithm):
     for name in "ab":
         job = [*guess(lab, tmp_path / name), f"--set=algorithm={algorithm}"]
@@ -157,16 +157,21 @@ def test_defaults_follow_the_number_of_agents_on_resuming(lab, tmp_path):
 
 
 @pytest.mark.all_cores
-@pytest.mark.parametrize(("agent", "for_each_core"), [({}, 2), ({"input_actions": ["jump"]}, 4)])
-def test_a_game_with_one_agent_gets_several_instances_for_each_core(
-    ordinary, tmp_path, monkeypatch, agent, for_each_core
+@pytest.mark.parametrize(
+    ("inputs", "given", "for_each_core"),
+    [([], {}, 2), slow(["jump"], {"algorithm": "ppo"}, 4), (["jump"], {}, 1)],
+)
+def test_a_game_with_one_agent_gets_several_instances_for_each_core_unless_it_runs_ahead(
+    ordinary, tmp_path, monkeypatch, inputs, given, for_each_core
 ):
     if usable_cores() < 2:
         pytest.skip("needs 2 cores")
     monkeypatch.setattr("psutil.cpu_count", lambda logical: 2)
     monkeypatch.setattr("gdrl.training.config.memory.total", lambda: 8 << 30)
-    brief = {"algorithm": "ppo", "hyperparameters": {"n_steps": 8}, "timesteps": 1}
-    run = train(ordinary("mortal", Agent0=agent), run_dir=tmp_path, **brief, **LEVEL)
+    brief = {**given, "timesteps": 1}
+    run = train(
+        ordinary("mortal", Agent0={"input_actions": inputs}), run_dir=tmp_path, **brief, **LEVEL
+    )
     assert newest(run).config.env.instances == 2 * for_each_core
 
 

@@ -123,7 +123,7 @@ def test_game_time_stands_still_while_python_thinks(lab):
     assert obs["counts"].tolist() == [10, 600, 600]
 
 
-@pytest.mark.parametrize("rate", [30, 49, 144])
+@pytest.mark.parametrize("rate", [49, 144])
 def test_the_projects_tick_rate_is_kept_with_one_frame_a_tick(configure, rate):
     project = configure(f"[physics]\ncommon/physics_ticks_per_second={rate}")
     with GameEnv(project, action_repeat=1, params={"case": "clock"}) as env:

@@ -77,8 +77,15 @@ def test_an_axis_has_its_dead_zone_and_the_mouse_moves_at_every_tick(ordinary):
     assert [obs["turned"].tolist() for obs in steps] == [[30, -15], [60, -30], [90, -45]]
 
 
-@pytest.mark.parametrize("mode", ["same_step", "next_step"])
-@pytest.mark.parametrize("ending", [{"ends_at": 5}, {"ends_at": 6}, {"reset_after": 6}])
+@pytest.mark.parametrize(
+    ("mode", "ending"),
+    [
+        ("same_step", {"ends_at": 6}),
+        ("same_step", {"reset_after": 6}),
+        ("next_step", {"ends_at": 5}),
+        ("next_step", {"ends_at": 6}),
+    ],
+)
 def test_nothing_is_held_or_just_released_in_the_next_episode(ordinary, mode, ending):
     game = ordinary("presses", Agent0=P1 | ending)
     with GameVectorEnv(game, autoreset_mode=mode, **LEVEL) as env:

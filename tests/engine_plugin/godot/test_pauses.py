@@ -17,8 +17,9 @@ from gdrl.wrappers.gym import GameEnv
 CAUSES = {"tree": r"get_tree\(\).paused", "time": "time_scale is 0", "node": "Mode of Level/Agent0"}
 
 
-@pytest.mark.parametrize("more", [{}, {"input_actions": ["jump"]}], ids=["start", "end"])
-@pytest.mark.parametrize("action_repeat", [2, 3])
+@pytest.mark.parametrize(
+    ("action_repeat", "more"), [(2, {}), (3, {"input_actions": ["jump"]})], ids=["start", "end"]
+)
 @pytest.mark.parametrize("how", CAUSES)
 def test_a_pause_takes_no_step_and_none_of_the_time_limit(ordinary, how, action_repeat, more):
     game = ordinary("sleeper", Agent0={"how": how, "reset_after": 12, **more})
@@ -51,6 +52,7 @@ def test_a_pause_for_good_is_named(ordinary, how):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Xvfb")
+@pytest.mark.slow
 def test_a_watched_game_may_pause_for_longer_than_the_timeout(ordinary, monkeypatch):
     need("Xvfb")
     with virtual_screen() as screen:

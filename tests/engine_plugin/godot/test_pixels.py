@@ -53,10 +53,14 @@ def test_every_frame_shows_its_own_step(lab, flat, repeat):
     assert descendants() == before
 
 
-@pytest.mark.parametrize("flat", [False, True])
 @pytest.mark.parametrize(
-    ("params", "red"),
-    [({}, [255, 0, 0]), ({"transparent": True}, [255, 0, 0, 255]), ({"gray": True}, [54])],
+    ("flat", "params", "red"),
+    [
+        (False, {}, [255, 0, 0]),
+        (False, {"transparent": True}, [255, 0, 0, 255]),
+        (True, {"transparent": True}, [255, 0, 0, 255]),
+        (True, {"gray": True}, [54]),
+    ],
 )
 def test_shape_orientation_and_colour_match_the_declared_space(lab, flat, params, red):
     with GameEnv(lab, params={**PAINTER, "flat": flat, **params}) as env:

@@ -68,6 +68,7 @@ def test_a_second_game_is_told_and_the_first_is_undisturbed(press_play, port):
         assert env.step([0])[1] == 3
 
 
+@pytest.mark.slow
 def test_a_game_says_so_when_the_listener_stays_silent(press_play, port):
     with socket.create_server(("127.0.0.1", port)):
         says(press_play(), f"the program on port {port} does not answer the handshake")

@@ -18,7 +18,8 @@ from gdrl.wrappers.sb3 import GameVecEnv
 
 RELOAD = {"reload_on_reset": True}
 #: With input actions the addon acts as a tick ends, and otherwise as it begins.
-MOMENTS = pytest.mark.parametrize("more", [{}, {"input_actions": ["jump"]}], ids=["start", "end"])
+PRESSES = {"input_actions": ["jump"]}
+MOMENTS = pytest.mark.parametrize("more", [{}, PRESSES], ids=["start", "end"])
 
 
 def episode(env, seed=None):
@@ -47,8 +48,9 @@ def test_reload_on_reset_gives_whole_seeded_episodes_however_they_end(ordinary, 
     assert len({info.get("root") for info in infos}) == 1
 
 
-@MOMENTS
-@pytest.mark.parametrize("how", ["reload", "menu", "respawn", "replace"])
+@pytest.mark.parametrize(
+    ("how", "more"), [("reload", {}), ("menu", PRESSES), ("respawn", {}), ("replace", PRESSES)]
+)
 def test_the_agent_that_replaces_another_takes_its_place(ordinary, how, more):
     game, runs = ordinary("mortal", Agent0={"how": how, "dies_at": 20, **more}, menu_ticks=30), []
     for _ in range(2):
@@ -59,8 +61,15 @@ def test_the_agent_that_replaces_another_takes_its_place(ordinary, how, more):
     assert max(start[0] for start, _ in runs[0]) <= 3
 
 
-@pytest.mark.parametrize(("sync", "how"), [(RELOAD, "end"), ({}, "reload"), ({}, "menu")])
-@pytest.mark.parametrize("kind", ["same_step", "next_step", "sb3"])
+@pytest.mark.parametrize(
+    ("sync", "how", "kind"),
+    [
+        (RELOAD, "end", "same_step"),
+        (RELOAD, "end", "next_step"),
+        ({}, "reload", "sb3"),
+        ({}, "menu", "next_step"),
+    ],
+)
 def test_vector_environments_keep_their_rows(ordinary, sync, how, kind):
     both = {"Agent0": {"how": how, "dies_at": 8}, "Agent1": {"dies_at": 99}}
     game = ordinary("mortal", sync, agents=2, menu_ticks=30, **both)

@@ -109,11 +109,11 @@ def test_a_fault_within_a_block_names_its_step(ordinary):
 
 def test_a_long_block_is_no_hang_and_ends_when_the_pool_closes(ordinary):
     game = ordinary("wanderer", Agent0={"sleeps_msec": 100})
-    with Pool(game, PoolOptions(grace=200, max_restarts=0, timeout=8, **LEVEL)) as pool:
+    with Pool(game, PoolOptions(grace=200, max_restarts=0, timeout=6, **LEVEL)) as pool:
         pool.reset()
-        send_list(pool, random_actions(95, 1))
+        send_list(pool, random_actions(70, 1))
         pool.receive()
-        assert sum(len(span.given) for span in pool.played) == 94
+        assert sum(len(span.given) for span in pool.played) == 69
         send_list(pool, random_actions(2000, 1))
         began = time.monotonic()
     assert time.monotonic() - began < 100

@@ -260,7 +260,8 @@ def test_a_multimesh_gives_back_what_it_was_given(stateful):
 )
 def test_check_names_the_state_that_differs(stateful, case, sync, expected):
     words = ["check", "--env-path", stateful(case, **sync), "--steps", 40, "--json"]
-    findings = json.loads(gdrl(*words, code=int(case == "saves")))["findings"]
+    blind = os.environ | {"PATH": "", "DISPLAY": "", "WAYLAND_DISPLAY": ""}  # Drawing takes long.
+    findings = json.loads(gdrl(*words, code=int(case == "saves"), env=blind))["findings"]
     by_subject = {finding["subject"]: finding for finding in findings}
     for subject, (level, text) in expected.items():
         assert by_subject[subject]["level"] == level and text in by_subject[subject]["text"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import slow
 
 from gdrl.wrappers.gym import GameEnv
 from gdrl.wrappers.sb3 import GameVecEnv
@@ -56,8 +57,8 @@ def test_3d_rays_run_by_column_and_can_tell_what_they_hit(lab, class_mask, flag)
     ("params", "usual", "migrated"),
     [
         ({"crosses": True}, 0.5, 0.8),
-        ({"crosses": True, "exclude": False}, 0.8, 0.8),
-        ({"scale": 3}, 0.5, 0),
+        slow({"crosses": True, "exclude": False}, 0.8, 0.8),
+        slow({"scale": 3}, 0.5, 0),
         ({"scale": 0.5, "scales_parent": True}, 0.5, 0.75),
     ],
 )

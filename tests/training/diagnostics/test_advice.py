@@ -20,7 +20,7 @@ def train(lab, run, fault, steps):
 
 
 @pytest.mark.parametrize(
-    "fault", ["silent", "drowned", "unused", "none", *map(slow, ["suicide", "bound", "settles"])]
+    "fault", ["silent", "drowned", "none", *map(slow, ["unused", "suicide", "bound", "settles"])]
 )
 def test_a_fault_gets_its_own_advice_and_no_other(lab, tmp_path, fault):
     output = train(

@@ -27,8 +27,8 @@ def complaints(*game, code=0, draws=False):
     ("flaw", "subject", "words"),
     [
         ("unseeded", "repeat", 'At step 3, agent Main/Agent0 had .* for observation "place"'),
-        ("history", "reset", 'At step 0, agent Main/Agent0 had .* "second" at index 1'),
-        ("clock", "speed", 'At step 4, agent Main/Agent0 had .* "place"'),
+        slow("history", "reset", 'At step 0, agent Main/Agent0 had .* "second" at index 1'),
+        slow("clock", "speed", 'At step 4, agent Main/Agent0 had .* "place"'),
         ("forgetful", "snapshot", 'At step 21, agent Main/Agent0 had .* "place"'),
     ],
 )

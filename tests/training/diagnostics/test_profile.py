@@ -3,13 +3,13 @@
 import json
 
 import pytest
-from support import gdrl
+from support import gdrl, slow
 
 
 @pytest.mark.parametrize(
     ("slow_in", "part"),
     [
-        ("_process", "scripts"),
+        slow("_process", "scripts"),
         ("_physics_process", "scripts"),
         ("get_obs", "sensors"),
         ("_ready", "reloads"),

@@ -10,7 +10,7 @@ from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
 from stable_baselines3 import A2C, DQN, PPO, SAC, TD3
 from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecFrameStack, VecMonitor, VecNormalize
-from support import gdrl
+from support import gdrl, slow
 from torch import nn
 
 from gdrl.bridge.errors import ConfigError, GdrlError
@@ -103,7 +103,11 @@ MODELS = {
 }
 
 
-@pytest.mark.parametrize("kind", MODELS)
+#: A quicker case has the same layers.
+REPEATS = {"ppo, bounds", "a2c, silu", "td3"}
+
+
+@pytest.mark.parametrize("kind", [slow(kind) if kind in REPEATS else kind for kind in MODELS])
 def test_each_kind_of_model_plays_in_the_game(lab, tmp_path, assert_plays, kind):
     algorithm, policy, keys, options = MODELS[kind]
     with GameVecEnv(lab, params=guess(*keys)) as env:

@@ -45,7 +45,6 @@ SLOW_TO_NOTICE = {"recurrent_ppo", "sac"}
 QUICK = {
     "sb3-dqn-picture+one-choice",
     "sb3-a2c-discrete-choices",
-    "sb3-q_lambda-numbers-mixed",
     "sb3-recurrent_ppo-picture+several-mixed",
 }
 

@@ -44,7 +44,7 @@ def test_a_picture_of_any_size_gets_a_small_network(shape):
     ("trainer", "algorithm", "keys", "steps"),
     [
         ("sb3", "ppo", ["pick", "aim"], 12_000),
-        ("sb3", "dqn", ["pick"], 3500),
+        slow("sb3", "dqn", ["pick"], 3500),
         slow("rllib", "ppo", ["pick"], 6000),
         slow("rllib", "dqn", ["pick"], 3000),
         slow("rllib", "sac", ["aim"], 2200),

@@ -61,7 +61,7 @@ def test_masks_and_each_kind_of_action_are_learned_and_play_the_same_in_the_game
 
 
 @pytest.mark.parametrize(
-    ("route", "policies"), [("gdrl", True), slow("vector", False), slow("multi", True)]
+    ("route", "policies"), [slow("gdrl", True), slow("vector", False), slow("multi", True)]
 )
 def test_the_episodes_that_rllib_stores_are_the_games_own(lab, tmp_path, route, policies):
     (ledger := tmp_path / "ledger").touch()

@@ -10,6 +10,9 @@ from support import ROOT, gdrl, metrics, newest, saved_replay, slow
 
 from gdrl.training import evaluate
 from gdrl.training.demos.recordings import Recording
+from gdrl.training.export.checkpoints import trained_policies
+from gdrl.training.export.policy_file import PolicyFile
+from gdrl.training.export.verify import verify
 from gdrl.training.run import checkpoints
 from gdrl.training.run.folder import RunFolder
 from gdrl.wrappers.sb3 import GameVecEnv
@@ -27,18 +30,24 @@ def test_a_stored_runs_checkpoint_opens(name):
 
 
 @pytest.mark.parametrize("name", PLAYED)
+def test_a_stored_runs_policies_decide_as_its_checkpoint_does(name):
+    files = [PolicyFile.load(path) for path in (STORED / name).glob("*.onnx")]
+    trained = {own.spec.name: own for own in trained_policies(newest(STORED / name))}
+    assert {file.spec.name for file in files} == trained.keys()
+    for file in files:
+        verify(file, trained[file.spec.name])
+
+
+@pytest.mark.parametrize("name", ["format-1-sb3", "format-2-sb3-self-play"])
 def test_a_stored_run_plays_as_its_checkpoint_does(lab, tmp_path, name):
     run = RunFolder(shutil.copytree(STORED / name, tmp_path / "run"))
-    before = newest(run.path)
     # Those that name no example were trained on the test game, through Play.
-    game = None if before.config.env.example else lab
-    params = {} if before.config.env.example else {"reset_after": 12}
+    game, params = (None, {}) if newest(run.path).config.env.example else (lab, {"reset_after": 12})
     old, new = (
         evaluate(source, game, episodes=8, params=params)
         for source in (run.path, run.newest_checkpoint())
     )
-    for own in zip(*(one.get("policies", {0: one}).values() for one in (old, new)), strict=True):
-        assert own[0]["returns"] == pytest.approx(own[1]["returns"], abs=1e-3)
+    assert old["returns"] == pytest.approx(new["returns"], abs=1e-3)
 
 
 @pytest.mark.parametrize("name", PLAYED)

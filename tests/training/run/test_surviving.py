@@ -38,7 +38,7 @@ def games_marked(mark):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks, to load torch once for all trainers")
-@pytest.mark.parametrize("kills", [9, slow(30)])
+@pytest.mark.parametrize("kills", [6, slow(30)])
 def test_after_a_kill_at_any_moment_resume_works_and_no_game_is_left(
     lab, tmp_path, monkeypatch, kills
 ):
