@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -36,10 +35,11 @@ def main() -> None:
         noop = harness.stage(harness.GAMES / "noop", Path(scratch, "noop"))
         project = harness.stage(harness.GAMES / "mlp", Path(scratch, "mlp"))
         bots = harness.stage(harness.GAMES / "bots", Path(scratch, "bots"))
-        train = ["train", "--env-path", str(noop), "--timesteps", "1", "--run-dir", "run"]
-        train += ["--set", "env.action_repeat=8"]
-        command = [sys.executable, "-m", "gdrl.cli", *train]
-        subprocess.run(command, cwd=scratch, check=True, capture_output=True)
+        train = ["train", "--env-path", noop, "--timesteps", 1, "--set=env.action_repeat=8"]
+        harness.gdrl(*train, "--run-dir", Path(scratch, "run"))
+        as_set = ["--set=algorithm=q_lambda", "--set=hyperparameters.policy_kwargs.sets.obs=8"]
+        harness.gdrl(*train, *as_set, "--run-dir", Path(scratch, "sets"))
+        shutil.copy(Path(scratch, "sets", "policy.onnx"), project / "sets.onnx")
         for game in (project, bots):
             shutil.copy(Path(scratch, "run", "policy.onnx"), game)
             shutil.copy(noop / "agent.gd", game)
@@ -51,7 +51,8 @@ def main() -> None:
             print(
                 f"{kind}: {times['addon']:.0f} µs, against {times['scalar']:.0f} µs with scalar "
                 f"loops: {times['scalar'] / times['addon']:.1f} times as fast. "
-                f"{int(2000 / times['addon'])} agents decide in 2 ms."
+                f"{int(2000 / times['addon'])} agents decide in 2 ms. "
+                f"As a set of 8 things: {times['sets']:.0f} µs."
             )
         frame_budget(export.build(bots, bots.with_suffix(export.build_suffix()), release=True))
 

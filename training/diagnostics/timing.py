@@ -16,6 +16,7 @@ from gdrl.training.config.schema import Config
 FEW_AGENTS = 32
 #: From this share of the time on, a failure is the first thing to mend.
 COSTLY_FAILURES = 0.05
+LONG_WAIT = 0.2
 _FAILURE_ADVICE = {
     HANGS: "Find why the game hangs, since each hang waits for env.timeout. Its log may show why.",
     CRASHES: "Find why the game crashes, since each crash needs a restart. Its log may show why.",
@@ -36,7 +37,10 @@ class Timing:
         failure = max(FAILURES, key=lambda kind: shares.get(kind, 0))
         if shares.get(failure, 0) >= COSTLY_FAILURES:
             return cls(shares, _FAILURE_ADVICE[failure])
-        return cls(shares, _advice(max(shares, key=shares.__getitem__), config, pool))
+        largest = max(shares, key=shares.__getitem__)
+        # Games that run ahead also play during updates, so a long wait shows that they are slower.
+        is_waiting = pool.played and shares["game"] >= LONG_WAIT
+        return cls(shares, _advice("game" if is_waiting else largest, config, pool))
 
 
 class Stopwatch:

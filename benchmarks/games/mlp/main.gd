@@ -1,5 +1,6 @@
 extends Node
 ## Times one decision of policy.onnx, by the addon and by typed scalar loops over the same weights.
+## sets.onnx takes the same observation as a set of things.
 
 const OnnxFile := preload("res://addons/gdrl/inference/onnx_file.gd")
 const Policy := preload("res://addons/gdrl/inference/policy.gd")
@@ -17,14 +18,16 @@ func _ready() -> void:
 	_take_weights(OnnxFile.new(PolicyCache.read("res://policy.onnx")))
 	var agent: Node = load("res://agent.gd").new()
 	var policy := Policy.new(PolicyCache.load_file("res://policy.onnx"), Spaces.new(agent), false)
+	var sets := Policy.new(PolicyCache.load_file("res://sets.onnx"), Spaces.new(agent), false)
 	var observation: Array[PackedFloat32Array] = [PackedFloat32Array(agent.get_obs().obs)]
 	var memory := policy.empty_memory()
 	var ways := {
 		"addon": func() -> float: return policy.decide(observation, memory).move[0],
+		"sets": func() -> float: return sets.decide(observation, memory).move[0],
 		"scalar": func() -> float: return _scalar(observation[0])[0],
 	}
 	print("difference ", absf(ways.addon.call() - ways.scalar.call()))
-	var times := {"addon": [], "scalar": []}
+	var times := {"addon": [], "sets": [], "scalar": []}
 	for turn in TURNS:
 		for way: String in ways:
 			var began := Time.get_ticks_usec()
