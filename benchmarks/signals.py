@@ -1,4 +1,4 @@
-"""Groups, curiosity and GAIL beside plain PPO, on the test games that need them.
+"""Groups, curiosity and GAIL beside plain PPO, and Q(λ)'s novelty bonus, on the test games that need them.
 
 python benchmarks/signals.py [PART...]
 """
@@ -16,11 +16,16 @@ from harness import build, gdrl, metrics, stage
 LAB = Path(__file__).parents[1] / "tests" / "games" / "lab"
 RESCUE = "--param=case=rescue --param=agents=16 --timesteps=2e4"
 LABYRINTH = "--param=case=labyrinth --param=agents=32 --timesteps=1e5"
+Q_LAMBDA = "--param=case=labyrinth --param=agents=16 --timesteps=4e4 --set=algorithm=q_lambda"
 GAIL_ALONE = "--set=gail.game_weight=0 --set=demos.epochs=0 --demos=DEMOS"
 #: By part: each side's flags.
 PARTS = {
     "groups": {"plain": f"{RESCUE} --param=plain=true", "group": RESCUE},
     "curiosity": {"plain": LABYRINTH, "curiosity": f"{LABYRINTH} --set=curiosity=true"},
+    "novelty": {
+        "none": f"{Q_LAMBDA} --set=hyperparameters.novelty_bonus=0",
+        "by default": Q_LAMBDA,
+    },
     "pictures": {
         "plain": f"{LABYRINTH} --param=picture=true",
         "curiosity": f"{LABYRINTH} --param=picture=true --set=curiosity=true",

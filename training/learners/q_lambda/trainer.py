@@ -12,15 +12,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from gdrl.bridge.ahead import Ahead, Span
-from gdrl.bridge.batch import Arrays, Decisions
+from gdrl.bridge.batch import Decisions
 from gdrl.training.learners import schedules
 from gdrl.training.learners.interface import Network, other_network
-from gdrl.training.learners.networks.distributions import held_epsilon_greedy, held_random_choices
+from gdrl.training.learners.networks.distributions import held_epsilon_greedy
 from gdrl.training.learners.optimizer import Adam
 from gdrl.training.learners.policy_trainer import Pause, ReplayTrainer
 from gdrl.training.learners.q_lambda import novelty
 from gdrl.training.learners.q_lambda.network import QNetwork
+from gdrl.training.learners.q_lambda.planner import MOST_WEIGHTS, SHORTEST_BLOCK, BlockPlanner
 from gdrl.training.learners.q_lambda.targets import targets_of
 from gdrl.training.rollout.players import ActionInfo, Episode, Planner
 from gdrl.training.rollout.returns import RewardScaler
@@ -35,12 +35,6 @@ MINIBATCHES_PER_DRAW = 32
 EARLY_STEPS = 20_000
 #: Whether rewards are rare is judged by this many of the newest steps.
 RECENT_STEPS = 10_000
-#: A game that runs ahead plays at most this many steps at once.
-LONGEST_BLOCK = 128
-#: It gets a new copy of the policy after this many steps, since reading one takes milliseconds.
-STEPS_PER_EXPORT = 256
-#: With a larger network, a decision in GDScript takes longer than the trip to Python.
-MOST_WEIGHTS_AHEAD = 60_000
 
 
 class QLambdaTrainer(ReplayTrainer):
@@ -76,27 +70,10 @@ class QLambdaTrainer(ReplayTrainer):
         )
 
     def planner(self, export: Callable[[], bytes]) -> Planner | None:
-        weights = sum(own.numel() for own in self._averaged.parameters())
-        self._export, self._exported_at = export, -math.inf
-        return None if self.preprocessor.layout.pixels or weights > MOST_WEIGHTS_AHEAD else self
-
-    def plan(self, agents: int) -> Ahead:
-        if self.step - self._exported_at >= STEPS_PER_EXPORT * self.agents:
-            self._file, self._exported_at = self._export(), self.step
-        # Of the steps between two updates, `act` chooses the last in each block.
-        between, head = self.settings["train_freq"], self._averaged.output
-        steps = math.ceil(between / math.ceil(between / LONGEST_BLOCK)) - 1
-        choices, given = held_random_choices(steps, agents, head.sizes, self._epsilon(), self.rng)
-        flat = head.flat_actions(choices.reshape(given.size, len(head.sizes)))
-        actions = self.preprocessor.actions.split(flat, given.size)
-        by_step = {key: own.reshape(steps, agents, *own.shape[1:]) for key, own in actions.items()}
-        return Ahead(by_step, given, self._file)
-
-    def record_of(self, span: Span) -> Arrays:
-        head, (rows, outputs) = self._averaged.output, self._look_at(span.batch.decisions)
-        choices = head.choices_of(self.preprocessor.actions.join(span.actions))
-        explored = span.given & (choices != head.best(outputs)).any(1)
-        return {"observations": rows, "actions": choices, "explored": explored}
+        planner = BlockPlanner(self, self._averaged.output, self._look_at, self._epsilon, export)
+        is_small = sum(own.numel() for own in self._averaged.parameters()) <= MOST_WEIGHTS
+        is_quick = is_small and not self.preprocessor.layout.pixels
+        return planner if is_quick and planner.length >= SHORTEST_BLOCK else None
 
     def learn(self, trajectories: Sequence[Trajectory], step: int, pause: Pause) -> None:
         network, head, settings = self._network, self._network.output, self.settings
