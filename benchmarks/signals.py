@@ -1,4 +1,4 @@
-"""Groups, curiosity and GAIL beside plain PPO, and Q(λ)'s novelty bonus, on the test games that need them.
+"""Groups, curiosity, GAIL and the novelty bonus, on the test games that need them.
 
 python benchmarks/signals.py [PART...]
 """

@@ -141,7 +141,13 @@ def test_the_pointer_aims_a_choice_ends_a_pause_and_another_pause_is_the_end(gam
         for _ in range(10):
             pool.send([{"input_0": [1], "input_1": [11]}])
             (batch,) = pool.receive()
-    assert batch.endings.stats == [{"score": [10]}]
+        assert batch.endings.stats == [{"score": [10]}]
+        # Nothing happens to a bot that only waves the pointer, so after 3 s a click is made for it.
+        paid = []
+        for step in range(10):
+            pool.send([{"input_0": [0], "input_1": [10 + step % 2]}])
+            paid.append(pool.receive()[0].decisions.rewards[0] > 0)
+    assert sum(paid) == 1 and not any(paid[:6])
     assert "may have your corrections" in gdrl(
         "discover", game, "-o", tmp_path / "bot.yaml", code=1
     )

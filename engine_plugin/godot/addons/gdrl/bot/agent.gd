@@ -9,6 +9,10 @@ const _Things := preload("things.gd")
 ## In a game that waits for moves, a policy that sees no change would repeat its move for ever.
 ## After this many seconds, each move is tried in turn.
 const PATIENCE := 0.3
+## In any game, a policy may wait or go round in circles where nothing happens without it. So a move
+## is also tried for it after this many seconds in which it has only seen the same few things.
+const LOOP_SECONDS := 3.0
+const LONGEST_LOOP := 8
 
 ## The node that the controls move. It is null in a game with none, and while it is gone.
 var player: Node
@@ -24,6 +28,10 @@ var _last_seen := {}
 var _changed_at := 0
 var _waits_for_moves := false
 var _moves_tried := 0
+## The hashes of its last different observations, and the tick at which it got the newest.
+var _recent: Array[int] = []
+var _saw_news_at := 0
+var _loops := 0
 
 
 ## Call this before it enters the tree.
@@ -81,6 +89,11 @@ func get_obs() -> Dictionary:
 		_changed_at = n_steps
 		_moves_tried = 0
 	_last_seen = seen.duplicate()
+	var digest := seen.hash()
+	if digest not in _recent:
+		_recent = _recent.slice(1 - LONGEST_LOOP)
+		_recent.append(digest)
+		_saw_news_at = n_steps
 	# A button has to be let go before it can be pressed again.
 	var held := PackedFloat32Array()
 	for key: String in _gdrl.actuator.inputs.choices:
@@ -101,18 +114,29 @@ func get_reward() -> float:
 
 func set_action(action: Dictionary) -> void:
 	_last_action = action
-	if _waits_for_moves and _still_seconds() >= PATIENCE and is_running():
-		var inputs := _gdrl.actuator.inputs
-		_last_action = action.duplicate()
-		for key: String in inputs.choices:
-			_last_action[key] = 1 + _moves_tried % inputs.choices[key].size()
-		inputs.press(_last_action)
+	if not is_running():
+		return
+	if _waits_for_moves and _still_seconds() >= PATIENCE:
+		_try_move(_moves_tried)
 		_moves_tried += 1
+	elif (n_steps - _saw_news_at) * _tick_seconds >= LOOP_SECONDS:
+		_try_move(_loops)
+		_loops += 1
+		_saw_news_at = n_steps
 
 
 func on_episode_end(_truncated: bool) -> void:
 	get_reward()
 	record_stat("score", _scores[0].total * signf(_scores[0].weight))
+
+
+## Presses that choice of each control, in place of the policy's.
+func _try_move(number: int) -> void:
+	var inputs := _gdrl.actuator.inputs
+	_last_action = _last_action.duplicate()
+	for key: String in inputs.choices:
+		_last_action[key] = 1 + number % inputs.choices[key].size()
+	inputs.press(_last_action)
 
 
 func _still_seconds() -> float:
