@@ -122,9 +122,9 @@ class ReplayBuffer:
                 sums[after - first] += self._gamma * sums[at]
         return np.array(sums)
 
-    def newest_rewards(self, count: int) -> np.ndarray:
+    def newest(self, column: str, count: int) -> np.ndarray:
         places = np.arange(self._added - min(count, len(self)), self._added)
-        return self._columns["rewards"].take(places, mode="wrap")
+        return self._columns[column].take(places, mode="wrap")
 
     def reader(self) -> Callable[[str, np.ndarray], np.ndarray]:
         """Reads rows of "observations" or "next_observations", normalised as they would be now."""

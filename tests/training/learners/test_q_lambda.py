@@ -182,12 +182,13 @@ def test_only_states_that_are_rarer_than_most_earn_a_bonus():
 
 
 @pytest.mark.parametrize(
-    ("rewards", "need"),
-    [([0] * 190 + [-1] * 10, 1), ([-0.1] * 197 + [0] * 3, 0.5), ([0] * 190 + [1] * 10, 0)],
-    ids=["only deaths", "a cost for each step", "frequent prizes"],
+    ("usual", "other", "ends", "need"),
+    [(0, -1, True, 1), (0, -1, False, 0.5), (-0.1, 0, True, 0.5), (0, 1, False, 0.5)],
+    ids=["deaths", "damage", "a cost for each step", "prizes"],
 )
-def test_the_bonus_gives_way_to_steps_that_earn_more_than_usual(rewards, need):
-    assert novelty.need(np.array(rewards)) == pytest.approx(need)
+def test_the_bonus_gives_way_to_the_games_rewards_but_not_to_deaths(usual, other, ends, need):
+    rewards, terminated = (np.repeat(own, [197, 3]) for own in ([usual, other], [False, ends]))
+    assert novelty.need(rewards, terminated) == pytest.approx(need)
 
 
 @pytest.mark.parametrize(("prize", "preferred"), [(0.0, 2), (1.0, 0)])

@@ -44,6 +44,11 @@ def bonuses(states: np.ndarray) -> np.ndarray:
     return above
 
 
-def need(rewards: np.ndarray) -> float:
-    """Is 1 where no step earns more than the usual one, and falls to 0 as such steps get common."""
-    return max(0.0, 1 - float(np.mean(rewards > np.median(rewards))) / ENOUGH_REWARDS)
+def need(rewards: np.ndarray, terminated: np.ndarray) -> float:
+    """Is 1 where all steps earn the same, and falls to 0 as other rewards get common.
+
+    A penalty that ends the episode does not count, since that alone teaches only to keep still.
+    """
+    usual = np.median(rewards)
+    teaches = (rewards > usual) | ((rewards < usual) & ~terminated)
+    return max(0.0, 1 - float(teaches.mean()) / ENOUGH_REWARDS)

@@ -177,7 +177,8 @@ class QLambdaTrainer(ReplayTrainer):
         worth: float = self.settings.get("novelty_bonus", 0.0)
         if not (worth and self.normalizer) or self.preprocessor.layout.pixels:
             return 0.0
-        return worth * novelty.need(self.replay.newest_rewards(RECENT_STEPS))
+        recent = (self.replay.newest(name, RECENT_STEPS) for name in ("rewards", "terminated"))
+        return worth * novelty.need(*recent)
 
     def _epsilon(self) -> float:
         """The share of steps that are random. It counts steps, so Ctrl+C may end a run any time."""
