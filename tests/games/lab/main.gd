@@ -9,6 +9,8 @@ var setup = JSON.parse_string(OS.get_environment("LAB") if OS.has_environment("L
 
 
 func _enter_tree():
+	if setup.has("seed"):
+		seed(int(setup.seed))
 	apply(setup.get("Sync", {}), $Sync)
 
 

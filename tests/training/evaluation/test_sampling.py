@@ -26,7 +26,7 @@ def drawn_in_eval(lab, path, count=STEPS):
 
 def drawn_in_the_game(lab, path, count=STEPS):
     _, ((_, notes),) = play(
-        lab, path, {"deterministic_inference": False}, STILL | {"agents": 1, "ticks": count}
+        lab, path, {"deterministic_inference": False}, STILL | {"agents": 1, "ticks": count}, seed=0
     )
     return [note["action"] for note in notes]
 
