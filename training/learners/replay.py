@@ -129,7 +129,7 @@ class ReplayBuffer:
     def reader(self) -> Callable[[str, np.ndarray], np.ndarray]:
         """Reads rows of "observations" or "next_observations", normalised as they would be now."""
         frozen = copy.copy(self._preprocessor)
-        if own := frozen.normalizer:  # In float32, it takes a third of the time.
+        if own := frozen.normalizer:  # In float32, no row is converted to float64 and back.
             frozen.normalizer = Normalizer(*np.array([own.mean, own.variance], np.float32))
         return lambda name, rows: frozen.normalize(self._columns[name].take(rows, axis=0))
 

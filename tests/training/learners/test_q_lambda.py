@@ -54,14 +54,14 @@ def learn(trainer, trajectories, step=None, pause=lambda: None):
     trainer.learn(trajectories, step or trainer.step + trainer.steps_per_update(), pause)
 
 
-def targets(*rollouts, lambda_=0.5):
+def targets(*rollouts, lambda_=0.5, reward_scale=1.0):
     """Of one slice over all their steps, with gamma 0.5, where an observation is its own value."""
     replay = trainer_for(1, normalize=False).replay
     for rollout in rollouts:
         replay.add(rollout)
     slices = replay.slices(200, len(replay))
     values = replay.reader()("next_observations", slices["rows"])[..., 0]
-    returns = targets_of(slices, values, 0.5, lambda_)
+    returns = targets_of(slices, values, 0.5, lambda_, reward_scale)
     return returns[:, slices["rows"][0].tolist().index(0)].tolist()
 
 
@@ -104,10 +104,11 @@ def test_a_return_stops_before_a_random_action():
     assert targets([trajectory(SEEN, REWARDS, Reason.TERMINATED, explored=[1])]) == [5, 7, 4]
 
 
-def test_lambda_leads_from_one_step_to_the_whole_episode():
+def test_lambda_leads_from_one_step_to_the_whole_episode_and_only_rewards_are_scaled():
     played = [trajectory(SEEN, REWARDS, Reason.TERMINATED)]
     assert targets(played, lambda_=0) == [1 + 4, 2 + 8, 4]
     assert targets(played, lambda_=1) == [1 + 1 + 1, 2 + 2, 4]
+    assert targets(played, lambda_=0, reward_scale=3) == [3 + 4, 6 + 8, 12]
 
 
 def test_the_update_finds_the_true_values_of_a_small_task():

@@ -9,7 +9,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from gdrl.training.rollout.observations import ObservationLayout
+from gdrl.training.rollout.observations import ObservationLayout, flat_width
+from gdrl.wrappers._spaces import slices
 
 #: States are counted on a grid with this many cells to a standard deviation.
 CELLS = 3
@@ -21,12 +22,11 @@ ENOUGH_REWARDS = 0.03
 
 def grid_axes(layout: ObservationLayout, position: Mapping[str, int]) -> np.ndarray:
     """`position` says, by key, how many of an observation's first numbers make up a state."""
-    each = layout.named(np.eye(layout.numbers, dtype=np.float32))
-    axes = [
-        each[key].reshape(layout.numbers, -1)[:, :n] for key, n in position.items() if key in each
-    ]
-    if axes:
-        return np.hstack(axes)
+    places = slices(layout.number_keys, flat_width)
+    numbers = np.arange(layout.numbers)
+    named = [numbers[places[key]][:count] for key, count in position.items() if key in places]
+    if named:
+        return np.equal.outer(numbers, np.concatenate(named)).astype(np.float32)
     mixtures = np.random.default_rng(0).standard_normal((layout.numbers, RANDOM_AXES), np.float32)
     return mixtures / np.float32(np.sqrt(layout.numbers))
 

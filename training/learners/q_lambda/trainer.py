@@ -104,11 +104,14 @@ class QLambdaTrainer(ReplayTrainer):
                     states.append(after @ self._grid_axes)
             outputs = torch.cat(outputs_after)
             values = head.value_of(outputs, head.best(outputs)).numpy(force=True)
-            slices["rewards"] *= self.reward_scale
-            if worth:
-                bonuses = novelty.bonuses(np.concatenate(states)).reshape(SLICE_STEPS, -1)
-                slices["rewards"] += worth * (1 - gamma) * bonuses
-            returns = targets_of(slices, values.reshape(SLICE_STEPS, -1), gamma, lambda_).ravel()
+            next_values = values.reshape(SLICE_STEPS, -1)
+            rarity = (
+                novelty.bonuses(np.concatenate(states)).reshape(SLICE_STEPS, -1) if worth else 0
+            )
+            bonuses = worth * (1 - gamma) * rarity
+            returns = targets_of(
+                slices, next_values, gamma, lambda_, self.reward_scale, bonuses
+            ).ravel()
 
             # Move the values of the actions that were taken towards them.
             for batch in np.array_split(torch.randperm(len(rows)).numpy(), count):
