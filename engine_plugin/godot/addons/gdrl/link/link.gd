@@ -128,6 +128,9 @@ func _begin_training() -> void:
 	episodes.set_run(welcome.seed, welcome.params)
 	episodes.prepare_all()
 	_pacer.enter_lock_step(is_realtime)
+	_session.tick.starting.disconnect(_poll_connector)
+	if not _pacer.is_active:
+		_session.tick.frame_began.disconnect(_on_frame_began)
 	_session.begin_training(_trainer, is_watched)
 	_parity = _Parity.new(_session.tree, _pacer, _session.stand_ins, is_watched)
 	_session.players.mouse_taken.connect(_parity.note_mouse_look)

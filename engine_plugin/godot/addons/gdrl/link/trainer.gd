@@ -126,7 +126,8 @@ func begin_turn() -> bool:
 		return false
 	if _Clock.tick < _next_decision:
 		for group in learners.groups:
-			group.close_tick()
+			if group.endings.agents:
+				group.close_tick()
 		return false
 	if _profiler:
 		_profiler.begin("addon")

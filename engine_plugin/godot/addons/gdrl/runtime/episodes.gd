@@ -30,6 +30,8 @@ var _scene_key := ""
 var _is_loading := false
 var _has_lost_agents := false
 var _next_limit := NEVER
+## By agent: the earliest tick at which its time can be up. A pause puts that off.
+var _limits := {}
 var _with_own_done: Array[_Agent] = []
 ## The agents whose rng and params are already those of their coming episode.
 var _prepared := {}
@@ -57,6 +59,7 @@ func remove(leavers: Dictionary) -> void:
 	for agent: _Agent in leavers:
 		agent.limit_changed.disconnect(_note_limit_of)
 		_prepared.erase(agent)
+		_limits.erase(agent)
 	var stays := func(agent: _Agent) -> bool: return not leavers.has(agent)
 	agents = agents.filter(stays)
 	_with_own_done = _with_own_done.filter(stays)
@@ -195,9 +198,13 @@ func end_due_episodes() -> void:
 	if _Clock.tick < _next_limit:
 		return
 	_next_limit = NEVER
+	var now := _Clock.tick
 	for agent in agents:
-		var limit := _limit_of(agent)
-		if limit <= _Clock.tick:
+		var limit: int = _limits.get(agent, now)
+		if limit <= now or limit == NEVER:
+			limit = _limit_of(agent)
+			_limits[agent] = limit
+		if limit <= now:
 			agent.end(true)
 		else:
 			_next_limit = mini(_next_limit, limit)
@@ -218,7 +225,8 @@ func _params_for(seed_key: String) -> Dictionary:
 
 
 func _note_limit_of(agent: _Agent) -> void:
-	_next_limit = mini(_next_limit, _limit_of(agent))
+	_limits[agent] = _limit_of(agent)
+	_next_limit = mini(_next_limit, _limits[agent])
 
 
 func _limit_of(agent: _Agent) -> int:

@@ -37,14 +37,14 @@ var in_game: Array[_Player] = []
 var decide_at_end := false
 ## Whether some policy decides at the other end of the tick.
 var use_both_moments := false
+## The agents whose control_mode or policy may have changed.
+var stale := {}
 
 var _episodes: _Episodes
 ## By whether its agents have input actions, a policy's path, and the settings it is played with.
 var _runners := {}
 ## For each agent that does not learn.
 var _player_of := {}
-## The agents whose control_mode or policy may have changed.
-var _stale := {}
 var _acting_each_tick: Array[_Agent] = []
 var _has_learners := false
 
@@ -100,7 +100,7 @@ func remove(leavers: Dictionary) -> void:
 			agent.control_changed.disconnect(_on_control_changed)
 			_player_of[agent].remove({agent: true})
 			_player_of.erase(agent)
-			_stale.erase(agent)
+			stale.erase(agent)
 		_acting_each_tick.erase(agent)
 	if trainer != null:
 		trainer.remove(leavers)
@@ -117,15 +117,14 @@ func choose_moment(agents: Array[_Agent]) -> void:
 
 ## Has [method follow_changes] choose a player for each agent that does not learn.
 func choose_again() -> void:
-	_stale.merge(_player_of)
+	stale.merge(_player_of)
 
 
 func follow_changes() -> void:
-	if _stale:
-		for agent: _Agent in _stale.keys():
-			if agent.present:
-				_stale.erase(agent)
-				_route(agent)
+	for agent: _Agent in stale.keys():
+		if agent.present:
+			stale.erase(agent)
+			_route(agent)
 
 
 ## Carries out what earlier decisions have left for this moment of the tick.
@@ -222,7 +221,7 @@ func _mode_of(agent: _Agent) -> int:
 
 
 func _on_control_changed(agent: _Agent) -> void:
-	_stale[agent] = true
+	stale[agent] = true
 
 
 func _on_policy_failed(agents: Array, message: String) -> void:

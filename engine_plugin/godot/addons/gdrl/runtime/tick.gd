@@ -53,7 +53,7 @@ func on_physics_frame() -> void:
 		_players.choose_moment(_episodes.agents)
 		_moments.prepare()
 		return
-	if _Pauses.are_possible() and _follows_the_nodes():
+	if _follows_the_nodes() and _Pauses.are_possible():
 		_pauses.begin_tick()
 		if _players.trainer != null:
 			_players.trainer.note_pauses()
@@ -94,7 +94,8 @@ func _run() -> void:
 			return
 
 	# All begin their episodes before anyone observes, since agents may share an arena.
-	_players.follow_changes()
+	if _players.stale:
+		_players.follow_changes()
 	_observing.clear()
 	for player in _players.in_game:
 		if player.begin_turn():
@@ -103,7 +104,9 @@ func _run() -> void:
 	if trainer != null and trainer.begin_turn():
 		_trainer_phase = _advance(trainer, _trainer_phase, _Phase.COLLECT_REWARDS)
 		trainer.end_turn()
-	_play_in_game(_players.decide_at_end)
+	if _observing:
+		_play_in_game(_players.decide_at_end)
+	_players.continue_actions(_players.decide_at_end)
 
 
 ## Takes a player through the phases of a step, until it reaches [param last] or has to wait.
@@ -138,17 +141,17 @@ func _play(player: _Player, phase: _Phase) -> _Phase:
 
 ## Lets the players in the game finish their turns, if this is their moment of the tick.
 func _play_in_game(is_end: bool) -> void:
-	for player: _Player in _observing.duplicate() if _observing else _observing:
+	for player: _Player in _observing.duplicate():
 		if player.decides_at_end == is_end:
 			_observing.erase(player)
 			_advance(player, _Phase.OBSERVE, _Phase.COLLECT_REWARDS)
 			player.end_turn()
-	_players.continue_actions(is_end)
 
 
 func _play_at_other_moment() -> void:
 	if _players.use_both_moments and _scenes.is_playing():
 		_play_in_game(not _players.decide_at_end)
+		_players.continue_actions(not _players.decide_at_end)
 
 
 ## Whether [method _run] comes after some of the game's nodes have had their tick.

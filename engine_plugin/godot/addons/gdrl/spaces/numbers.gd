@@ -17,9 +17,12 @@ static func flatten(value: Variant, into: PackedFloat32Array, depth: int = 0) ->
 		TYPE_FLOAT, TYPE_INT, TYPE_BOOL:
 			into.append(float(value))
 		TYPE_VECTOR2, TYPE_VECTOR2I:
-			into.append_array([value.x, value.y])
+			into.append(value.x)
+			into.append(value.y)
 		TYPE_VECTOR3, TYPE_VECTOR3I:
-			into.append_array([value.x, value.y, value.z])
+			into.append(value.x)
+			into.append(value.y)
+			into.append(value.z)
 		TYPE_VECTOR4, TYPE_VECTOR4I, TYPE_QUATERNION, TYPE_COLOR:
 			into.append_array([value[0], value[1], value[2], value[3]])
 		TYPE_NIL:

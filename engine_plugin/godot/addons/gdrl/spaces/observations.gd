@@ -18,10 +18,9 @@ var _declared: bool
 var _frames := 1
 ## Checks the newest frame, where frames are stacked.
 var _newest_frame: RefCounted
-## A fast path for a single key of floats uses its name, its width and its column.
-var _only_key := ""
-var _only_width := 0
-var _only_column: PackedFloat32Array
+## For the fast path, which takes spaces that are all floats. They are empty otherwise.
+var _keys: Array[String] = []
+var _widths := PackedInt32Array()
 
 
 func _init(spaces: _Spaces, stacking: bool = true) -> void:
@@ -30,9 +29,10 @@ func _init(spaces: _Spaces, stacking: bool = true) -> void:
 	if stacking and spaces.frames > 1:
 		_frames = spaces.frames
 		_newest_frame = new(spaces, false)
-	elif _spaces.size() == 1 and not _spaces[0].is_picture and _spaces[0].choices == 0:
-		_only_key = _spaces[0].key
-		_only_width = _spaces[0].width
+	elif not _spaces.any(func(space: _Space) -> bool: return space.is_picture or space.choices > 0):
+		for space in _spaces:
+			_keys.append(space.key)
+			_widths.append(space.width)
 	clear()
 
 
@@ -48,21 +48,35 @@ func clear() -> void:
 		if space.is_picture:
 			columns.append(PackedByteArray())
 		else:
-			_only_column = PackedFloat32Array()
-			columns.append(_only_column)
+			columns.append(PackedFloat32Array())
 
 
 ## Copies what get_obs() returned. False if it does not fit the spaces.
 ## [param frame_history] holds the agent's stacked frames. It is empty when an episode begins.
 func add(given: Variant, frame_history: Array = []) -> bool:
-	if _only_width and given is Dictionary and len(given) == 1:
-		var value: Variant = given.get(_only_key)
+	if not _keys or given is not Dictionary or len(given) != len(_keys):
+		return _add_each_key(given, frame_history)
+	rows += 1
+	var index := 0
+	for key in _keys:
+		var value: Variant = given.get(key)
+		var column: PackedFloat32Array = columns[index]
+		# The usual cases of Numbers.flatten(), without the cost of a call.
 		if value is PackedFloat32Array or (value is Array and value.max() is float):
-			if len(value) == _only_width:
-				_only_column.append_array(value)
-				rows += 1
-				return true
-	return _add_each_key(given, frame_history)
+			column.append_array(value)
+		elif value is float:
+			column.append(value)
+		elif value is Vector2 or value is Vector2i:
+			column.append(value.x)
+			column.append(value.y)
+		else:
+			var problem := _Numbers.flatten(value, column)
+			if problem:
+				return _reject_value(given, _spaces[index], problem, column)
+		if column.size() != rows * _widths[index]:
+			return _reject_size(_spaces[index], column)
+		index += 1
+	return true
 
 
 ## Repeats one row of earlier [member columns].
@@ -103,13 +117,9 @@ func _add_each_key(given: Variant, frame_history: Array) -> bool:
 			index += 1
 			continue
 		var column: PackedFloat32Array = columns[index]
-		# The usual cases of Numbers.flatten(), without the cost of a call.
-		if value is PackedFloat32Array or (value is Array and value.max() is float):
-			column.append_array(value)
-		else:
-			var problem := _Numbers.flatten(value, column)
-			if problem:
-				return _reject_value(observation, space, problem, column)
+		var problem := _Numbers.flatten(value, column)
+		if problem:
+			return _reject_value(observation, space, problem, column)
 		if column.size() != rows * space.width:
 			return _reject_size(space, column)
 		if space.choices > 0 and not _is_choice(column[-1], space):
