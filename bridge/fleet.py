@@ -80,11 +80,13 @@ class Fleet:
             self.close()
             raise
 
-    def relaunch(self, instance: Instance, cause: GdrlError) -> None:
+    def relaunch(self, instance: Instance, cause: GdrlError | None = None) -> None:
         """Restarts an instance with a new seed, so that it does not repeat its episodes."""
         self._stop([instance], grace=0)
         if isinstance(cause, NeedsDrawingError):
             self._use_display(RenderMode.WINDOW)
+        elif isinstance(cause, NeedsDisplayError):
+            self._use_display(RenderMode.CAMERAS)
         self._restarts[instance.index] += 1
         self._start([instance])
         self._check_spec(instance, "after its restart than before")

@@ -48,7 +48,7 @@ class Instance:
         self.sent_at = 0.0
         #: Seconds spent waiting for its answers.
         self.waited = 0.0
-        self._timeout = options.timeout
+        self.timeout = options.timeout
         self._log_due = 0.0
         self._mean_wait = 0.0
         self._heartbeats = 0
@@ -77,7 +77,7 @@ class Instance:
         return True
 
     def connect_timeout_error(self) -> LaunchError:
-        waited = f"within {self._timeout:g} s"
+        waited = f"within {self.timeout:g} s"
         if self.listener.busy or self.listener.hello_timed_out:
             cause = f"connected, but did not finish the handshake {waited}."
         else:
@@ -160,12 +160,12 @@ class Instance:
                     raise self._exit_error()
                 if polls >= MIN_POLLS and self._is_overdue():
                     raise GameFrozenError(
-                        f"{self.label} has not answered for {self._timeout:g} s.\nLook for an "
+                        f"{self.label} has not answered for {self.timeout:g} s.\nLook for an "
                         f"endless loop in its scripts. {self._timeout_hint()}{self._log_excerpt()}"
                     )
 
     def _is_overdue(self) -> bool:
-        return time.monotonic() - self.sent_at > self._timeout and not self.protocol.hello.may_pause
+        return time.monotonic() - self.sent_at > self.timeout and not self.protocol.hello.may_pause
 
     def _trim_log(self) -> None:
         self._log_due = time.monotonic() + POLL_SECONDS

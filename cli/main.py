@@ -23,6 +23,7 @@ from gdrl.cli import (
     experiments,
     exporting,
     old_flags,
+    playtesting,
     projects,
     recording,
     running,
@@ -38,6 +39,7 @@ godot = typer.Typer(no_args_is_help=True, help="The Godot that gdrl uses.")
 
 app.command()(running.train)
 app.command()(discovering.discover)
+app.command()(playtesting.playtest)
 app.command("eval")(evaluating.evaluate)
 app.command()(exporting.export)
 app.command("runs")(experiments.list_runs)

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gdrl.bridge.errors import ConfigError
-from gdrl.cli import discovering, options, terminal, verdicts
+from gdrl.cli import discovering, options, playtesting, terminal, verdicts
 from gdrl.cli.activity import Activity
 
 
@@ -80,7 +80,9 @@ def record(
 
 
 def replay(
-    recording: Annotated[Path, Argument(help="One episode's file, a folder of them, or a .bk2.")],
+    recording: Annotated[
+        Path, Argument(help="The file of an episode or a finding, a folder of them, or a .bk2.")
+    ],
     env_path: options.EnvPath = None,
     example: options.Example = None,
     scene: options.Scene = None,
@@ -88,15 +90,21 @@ def replay(
     user_data: options.UserData = None,
     watch: options.Watch = False,
     video: Annotated[Path | None, Option(help="Films it, as .mp4 or .gif.")] = None,
+    never: playtesting.Rules = None,
     as_json: options.Json = False,
 ) -> None:
-    """Play recorded episodes again, each in a fresh process. Exits with 1 if one differs."""
-    from gdrl.training.demos.recordings import files_at
+    """Play recorded episodes again, or findings. Exits with 1 if one differs, or still happens."""
+    from gdrl.training.demos.recordings import PATTERN, files_at
     from gdrl.training.demos.replay import replay
+    from gdrl.training.playtest import finding_file
 
     game = {"env_path": env_path, "example": example, "scene": scene, "game_arg": game_arg}
     game["user_data"] = user_data
-    files, flags = files_at(recording), options.sources(None, None, **game)
+    flags = options.sources(None, None, **game)
+    has_episodes = recording.is_dir() and any(recording.glob(PATTERN))
+    if not has_episodes and (found := finding_file.files_at(recording)):
+        playtesting.replay(found, flags, never or (), watch, video, as_json)
+    files = files_at(recording)
     if video and len(files) > 1:
         raise ConfigError(f"A video shows one episode.\nName its file, such as {files[0]}.")
     findings = []

@@ -39,6 +39,8 @@ class RenderMode(Enum):
     NONE = ("--headless", "--disable-render-loop")
     CAMERAS = (*_SILENT_WINDOW, "--disable-render-loop", "--gdrl-unseen")
     EVERY_TICK = (*_SILENT_WINDOW, "--resolution", "128x72", "--disable-vsync")
+    #: At the project's own size, and only when the addon asks.
+    ON_DEMAND = (*_SILENT_WINDOW, "--disable-render-loop")
     #: At the project's own size, as a player sees it.
     WINDOW = (*_SILENT_WINDOW, "--disable-vsync", "--gdrl-drawn")
 

@@ -19,6 +19,8 @@ from gdrl.bridge.process import project as projects
 _Manifest = dict[str, list[int]]
 #: Training writes these into a run's folder, which may lie in the project and be large.
 _RUN_FILES = frozenset([".gdignore", "config.yaml"])
+#: A playtest writes this into its folder.
+PLAYTEST_MARK = ".playtest"
 
 
 def ready_to_run(project: Path) -> tuple[Path, Path]:
@@ -98,7 +100,8 @@ def _copy_whole(file: Path, copy: Path, draft: Path) -> None:
 def _files_in(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[tuple[str, list[int]]]:
     """Yields a manifest's entries. It follows links, and leaves out hidden folders and runs."""
     entries, real = list(os.scandir(folder)), folder.resolve()
-    is_run = {entry.name for entry in entries} >= _RUN_FILES
+    names = {entry.name for entry in entries}
+    is_run = names >= _RUN_FILES or names >= {".gdignore", PLAYTEST_MARK}
     if above and (is_run or real in above or real == godot.cache_folder().resolve()):
         return
     for entry in entries:

@@ -16,8 +16,8 @@ from gdrl.training.discovery.records import AT, RUNNING, VISIBLE, Node, Record, 
 #: Seconds that may lie between the end of play and the game's showing it.
 LONGEST_DELAY = 5.0
 USUAL_EPISODE, LONGEST_EPISODE = 60, 300
-_LOST = {"over", "dead", "died", "lost", "gameover", "defeated", "failed", "crashed"}
-_WON = {"won", "win", "victory", "complete", "completed", "cleared", "solved", "finished"}
+LOST = {"over", "dead", "died", "lost", "gameover", "defeated", "failed", "crashed"}
+WON = {"won", "win", "victory", "complete", "completed", "cleared", "solved", "finished"}
 _GOES_ON = {"playing", "running", "alive", "active", "started"}
 
 #: A node's path, a field, and the value that it takes.
@@ -35,7 +35,7 @@ def find(records: Sequence[Record], controls: Controls) -> list[Line]:
             lines.append(Line(_entry(flag), evidence))
             rest = [one for one in rest if one not in new]
     for (when, scene), count in Counter(filter(None, map(_event, rest))).items():
-        reward = 1 if words_of(scene) & _WON else -1
+        reward = 1 if words_of(scene) & WON else -1
         evidence = f"{count} of {len(records)} random rounds ended so{scene and f', in {scene}'}"
         if all(line.value["when"] != when for line in lines):
             lines.append(Line({"when": when, "reward": reward}, evidence))
@@ -55,7 +55,7 @@ def is_won_by_chance(records: Sequence[Record], endings: Sequence[Line]) -> bool
     def is_won(record: Record) -> bool:
         flags = ((*one["when"].rsplit(":", 1), one) for one in wins if one["when"].startswith("/"))
         event = _event(record)
-        return bool(event and words_of(event[1]) & _WON) or any(
+        return bool(event and words_of(event[1]) & WON) or any(
             record.value(path, name, record.in_scene - 1) == one.get("equals", True)
             for path, name, one in flags
         )
@@ -102,9 +102,9 @@ def _flags(
                 leads.setdefault(flag, {})[record] = lead
 
     def rank(flag: _Flag) -> tuple[int, int, bool]:
-        is_named = bool(words_of(flag[1]) & (_LOST | _WON | _GOES_ON))
+        is_named = bool(words_of(flag[1]) & (LOST | WON | _GOES_ON))
         lead = statistics.mean(leads[flag].values())
-        return -len(leads[flag]), -round(lead + 0.6 * is_named), not words_of(flag[1]) & _LOST
+        return -len(leads[flag]), -round(lead + 0.6 * is_named), not words_of(flag[1]) & LOST
 
     return [(flag, list(leads[flag])) for flag in sorted(leads, key=rank) if flag not in spoilt]
 
@@ -130,7 +130,7 @@ def _flips(record: Record, player: Node | None) -> Iterator[tuple[_Flag, int]]:
 def _is_telling(flag: _Flag, ended: Sequence[Record], controls: Controls) -> bool:
     """A reload or a pause needs no flag, unless one says sooner that play is over."""
     is_players = controls.player is not None and flag[0] == controls.player.path
-    if words_of(flag[1]) & (_LOST | _WON | _GOES_ON) or (
+    if words_of(flag[1]) & (LOST | WON | _GOES_ON) or (
         is_players and flag[1] in (VISIBLE, RUNNING)
     ):
         return True
@@ -139,7 +139,7 @@ def _is_telling(flag: _Flag, ended: Sequence[Record], controls: Controls) -> boo
 
 def _entry(flag: _Flag) -> dict[str, Any]:
     path, own, value = flag
-    reward = 1 if words_of(f"{path.rpartition('/')[2]} {own}") & _WON else -1
+    reward = 1 if words_of(f"{path.rpartition('/')[2]} {own}") & WON else -1
     if value is None or own == RUNNING:
         return {"when": "player_gone" if value is None else "player_stopped", "reward": reward}
     return {"when": f"{path}:{own}", "equals": value, "reward": reward}
@@ -174,7 +174,7 @@ def _by_name(records: Sequence[Record], known: Sequence[str], has_ended: bool) -
     record = records[0]
     for node in (one for one in record.nodes.values() if one.path.count("/") == 2):
         for name in node.variables:
-            is_ending = words_of(name) & (_WON if has_ended else _WON | _LOST)
+            is_ending = words_of(name) & (WON if has_ended else WON | LOST)
             is_off = all(value is False for one in records for value in one.series(node.path, name))
             if is_ending and is_off and f"{node.path}:{name}" not in known:
                 yield Line(_entry((node.path, name, True)), "by its name", "it never came true")

@@ -63,7 +63,7 @@ class PolicyFile:
     """An ONNX file that gdrl wrote, which holds its own spaces."""
 
     def __init__(self, content: bytes, name: str) -> None:
-        self._session = open_session(content, name)
+        self.content, self._session = content, open_session(content, name)
         self._outputs = [output.name for output in self._session.get_outputs()]
         try:
             self._read(self._session.get_modelmeta().custom_metadata_map, content, name)

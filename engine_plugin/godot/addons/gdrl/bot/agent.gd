@@ -18,6 +18,7 @@ const LONGEST_LOOP := 8
 var player: Node
 
 var _description: Dictionary
+var _root: Window
 var _tick_seconds: float
 var _things: _Things
 var _sight: _Sight
@@ -38,6 +39,7 @@ var _loops := 0
 func describe(description: Dictionary, tree: SceneTree) -> void:
 	var rate: int = ProjectSettings.get_setting("physics/common/physics_ticks_per_second")
 	_description = description
+	_root = tree.root
 	_tick_seconds = 1.0 / rate
 	input_actions = description.controls
 	reset_after = roundi(description.episode_seconds * rate)
@@ -49,7 +51,7 @@ func describe(description: Dictionary, tree: SceneTree) -> void:
 	_sight = _Sight.new(description.sees)
 	_ends = _Ends.new(tree, description.get("ends", []))
 	_waits_for_moves = _ends.lists("still")
-	_find_player(tree)
+	_find_player()
 
 
 ## Whether the game has a player, if it is to have one, and is not over.
@@ -70,7 +72,7 @@ func on_episode_begin() -> void:
 
 ## Call this at each tick.
 func follow_game() -> void:
-	_find_player(get_tree())
+	_find_player()
 	var seconds := 0.0 if _gdrl.is_stopped() else _tick_seconds
 	for score in _scores:
 		if score.is_read_each_tick():
@@ -83,7 +85,7 @@ func follow_game() -> void:
 
 
 func get_obs() -> Dictionary:
-	_find_player(get_tree())
+	_find_player()
 	var seen := _sight.read(player, _description.has("player"), _things)
 	if seen != _last_seen:
 		_changed_at = n_steps
@@ -149,10 +151,10 @@ func _pay(score: _Score, seconds: float) -> void:
 		add_reward(change * score.weight, score.term)
 
 
-func _find_player(tree: SceneTree) -> void:
+func _find_player() -> void:
 	if is_instance_valid(player) and player.is_inside_tree():
 		return
-	player = tree.root.get_node_or_null(_description.player) if _description.has("player") else null
+	player = _root.get_node_or_null(_description.player) if _description.has("player") else null
 	if player == null and _description.has("player_kind"):
 		player = _things.of_kind(_description.player_kind).slice(0, 1).pop_back()
 	if player != null and not _Things.has_position(player):

@@ -87,6 +87,24 @@ func press(action: Dictionary) -> void:
 		_mouse_motion = Vector2(action[mouse_key][0], action[mouse_key][1]) * mouse_step
 
 
+## Returns what a decision presses, in the form of a playtest's move.
+func as_move(action: Dictionary) -> Dictionary:
+	var move := {}
+	for key: String in choices:
+		if action[key] > 0:
+			var pressed: Array = move.get_or_add("tap" if key in _taps else "hold", [])
+			pressed.append(str(choices[key][action[key] - 1]))
+	for key: String in axes:
+		if absf(action[key][0]) >= 0.5:
+			move.get_or_add("hold", []).append(str(axes[key][-1 if action[key][0] > 0.0 else 0]))
+	for key: String in pointers:
+		var shares: Array = move.get_or_add("pointer", [0.5, 0.5])
+		shares[pointers[key][0]] = (action[key] + 0.5) / pointers[key][1]
+	if mouse_key:
+		move["look"] = action[mouse_key].map(func(share: float) -> float: return share * mouse_step)
+	return move
+
+
 ## Returns what is pressed now, by whoever, in the form of a decision.
 func held() -> Dictionary:
 	var action := {}

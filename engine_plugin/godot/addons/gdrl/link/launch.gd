@@ -9,6 +9,8 @@ const _TrainerConnector := preload("trainer_connector.gd")
 const SCENE_VARIABLE := "GDRL_SCENE"
 ## Holds a description as JSON, for a game that has no agent. An empty one asks for trials.
 const BOT_VARIABLE := "GDRL_BOT"
+## If this is set too, it asks for the rollouts of a playtest.
+const PLAYTEST_VARIABLE := "GDRL_PLAYTEST"
 
 var _tree: SceneTree
 
@@ -31,7 +33,9 @@ func _init(tree: SceneTree) -> void:
 
 func _add_bot(description: Dictionary) -> void:
 	var folder: String = get_script().resource_path.get_base_dir()
-	var node: Node = load(folder + ("/../bot.gd" if description else "/trials/trials.gd")).new()
+	var is_playtest := OS.has_environment(PLAYTEST_VARIABLE)
+	var scripted := "/playtest/playtester.gd" if is_playtest else "/trials/trials.gd"
+	var node: Node = load(folder + ("/../bot.gd" if description else scripted)).new()
 	if description:
 		node.name = "Bot"
 		node.description = description

@@ -45,6 +45,15 @@ func note_origin(origin: Array) -> void:
 	_origin = origin
 
 
+## For a trainer that hears of them in another way.
+func ignore_script_errors() -> void:
+	_errors.mute()
+
+
+func send_heartbeat() -> void:
+	_connection.send({"type": "heartbeat"})
+
+
 func warn(message: String) -> void:
 	_connection.send({"type": "warning", "message": message})
 

@@ -28,7 +28,12 @@ var has_pending := false
 var _pending: Array[Dictionary] = []
 var _counts := {}
 var _has_fatal := false
+var _is_muted := false
 var _lock := Mutex.new()
+
+
+func mute() -> void:
+	_is_muted = true
 
 
 ## Returns and clears the pending errors. Each has a "text", and is "fatal" if it spoiled what an
@@ -52,6 +57,8 @@ func _log_error(
 	error_type: int,
 	script_backtraces: Array[ScriptBacktrace]
 ) -> void:
+	if _is_muted:
+		return
 	var in_script := error_type == ERROR_TYPE_SCRIPT
 	var traces := script_backtraces.filter(_has_frames)
 	if not (in_script or (traces and error_type == ERROR_TYPE_ERROR)):

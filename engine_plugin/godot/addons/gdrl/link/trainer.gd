@@ -110,6 +110,11 @@ func end_by_quit() -> bool:
 	return has_quit
 
 
+## Answers the trainer in this tick, however many the step has left.
+func end_step() -> void:
+	_next_decision = 0
+
+
 func note_pauses() -> void:
 	_was_paused = learners.are_all_paused()
 

@@ -47,6 +47,8 @@ var _runners := {}
 var _player_of := {}
 var _acting_each_tick: Array[_Agent] = []
 var _has_learners := false
+## If it is set, the trainer gets no other agent.
+var _only_learner: _Agent
 
 
 ## Loaded at its first use, so that a game that only trains does not compile inference.
@@ -70,6 +72,10 @@ func add_trainer(player: _Player) -> void:
 	_runners = {}
 	decide_at_end = false
 	use_both_moments = false
+
+
+func train_only(agent: _Agent) -> void:
+	_only_learner = agent
 
 
 func add(agents: Array[_Agent]) -> void:
@@ -211,6 +217,8 @@ func _input_problem(agent: _Agent) -> String:
 
 
 func _learns(agent: _Agent) -> bool:
+	if _only_learner != null:
+		return agent == _only_learner
 	return _mode_of(agent) == _Settings.ControlledBy.TRAINER
 
 

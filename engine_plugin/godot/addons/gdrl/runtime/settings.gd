@@ -12,6 +12,13 @@ static var action_repeat := 8
 static var reloads_on_reset := false
 static var kept_autoloads := PackedStringArray()
 
+static var _starts_afresh := false
+
+
+## Has each reset start the whole game afresh, whatever a Sync says.
+static func always_start_afresh() -> void:
+	_starts_afresh = true
+
 
 ## Returns whether that has changed who plays.
 static func read(sync: Node) -> bool:
@@ -21,6 +28,6 @@ static func read(sync: Node) -> bool:
 	samples = not sync.deterministic_inference
 	spreads = sync.spread_decisions
 	action_repeat = sync.action_repeat
-	reloads_on_reset = sync.reload_on_reset
-	kept_autoloads = sync.kept_autoloads
+	reloads_on_reset = sync.reload_on_reset or _starts_afresh
+	kept_autoloads = PackedStringArray() if _starts_afresh else sync.kept_autoloads
 	return before != [mode, model_path, samples, spreads]

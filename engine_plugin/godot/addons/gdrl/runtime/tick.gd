@@ -31,6 +31,7 @@ var _pauses: _Pauses
 var _trainer_phase := _Phase.BEGIN_EPISODES
 ## The players in the game that have begun their turn, and have yet to observe.
 var _observing: Array[_Player] = []
+var _ticks_to_skip := 0
 
 
 func _init(
@@ -44,10 +45,19 @@ func _init(
 	_pauses = _Pauses.new(episodes)
 
 
+## Lets that many ticks pass with no work, unless an agent arrives. They count for no episode.
+func skip(ticks: int) -> void:
+	_ticks_to_skip = ticks
+
+
 ## The only entry. Agents decide as a tick begins, after the contacts of the last physics step.
 ## With input actions they decide as it ends, since Godot reports a press only in the next tick.
 func on_physics_frame() -> void:
 	frame_began.emit()
+	if _ticks_to_skip > 0:
+		_ticks_to_skip = 0 if _roster.arrivals else _ticks_to_skip - 1
+		if not _roster.arrivals:
+			return
 	if _scenes.stage == _Scenes.Stage.LOADED:
 		_scenes.start_warm_up()
 		_players.choose_moment(_episodes.agents)

@@ -1,4 +1,4 @@
-extends "../../ai_controller_2d.gd"
+extends "scripted_agent.gd"
 ## Plays the inputs that `gdrl discover` gives it, and reports what the game did.
 ##
 ## It is an agent, so that each trial is an episode with a fresh start. Its only decision comes when
@@ -6,9 +6,6 @@ extends "../../ai_controller_2d.gd"
 
 const _Choices := preload("../../bot/choices.gd")
 const _Recorder := preload("recorder.gd")
-const _Sandbox := preload("../../sandbox/sandbox.gd")
-const _Sync := preload("../../sync.gd")
-const _VirtualDevice := preload("../../input/virtual_device.gd")
 const _WayIn := preload("../../bot/way_in.gd")
 
 const LONGEST_WAY_IN := 20.0
@@ -28,23 +25,8 @@ var _record := ""
 
 
 func _init() -> void:
+	super()
 	name = "Trials"
-	process_mode = PROCESS_MODE_ALWAYS
-	decide_on_request = true
-	reset_after = 0
-	# Presses take effect as they will for a bot only if this decides as a tick ends too.
-	# A game that may have mouse look may also need a display for it.
-	input_actions = [{"mouse": 1} if _Sandbox.current.scripts.mentions("relative") else "key:F35"]
-	var sync := _Sync.new()
-	sync.reload_on_reset = true
-	add_child(sync)
-
-
-func _ready() -> void:
-	var session := _Session.of(self)
-	session.scenes.start_from(get_tree().current_scene.scene_file_path)
-	session.tick.episodes_ended.connect(_on_tick)
-	session.scenes.unloading.connect(_VirtualDevice.release_all)
 
 
 func on_episode_begin() -> void:
@@ -56,10 +38,6 @@ func on_episode_begin() -> void:
 	_next_input = 0
 	_moments = []
 	_record = ""
-
-
-func get_obs() -> Dictionary:
-	return {"none": 0.0}
 
 
 func get_info() -> Dictionary:
@@ -119,36 +97,3 @@ func _finish(cause: String) -> void:
 	_record = JSON.stringify(record, "", false)
 	_recorder = null
 	request_decision()
-
-
-func _describe_project() -> Dictionary:
-	var actions := {}
-	for action in InputMap.get_actions():
-		var keys := []
-		for event in InputMap.action_get_events(action):
-			if event is InputEventKey:
-				var code: Key = event.keycode if event.keycode else event.physical_keycode
-				keys.append(OS.get_keycode_string(code))
-		actions[action] = keys
-	var view := get_viewport_rect().size
-	var camera := get_viewport().get_camera_2d()
-	view /= camera.zoom if camera != null else Vector2.ONE
-	var code := _Sandbox.current.scripts.all_sources()
-	var scene := get_tree().current_scene
-	return {
-		"actions": actions,
-		"view": [view.x, view.y],
-		"root": str(scene.get_path()) if scene != null else "",
-		"code": code,
-		"keys": _keys_in(code),
-	}
-
-
-## The keys that scripts name, as in KEY_SPACE.
-func _keys_in(code: String) -> Array:
-	var keys := {}
-	for found in RegEx.create_from_string(r"\bKEY_(\w+)").search_all(code):
-		var key := OS.find_keycode_from_string(found.get_string(1).replace("KP_", "Kp "))
-		if key != KEY_NONE:
-			keys[OS.get_keycode_string(key)] = true
-	return keys.keys()

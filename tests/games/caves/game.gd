@@ -1,0 +1,10 @@
+extends Node
+## A platformer with planted bugs. The variable BUGS lists those that it has, and all are on without
+## it. With BUGS=none, it is the sound twin.
+
+var coins := 0
+var has_key := false
+
+
+func has(bug: String) -> bool:
+	return not OS.has_environment("BUGS") or bug in OS.get_environment("BUGS").split(",")
