@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import heapq
+import itertools
 import math
 import random
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from gdrl.training.playtest.rollouts import Facts, Sample
@@ -17,10 +19,13 @@ from gdrl.training.playtest.states import PLACES, Context, States, Value
 MOST_CELLS = 20_000
 #: A choice looks at no more candidates than this.
 MOST_CANDIDATES = 2000
-#: How often the choice begins with a rare place, and how often with a rare value of a variable.
-BY_PLACE, BY_VALUE = 0.55, 0.3
+#: How often a choice begins with a rare place, and how often the others with a rare value.
+BY_PLACE, BY_VALUE = 0.55, 0.7
+#: The choice of a place near a goal is among this many.
+NEAREST = 12
+#: A shortcut saves at least this share of a route, and is sought among this many of its states.
+LEAST_SAVING, MOST_WAYPOINTS = 0.15, 100
 
-_Key = TypeVar("_Key", bound=Hashable)
 _Item = TypeVar("_Item")
 
 
@@ -37,71 +42,103 @@ class Cell:
     visits: int = 0
 
 
+@dataclass
+class _Level:
+    cells: dict[Context, dict[Place, Cell]] = field(default_factory=dict)
+    by_place: dict[Place, list[Context]] = field(default_factory=dict)
+    by_value: dict[Value, list[Context]] = field(default_factory=dict)
+    #: By a context, a place or a value.
+    visits: Counter[Hashable] = field(default_factory=Counter)
+    #: Its places and values, apart from the arrangements of things.
+    breadth: int = 0
+
+    def rarity(self, key: Hashable) -> float:
+        return 1 / (1 + self.visits[key])
+
+
 class Archive:
     """A visit is a rollout that came by. What has few visits is chosen most."""
 
-    def __init__(self, states: States, cells: Iterable[Cell] = ()) -> None:
+    def __init__(self, states: States, cells: Sequence[Cell] = ()) -> None:
         self._states = states
-        self._by_context: dict[Context, dict[Place, Cell]] = {}
-        self._by_place: dict[str, dict[Place, list[Context]]] = {}
-        self._by_value: dict[Value, list[Context]] = {}
-        #: By a context, a value, or a level and a place.
-        self._visits: Counter[Hashable] = Counter()
+        self._levels: dict[str, _Level] = {}
         self._size = 0
-        self._rebuild(cells)
+        if cells:
+            self._rebuild(cells)
 
     def __len__(self) -> int:
         return self._size
 
     @property
-    def cells(self) -> list[Cell]:
-        return [cell for places in self._by_context.values() for cell in places.values()]
+    def levels(self) -> list[str]:
+        return list(self._levels)
 
-    def add(self, route: Route, samples: Sequence[Sample], doomed_from: float, cost: int) -> bool:
-        """Doomed samples count as `cost` visits. Returns whether a place or a value was new."""
-        visits: dict[Hashable, int] = {}
+    @property
+    def cells(self) -> list[Cell]:
+        groups = (own for level in self._levels.values() for own in level.cells.values())
+        return [cell for places in groups for cell in places.values()]
+
+    def add(self, route: Route, samples: Sequence[Sample], doomed_from: float, cost: int) -> int:
+        """Doomed samples count as `cost` visits. Returns how many places and values were new."""
+        cells: dict[Cell, int] = {}
+        visits: dict[tuple[str, Hashable], int] = {}
         known = self._breadth()
-        facts, context = None, ("", ())
+        facts = Facts()
+        context: Context = ()
         for sample in samples:
-            is_doomed = sample.tick >= doomed_from
+            is_doomed, place = sample.tick >= doomed_from, self._states.place(sample.position)
             if sample.facts is not facts:
                 facts, context = sample.facts, self._states.context(sample.facts)
-                visits |= dict.fromkeys([context, *context[1]], 1)
-            place = self._states.place(sample.position)
-            cell = self._keep(
-                Cell(route, sample.tick, sample.position, facts, is_doomed), context, place
-            )
-            visits[cell] = visits[context[0], place] = cost if is_doomed else 1
-        for key, count in visits.items():
-            if isinstance(key, Cell):
-                key.visits += count
-            else:
-                self._visits[key] += count
-        has_news = self._breadth() > known
+                visits |= {(facts.level, key): 1 for key in (context, *context)}
+            cell = self._keep(Cell(route, sample.tick, sample.position, facts, is_doomed), context)
+            cells[cell] = visits[facts.level, place] = cost if is_doomed else 1
+        for cell, count in cells.items():
+            cell.visits += count
+        for (level, key), count in visits.items():
+            self._levels[level].visits[key] += count
+        news = self._breadth() - known
         if self._size > MOST_CELLS:
             self._rebuild(self.by_worth()[: MOST_CELLS * 3 // 4])
-        return has_news
+        return news
 
-    def choose(self, rng: random.Random) -> Cell:
-        way = rng.random()
-        if way < BY_PLACE:
-            # A level that has just been found has few places, and would otherwise be outweighed.
-            level = _draw(rng, list(self._by_place), lambda own: math.sqrt(self._rarity_of(own)))
-            place = _draw(rng, list(self._by_place[level]), lambda own: self._rarity((level, own)))
-            cells = {own: self._by_context[own][place] for own in self._by_place[level][place]}
-            context = _draw(rng, list(cells), lambda own: _rarity_of_cell(cells[own]))
+    def choose(self, rng: random.Random, name: str, goal: Position = ()) -> Cell:
+        """Returns a state of that level, which is near the goal if there is one."""
+        level, way = self._levels[name], rng.random()
+        if way < (BY_PLACE / 2 if goal else BY_PLACE):
+            places = level.by_place
+            place = self._near(rng, places, goal) if goal else _draw(rng, places, level.rarity)
+            context = _context_at(rng, level, place)
         else:
-            contexts = list(self._by_context)
-            if way < BY_PLACE + BY_VALUE:
-                contexts = self._by_value[self._rare(rng, self._by_value)]
-            context = _draw(rng, contexts, self._rarity)
-            own = self._by_context[context]
-            place = _draw(rng, list(own), lambda at: _rarity_of_cell(own[at]))
-        cell = self._by_context[context][place]
+            contexts: Iterable[Context] = level.cells
+            if rng.random() < BY_VALUE:
+                contexts = level.by_value[_draw(rng, level.by_value, level.rarity)]
+            context = _draw(rng, contexts, level.rarity)
+            cells = level.cells[context]
+            place = (
+                self._near(rng, cells, goal)
+                if goal
+                else _draw(rng, cells, lambda own: _worth(cells[own]))
+            )
+        cell = level.cells[context][place]
         # It counts at once, so that the rollouts which are planned meanwhile go elsewhere.
         cell.visits += 1
-        self._visits.update([context, (context[0], place), *context[1]])
+        level.visits.update([context, place, *context])
         return cell
+
+    def shortcut(self, rng: random.Random, cell: Cell) -> tuple[Cell, int] | None:
+        """A state that the cell's route passes, and that is now known to be reached much sooner.
+
+        Returns it with the tick at which the route is there.
+        """
+        found = []
+        for sample in itertools.islice(cell.route.waypoints_until(cell.tick), MOST_WAYPOINTS):
+            level = self._levels.get(sample.facts.level, _Level())
+            places = level.cells.get(self._states.context(sample.facts), {})
+            if (known := places.get(self._states.place(sample.position))) and not known.is_doomed:
+                found.append((sample.tick - known.tick, known, sample.tick))
+        least = max(max((own[0] for own in found), default=0) / 2, LEAST_SAVING * cell.tick)
+        found = [own for own in found if own[0] > least]
+        return rng.choice(found)[1:] if found else None
 
     def rekey(self) -> None:
         """Call this when what counts as distinct has changed."""
@@ -111,31 +148,38 @@ class Archive:
         self._rebuild(filter(is_kept, self.cells))
 
     def by_worth(self) -> list[Cell]:
-        """First the quickest way to each value and to each place, and then the least visited."""
-        values = (
-            self._by_context[contexts[0]].values()
-            for value, contexts in self._by_value.items()
-            if not value[0].endswith(PLACES)
-        )
-        places = (
-            [self._by_context[context][place] for context in contexts]
-            for own in self._by_place.values()
-            for place, contexts in own.items()
-        )
-        firsts = [
-            [min(cells, key=lambda cell: cell.tick) for cells in own] for own in (values, places)
-        ]
-        ranked = (sorted(cells, key=lambda cell: cell.visits) for cells in (*firsts, self.cells))
+        """First the quickest way to each value, then to each place, and then all the others."""
+        values, places = [], []
+        for level in self._levels.values():
+            for value, contexts in level.by_value.items():
+                if not value[0].endswith(PLACES):
+                    values.append(_quickest(level.cells[contexts[0]].values()))
+            for place, contexts in level.by_place.items():
+                places.append(_quickest(level.cells[context][place] for context in contexts))
+        ranked = (sorted(own, key=lambda cell: cell.visits) for own in (values, places, self.cells))
         return list(dict.fromkeys(cell for cells in ranked for cell in cells))
 
-    def _keep(self, new: Cell, context: Context, place: Place) -> Cell:
-        if (cells := self._by_context.get(context)) is None:
-            cells = self._by_context[context] = {}
-            for value in context[1]:
-                self._by_value.setdefault(value, []).append(context)
-        if (cell := cells.get(place)) is None:
+    def _near(self, rng: random.Random, places: Iterable[Place], goal: Position) -> Place:
+        aim = self._states.place(goal)
+
+        def distance(place: Place) -> float:
+            return math.dist(place, aim) if len(place) == len(aim) else 1e9
+
+        nearest = heapq.nsmallest(NEAREST, places, key=distance)
+        return _draw(rng, nearest, lambda own: 1 / (1 + distance(own) - distance(nearest[0])) ** 2)
+
+    def _keep(self, new: Cell, context: Context) -> Cell:
+        if (level := self._levels.get(new.facts.level)) is None:
+            level = self._levels[new.facts.level] = _Level()
+        if (cells := level.cells.get(context)) is None:
+            cells = level.cells[context] = {}
+            for value in context:
+                level.breadth += value not in level.by_value and not value[0].endswith(PLACES)
+                level.by_value.setdefault(value, []).append(context)
+        if (cell := cells.get(place := self._states.place(new.position))) is None:
             cell = cells[place] = new
-            self._by_place.setdefault(context[0], {}).setdefault(place, []).append(context)
+            level.breadth += place not in level.by_place
+            level.by_place.setdefault(place, []).append(context)
             self._size += 1
         elif (new.is_doomed, new.tick) < (cell.is_doomed, cell.tick):
             cell.route, cell.tick, cell.is_doomed = new.route, new.tick, new.is_doomed
@@ -143,42 +187,27 @@ class Archive:
         return cell
 
     def _rebuild(self, cells: Iterable[Cell]) -> None:
-        self._by_context, self._by_place, self._by_value, self._size = {}, {}, {}, 0
-        before, self._visits = self._visits, Counter()
+        """It builds beside the old, so that Ctrl+C loses nothing."""
+        new = Archive(self._states)
         contexts: dict[int, Context] = {}
-        for cell in list(cells):
+        for cell in cells:
             if (context := contexts.get(id(cell.facts))) is None:
                 context = contexts[id(cell.facts)] = self._states.context(cell.facts)
-            place = self._states.place(cell.position)
-            kept = self._keep(cell, context, place)
+            kept = new._keep(cell, context)
             kept.visits = max(kept.visits, cell.visits)
-            for key in context, (context[0], place):
-                self._visits[key] = max(self._visits[key], before[key], cell.visits)
-        for value, own in self._by_value.items():
-            self._visits[value] = before[value] or sum(map(self._visits.__getitem__, own))
+            visits = new._levels[cell.facts.level].visits
+            for key in context, self._states.place(cell.position):
+                visits[key] = max(visits[key], cell.visits)
+        for name, level in new._levels.items():
+            before = self._levels.get(name, _Level()).visits
+            for value, own in level.by_value.items():
+                level.visits[value] = sum(level.visits[context] for context in own)
+            for key in level.visits.keys() & before.keys():
+                level.visits[key] = before[key]
+        self._levels, self._size = new._levels, new._size
 
     def _breadth(self) -> int:
-        values = sum(not value[0].endswith(PLACES) for value in self._by_value)
-        return values + sum(map(len, self._by_place.values()))
-
-    def _rare(self, rng: random.Random, keys: Mapping[_Key, object]) -> _Key:
-        return _draw(rng, list(keys), self._rarity)
-
-    def _rarity(self, key: Hashable) -> float:
-        return 1 / (1 + self._visits[key])
-
-    def _rarity_of(self, level: str) -> float:
-        return sum(self._rarity((level, place)) for place in self._by_place[level])
-
-
-def _rarity_of_cell(cell: Cell) -> float:
-    return (0.3 if cell.is_doomed else 1) / (1 + cell.visits)
-
-
-def _draw(rng: random.Random, items: Sequence[_Item], weight: Callable[[_Item], float]) -> _Item:
-    if len(items) > MOST_CANDIDATES:
-        items = rng.sample(items, MOST_CANDIDATES)
-    return rng.choices(items, list(map(weight, items)))[0]
+        return sum(level.breadth for level in self._levels.values())
 
 
 def farthest(cells: Sequence[Cell], most: int) -> list[Cell]:
@@ -188,3 +217,23 @@ def farthest(cells: Sequence[Cell], most: int) -> list[Cell]:
         if cell.route in last or len(last) < most:
             last[cell.route] = max(cell, last.get(cell.route, cell), key=lambda own: own.tick)
     return list(last.values())
+
+
+def _context_at(rng: random.Random, level: _Level, place: Place) -> Context:
+    """Prefers those that are quick to return to."""
+    cells = {context: level.cells[context][place] for context in level.by_place[place]}
+    return _draw(rng, cells, lambda own: _worth(cells[own]) / (cells[own].tick + 1))
+
+
+def _quickest(cells: Iterable[Cell]) -> Cell:
+    return min(cells, key=lambda cell: cell.tick)
+
+
+def _worth(cell: Cell) -> float:
+    return (0.3 if cell.is_doomed else 1) / (1 + cell.visits)
+
+
+def _draw(rng: random.Random, among: Iterable[_Item], weight: Callable[[_Item], float]) -> _Item:
+    if len(items := list(among)) > MOST_CANDIDATES:
+        items = rng.sample(items, MOST_CANDIDATES)
+    return rng.choices(items, list(map(weight, items)))[0]

@@ -46,12 +46,15 @@ class Coverage:
     def unreached_scenes(self) -> list[str]:
         return [scene for scene, is_reached in self.scenes.items() if not is_reached]
 
-    def options(self) -> dict[str, Any]:
+    def options(self, seeks_all_areas: bool) -> dict[str, Any]:
         """What a rollout needs, to report only what is new."""
         surveyed = {name: level for name, level in self.levels.items() if level.survey}
         return {
             "surveyed": list(surveyed),
-            "sought": {name: list(level.unreached) for name, level in surveyed.items()},
+            "sought": {
+                name: list(dict(level.survey["areas"]) if seeks_all_areas else level.unreached)
+                for name, level in surveyed.items()
+            },
             "fences": {name: level.fence for name, level in surveyed.items() if level.fence},
             "known_scenes": [scene for scene, is_reached in self.scenes.items() if is_reached],
         }

@@ -2,27 +2,63 @@
 
 from __future__ import annotations
 
+import math
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from gdrl.bridge.spec import Space
 from gdrl.training.playtest import routes
+from gdrl.training.playtest.rollouts import Journal
 from gdrl.training.playtest.routes import Move
-from gdrl.training.playtest.setup import Controls, Setup
+from gdrl.training.playtest.setup import Controls, Position, Setup
 
 #: Of a game's agents, this many have actions of their own. The rest repeat those.
 MOST_AGENTS = 8
 #: During play, the game's side clicks a button for one in this many numbers.
 CLICK_ODDS = 8
+#: Of each rollout, for the headings.
+LEARNED_MOVES = 20
+
+
+class Headings:
+    """Learns which way each held input moves the player."""
+
+    def __init__(self) -> None:
+        self._ways: dict[tuple[str, int], np.ndarray] = {}
+
+    def learn(self, journal: Journal) -> None:
+        positions = {sample.tick: sample.position for sample in journal.samples}
+        tick = journal.rollout.watch_from
+        for move in journal.moves[:LEARNED_MOVES]:
+            old, new = positions.get(tick, ()), positions.get(tick := tick + move["ticks"], ())
+            if 0 < journal.rollout.setup.places_between(old, new) < math.inf:
+                way = np.subtract(new, old) / math.dist(new, old)
+                for name in move.get("hold", ()):
+                    self._ways[name, len(way)] = self._ways.get((name, len(way)), 0) + way
+
+    def towards(self, position: Position, goal: Position) -> list[str]:
+        """The inputs that lead more or less that way."""
+        if len(position) != len(goal) or position == goal:
+            return []
+        aim = np.subtract(goal, position) / math.dist(goal, position)
+        ways = {name: way for (name, size), way in self._ways.items() if size == len(aim)}
+        return [name for name, way in ways.items() if way @ aim > 0.3 * np.linalg.norm(way)]
 
 
 def burst(
-    rng: random.Random, setup: Setup, steps: int, held: Sequence[str] = (), guide: str = ""
+    rng: random.Random,
+    setup: Setup,
+    steps: int,
+    held: Sequence[str] = (),
+    favoured: Sequence[str] = (),
+    guide: str = "",
 ) -> list[Move]:
     """It is likely to go on with what is `held`. If `guide` names a policy, that mostly plays."""
     moves: list[Move] = []
-    left, own = steps, _random_moves(rng, setup.controls, held)
+    left, own = steps, _random_moves(rng, setup.controls, favoured or held, favoured)
     while left > 0:
         count, move = next(own)
         moves.append({"ticks": count * setup.step, **move})
@@ -37,7 +73,7 @@ def click(button: int, setup: Setup) -> Move:
 
 
 def _random_moves(
-    rng: random.Random, controls: Controls, held: Sequence[str]
+    rng: random.Random, controls: Controls, held: Sequence[str], favoured: Sequence[str]
 ) -> Iterator[tuple[int, Move]]:
     """Yields each with its length in steps."""
     only_taps = not (controls.held or controls.agents)
@@ -46,7 +82,9 @@ def _random_moves(
     change_rate, other_rate = rng.choice([0.1, 0.3, 0.7]), rng.choice([0.05, 0.2, 0.5])
     rare_rate = rng.choice([0, 0, 0, 0.06])
     groups = [["", *group] for group in controls.held]
-    tastes = [[0.05 + rng.random() ** 2 for _ in group] for group in groups]
+    tastes = [
+        [0.05 + rng.random() ** 2 + 2 * (own in favoured) for own in group] for group in groups
+    ]
     chosen = [next((name for name in group if name in held), "") for group in groups]
     spaces = [list(map(Space.parse, own)) for own in controls.agents[:MOST_AGENTS]]
     acts = [{space.key: _value(rng, space) for space in own} for own in spaces]

@@ -36,7 +36,7 @@ def findings_in(journal: Journal) -> Iterator[Finding]:
             lost = dataclasses.replace(lost, message=f"{lost.message} It said: {error['text']}")
             continue
         subject = re.sub(r"-?\d[\d.]*", "N", error["text"].partition("\n")[0])[:200]
-        finding = Finding.at(journal, tick, "error", error["text"], subject)
+        finding = Finding.at(journal, tick + 1, "error", error["text"], subject)
         yield dataclasses.replace(finding, backtrace=frames)
     yield from filter(None, [lost, _escape(journal)])
     for tick, rule in journal.timed("rule"):
@@ -93,8 +93,7 @@ def _words(variable: str) -> set[str]:
 
 
 def _lost_process(journal: Journal) -> Finding | None:
-    tick = max(journal.ticks, journal.rollout.watch_from * bool(journal.samples))
-    tick += journal.rollout.setup.step
+    tick = max(journal.ticks, journal.rollout.watch_from) + journal.rollout.setup.step
     if journal.cause == "hang":
         message = f"The game stands still: a tick has not ended after {HANG_SECONDS:g} s."
         finding = Finding.at(journal, tick, "hang", message, "")

@@ -44,7 +44,7 @@ def replay(
         if workers.tick_rate != finding.setup.tick_rate:
             raise ConfigError(
                 f"{file} is from a game with {finding.setup.tick_rate} ticks a second, and this "
-                f"one has {workers.tick_rate}.\nIts inputs would not fit, so playtest the game anew."
+                f"one has {workers.tick_rate}.\nIts inputs would not fit, so playtest it anew."
             )
         if found := checks.confirmed(finding, workers):
             return Verdict("fault", file.name, found.message, "\n".join(map(str, found.backtrace)))

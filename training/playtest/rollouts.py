@@ -41,7 +41,7 @@ _DEFAULTS = {
     # Variables not to read, and how finely to read the places of things.
     "ignored": [],
     "grid": 0,
-    # What need not be reported again, and by level the areas that have yet to be entered.
+    # What need not be reported again, and by level the areas whose entering must be.
     "surveyed": [],
     "known_scenes": [],
     "sought": {},

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,6 +32,15 @@ def until(moves: Sequence[Move], tick: int) -> list[Move]:
     return kept
 
 
+def since(moves: Sequence[Move], tick: int) -> list[Move]:
+    for at, move in enumerate(moves):
+        if tick < move["ticks"]:
+            rest = {**_held(move), "ticks": move["ticks"] - tick} if tick else move
+            return [rest, *moves[at + 1 :]]
+        tick -= move["ticks"]
+    return []
+
+
 def merged(moves: Iterable[Move]) -> list[Move]:
     """The same inputs in as few moves as they take."""
     joined: list[Move] = []
@@ -56,9 +65,18 @@ class Route:
     parent: Route | None = None
     branches_at: int = 0
     packed_moves: bytes = msgpack.packb([])
+    #: Some of the states that its own moves pass, each of which begins with its tick.
+    waypoints: Sequence[Any] = ()
 
-    def branch(self, tick: int, moves: Sequence[Move]) -> Route:
-        return Route(self.seed, self if tick else None, tick, msgpack.packb(moves))
+    def branch(self, tick: int, moves: Sequence[Move], waypoints: Sequence[Any]) -> Route:
+        return Route(self.seed, self if tick else None, tick, msgpack.packb(moves), waypoints)
+
+    def waypoints_until(self, tick: int) -> Iterator[Any]:
+        """The latest first."""
+        route: Route | None = self
+        while route:
+            yield from (own for own in reversed(route.waypoints) if own[0] < tick)
+            route, tick = route.parent, min(tick, route.branches_at)
 
     def moves(self, tick: int) -> list[Move]:
         """Those from a fresh start up to that tick."""

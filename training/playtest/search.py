@@ -12,8 +12,9 @@ from dataclasses import dataclass, field
 
 from gdrl.training.playtest import explorer, routes
 from gdrl.training.playtest.archive import Archive, Cell
-from gdrl.training.playtest.coverage import Coverage
-from gdrl.training.playtest.rollouts import Journal, Rollout, Sample
+from gdrl.training.playtest.coverage import Coverage, Level
+from gdrl.training.playtest.leads import Leads, Start
+from gdrl.training.playtest.rollouts import Journal, Rollout
 from gdrl.training.playtest.routes import Move, Route
 from gdrl.training.playtest.setup import Setup
 from gdrl.training.playtest.states import States
@@ -27,6 +28,12 @@ LONGEST_ROUTE_SECONDS = 600
 #: The shares of rollouts: that begin with other random numbers, that play on after the scene has
 #: been loaded anew, and that a given policy guides.
 NEW_SEEDS, BEYOND_RELOAD, GUIDED = 0.02, 0.15, 0.3
+#: The shares that try other inputs in an area, and that head for one which was never reached.
+USES, TOWARDS_AREAS = 0.12, 0.4
+#: The share that tries a shorter way to its state, and the steps between two waypoints for that.
+SHORTCUTS, WAYPOINT_STEPS = 0.5, 10
+#: A level is chosen by its yield, in which this many new places and values count in full.
+AMPLE_NEWS, YIELD_RATE, LEAST_YIELD = 5, 0.1, 0.04
 #: States this many seconds before a lost round are doomed.
 DOOM_SECONDS = 1.5
 #: A crash costs a new process, so what led to it counts as this many visits.
@@ -67,9 +74,11 @@ class Search:
         self._progress, self._seed, self._rules, self._guide = progress, seed, rules, guide
         self._rng = random.Random(f"{seed}/{progress.rollouts}")
         self._planned = self._stalled = 0
-        self._buttons = {path for cell in progress.archive.cells for path in cell.facts.buttons}
-        #: Each is a route, a tick, and the number of a button that is offered then.
-        self._unclicked: collections.deque[tuple[Route, int, int]] = collections.deque(maxlen=500)
+        self._headings = explorer.Headings()
+        #: By level: how much the last rollouts from it have found, from 0 to 1.
+        self._yields: collections.defaultdict[str, float] = collections.defaultdict(lambda: 1.0)
+        buttons = {path for cell in progress.archive.cells for path in cell.facts.buttons}
+        self._leads = Leads(progress.setup, progress.states, buttons)
 
     def journals(self, workers: Workers, goes_on: Callable[[], bool]) -> Iterator[Journal]:
         """Takes results in the order of planning, so that timing never changes the search."""
@@ -90,41 +99,69 @@ class Search:
     def _plan(self) -> tuple[Route, Rollout]:
         progress, rng, setup = self._progress, self._rng, self._progress.setup
         self._planned += 1
-        route, known, watched = Route(self._seed), [], []
-        if progress.inherited and self._planned % 3:
-            cell = progress.inherited.pop(0)
-            route, watched = Route(cell.route.seed), cell.route.moves(cell.tick)
-        elif self._unclicked and self._planned % 2:
-            route, tick, button = self._unclicked.popleft()
-            known, watched = route.moves(tick), [explorer.click(button, setup)]
-        elif len(progress.archive) and rng.random() > NEW_SEEDS:
-            cell = progress.archive.choose(rng)
-            # A step or two back, the same place may be reached in a better way.
-            back = rng.choice([0, 0, 0, 1, 3, 8]) * setup.step
-            route, known = cell.route, cell.route.moves(max(cell.tick - back, 0))
-        else:
-            watched = progress.start * bool(self._planned % 4)
-            route = Route(rng.randrange(1 << 31)) if len(progress.archive) else route
-        steps = min(max(routes.ticks_in(known) // setup.step, SHORTEST_BURST), LONGEST_BURST)
-        held = known[-1].get("hold", ()) if known else ()
+        start = self._choose_start()
+        known = start.route.moves(start.tick)
+        steps = routes.ticks_in([*known, *start.moves]) // setup.step
+        steps = min(max(steps, SHORTEST_BURST), LONGEST_BURST)
+        held = [{}, *known, *start.moves][-1].get("hold", ())
         guide = self._guide if rng.random() < GUIDED else ""
-        moves = [*watched, *explorer.burst(rng, setup, steps, held, guide)]
-        options = progress.coverage.options() | {
+        moves = [*start.moves, *explorer.burst(rng, setup, steps, held, start.favoured, guide)]
+        options = progress.coverage.options(bool(setup.controls.other)) | {
             "ignored": sorted(progress.states.noise),
             "grid": progress.states.counts_things * self._grid(),
-            "stops_early": rng.random() > BEYOND_RELOAD and len(watched) < 2,
+            "stops_early": start.stops_early and rng.random() > BEYOND_RELOAD,
         }
-        return route, Rollout(setup, route.seed, known, moves, self._rules, options)
+        return start.route, Rollout(setup, start.route.seed, known, moves, self._rules, options)
+
+    def _choose_start(self) -> Start:
+        progress, rng = self._progress, self._rng
+        if progress.inherited and self._planned % 3:
+            cell = progress.inherited.pop(0)
+            return Start(Route(cell.route.seed), 0, cell.route.moves(cell.tick), stops_early=False)
+        if self._leads.waiting and self._planned % 2:
+            return self._leads.waiting.popleft()
+        if len(progress.archive) and rng.random() > NEW_SEEDS:
+            return self._from_archive()
+        seed = rng.randrange(1 << 31) if len(progress.archive) else self._seed
+        return Start(Route(seed), 0, progress.start if self._planned % 4 else [])
+
+    def _from_archive(self) -> Start:
+        archive, rng, setup = self._progress.archive, self._rng, self._progress.setup
+        level = self._choose_level()
+        if rng.random() < USES and (use := self._leads.use(rng, level)):
+            return use
+        known = self._progress.coverage.levels.get(level, Level())
+        goal = self._leads.goal(rng, level, known) if rng.random() < TOWARDS_AREAS else ()
+        cell = archive.choose(rng, level, goal)
+        favoured = self._headings.towards(cell.position, goal)
+        if rng.random() < SHORTCUTS and (found := archive.shortcut(rng, cell)):
+            rest = routes.since(cell.route.moves(cell.tick), found[1])
+            return Start(found[0].route, found[0].tick, rest, favoured)
+        # A few steps back, the same place may be reached in a better way.
+        back = rng.choice([0, 0, 0, 0, 2, 6]) * setup.step
+        return Start(cell.route, max(cell.tick - back, 0), [], favoured)
+
+    def _choose_level(self) -> str:
+        levels = self._progress.archive.levels
+        return self._rng.choices(levels, [LEAST_YIELD + self._yields[own] for own in levels])[0]
 
     def _take(self, parent: Route, journal: Journal) -> None:
         progress, setup = self._progress, self._progress.setup
         progress.rollouts += 1
         progress.steps += max(journal.ticks // setup.step, 1)
         progress.coverage.add(journal, setup)
+        self._headings.learn(journal)
         if progress.states.learn(journal.samples):
             progress.archive.rekey()
         began, longest = journal.rollout.watch_from, setup.ticks(LONGEST_ROUTE_SECONDS)
-        route = parent.branch(began, routes.until(journal.played(), journal.ticks - began))
+        moves = routes.until(journal.played(), journal.ticks - began)
+        pairs = enumerate(itertools.pairwise(journal.samples))
+        waypoints = [
+            new
+            for at, (old, new) in pairs
+            if at % WAYPOINT_STEPS == 0 or old.facts.level != new.facts.level
+        ]
+        route = parent.branch(began, moves, waypoints)
         is_fatal = journal.cause in ("crash", "hang")
         is_lost = is_fatal or journal.cause in ("round", "quit")
         doomed_from = journal.ticks - setup.ticks(DOOM_SECONDS) if is_lost else math.inf
@@ -133,22 +170,14 @@ class Search:
             for own in journal.samples
             if own.tick <= longest and progress.coverage.encloses(own.facts.level, own.position)
         ]
-        self._note_buttons(route, samples)
-        has_news = progress.archive.add(
-            route, samples, doomed_from, CRASH_VISITS if is_fatal else 2
-        )
-        self._stalled = 0 if has_news else self._stalled + 1
+        self._leads.note(route, journal, doomed_from)
+        news = progress.archive.add(route, samples, doomed_from, CRASH_VISITS if is_fatal else 2)
+        for level in (own.facts.level for own in journal.samples[:1]):
+            self._yields[level] += (min(news / AMPLE_NEWS, 1) - self._yields[level]) * YIELD_RATE
+        self._stalled = 0 if news else self._stalled + 1
         if self._stalled >= STALL and progress.states.refine():
             self._stalled = 0
             progress.archive.rekey()
-
-    def _note_buttons(self, route: Route, samples: Sequence[Sample]) -> None:
-        """Each screen with a new button gets each of its buttons clicked, and not by chance."""
-        for before, sample in itertools.pairwise(samples):
-            buttons = sample.facts.buttons
-            if buttons == before.facts.buttons and not self._buttons.issuperset(buttons):
-                self._buttons.update(buttons)
-                self._unclicked += ((route, sample.tick, at) for at in range(len(buttons)))
 
     def _grid(self) -> float:
         surveys = (level.survey for level in self._progress.coverage.levels.values())

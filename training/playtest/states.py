@@ -17,15 +17,17 @@ NOISE_RETURNS, NOISE_SECONDS = 20, 12.0
 MOST_TEXTS = 64
 #: Up to this, each number is distinct. Beyond it, numbers are told apart by this ratio.
 EXACT_UP_TO, RATIO = 12, 1.4
-#: The variable for where the things of a kind are. It is noise if they move this often.
-PLACES, MOVING_SHARE = ":@places", 0.35
+#: And one that changes in this share of the steps, as a clock does.
+CLOCK_SHARE = 0.35
+#: The variable for where the things of a kind are.
+PLACES = ":@places"
 SCREEN = "@screen"
 #: With each refinement: whether the places of things count, and the scale of the player's places.
 REFINEMENTS = [(False, 1.0), (True, 1.0), (True, 0.5), (True, 0.25)]
 
 Value = tuple[str, Any]
-#: The level, and the values that count.
-Context = tuple[str, tuple[Value, ...]]
+#: The values that count.
+Context = tuple[Value, ...]
 
 
 class States:
@@ -55,7 +57,7 @@ class States:
         named = (pair for pair in facts.variables.items() if pair[0] not in self.noise)
         values = sorted((name, _rounded(name, value)) for name, value in named)
         shown = facts.buttons if SCREEN in self.noise else (*facts.screen, *facts.buttons)
-        return facts.level, (*values, (SCREEN, (facts.paused, *shown)))
+        return *values, (SCREEN, (facts.paused, *shown))
 
     def learn(self, samples: Sequence[Sample]) -> bool:
         """Returns whether more variables have turned out to be noise."""
@@ -88,8 +90,10 @@ class States:
         if name == SCREEN:
             return len(self._texts[name]) > 4 * MOST_TEXTS
         samples = sum(self._samples[level] for level in self._levels[name])
+        if self._changes[name] > max(NOISE_RETURNS, CLOCK_SHARE * samples):
+            return True
         if name.endswith(PLACES):
-            return self._changes[name] > max(NOISE_RETURNS, MOVING_SHARE * samples)
+            return False
         seconds = samples * self._setup.step / self._setup.tick_rate
         is_restless = self._returns[name] > max(NOISE_RETURNS, seconds / NOISE_SECONDS)
         return is_restless or len(self._texts[name]) > MOST_TEXTS

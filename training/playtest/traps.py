@@ -40,7 +40,10 @@ class Suspects:
         if not stay or len(self._ticks) > 100_000:
             return None
         is_still = all(own.position == last.position for own in stay[len(stay) // 2 :])
-        keys = [self._spot(last), *[self._states.context(last.facts)] * is_still]
+        keys = [
+            self._spot(last),
+            *[(last.facts.level, self._states.context(last.facts))] * is_still,
+        ]
         for key in keys:
             self._ticks[key] += last.tick - stay[0].tick
             if self._ticks[key] > setup.ticks(SUSPECT_SECONDS) << 2 * self._acquittals[key]:

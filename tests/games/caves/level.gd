@@ -43,6 +43,7 @@ const MAPS := [
 @export var map_index := 0
 
 var _is_lost := false
+var _walls: Array[Rect2] = []
 var _hud := Label.new()
 var _banner := Label.new()
 
@@ -74,6 +75,11 @@ func _process(_delta: float) -> void:
 	if Input.is_action_just_pressed("pause") and _banner.text in ["", "Paused"]:
 		get_tree().paused = not get_tree().paused
 		_banner.text = "Paused" if get_tree().paused else ""
+
+
+func _draw() -> void:
+	for rect in _walls:
+		draw_rect(rect, Color(0.3, 0.36, 0.48))
 
 
 func finish() -> void:
@@ -112,4 +118,4 @@ func _add_wall(walls: StaticBody2D, rect: Rect2) -> void:
 	shape.shape.size = rect.size
 	shape.position = rect.get_center()
 	walls.add_child(shape)
-	walls.draw.connect(walls.draw_rect.bind(rect, Color(0.3, 0.36, 0.48)))
+	_walls.append(rect)

@@ -62,6 +62,9 @@ func node_count() -> int:
 
 ## [param agent] is the controller that the game itself has for its player, if any.
 func sample(agent: Node) -> void:
+	# Between two scenes, there is no telling which level this is.
+	if _tree.current_scene == null and _journal.tick() == _request.watch_from:
+		return
 	for node: Variant in _arrivals:
 		if is_instance_valid(node) and node.is_inside_tree():
 			_add(node)
