@@ -202,8 +202,8 @@ class Archive:
             before = self._levels.get(name, _Level()).visits
             for value, own in level.by_value.items():
                 level.visits[value] = sum(level.visits[context] for context in own)
-            for key in level.visits.keys() & before.keys():
-                level.visits[key] = before[key]
+            for known in level.visits.keys() & before.keys():
+                level.visits[known] = before[known]
         self._levels, self._size = new._levels, new._size
 
     def _breadth(self) -> int:

@@ -2,16 +2,35 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from gdrl.training.playtest.rollouts import Journal
+from gdrl.training.playtest.rollouts import Journal, Sample
 from gdrl.training.playtest.setup import PLACES_ACROSS, Place, Position, Setup
 
 #: An endless world has endless places, and an endless game endless levels.
 MOST_PLACES, MOST_LEVELS = 200_000, 200
 MOST_POINTS = 600
+
+
+def sinks(old: Position, new: Position) -> bool:
+    """In 2D, y grows downwards."""
+    return (
+        bool(old)
+        and len(old) == len(new)
+        and (new[1] < old[1] if len(new) == 3 else new[1] > old[1])
+    )
+
+
+def depth_below(survey: Mapping[str, Any], position: Position) -> float:
+    """How far that is below all that a level has. In a level with no walls, nothing is."""
+    if not survey.get("walls"):
+        return -math.inf
+    top, height = survey["bounds"][1::3]
+    return float(top - position[1] if len(position) == 3 else position[1] - top - height)
 
 
 @dataclass
@@ -62,6 +81,18 @@ class Coverage:
     def encloses(self, level: str, position: Position) -> bool:
         return level not in self.levels or self.levels[level].encloses(position)
 
+    def in_world(self, samples: Sequence[Sample]) -> list[Sample]:
+        """Leaves out those beyond a fence, and those of a last fall below all that a level has."""
+        kept, is_falling = [], True
+        for sample, later in reversed(list(zip(samples, [*samples[1:], None], strict=False))):
+            position, level = sample.position, self.levels.get(sample.facts.level, Level())
+            is_last = later is None or later.facts.loads != sample.facts.loads
+            is_falling = is_last or bool(is_falling and later and sinks(position, later.position))
+            is_below = is_falling and bool(position) and depth_below(level.survey, position) > 0
+            if level.encloses(position) and not is_below:
+                kept.append(sample)
+        return kept[::-1]
+
     def fence(self, name: str, setup: Setup) -> None:
         """Leaves as much room around the level as it takes to find another way out."""
         if (level := self.levels.get(name)) and level.survey and not level.fence:
@@ -75,7 +106,7 @@ class Coverage:
 
     def add(self, journal: Journal, setup: Setup) -> None:
         has_room = self.places < MOST_PLACES
-        inside = (own for own in journal.samples if self.encloses(own.facts.level, own.position))
+        inside = self.in_world(journal.samples)
         visited = ((own.facts.level, setup.place(own.position)) for own in inside)
         for name, place in dict.fromkeys(visited):
             if len(self.levels) < MOST_LEVELS:

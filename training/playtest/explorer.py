@@ -93,7 +93,7 @@ def _random_moves(
         for at, group in enumerate(groups):
             if rng.random() < (change_rate if chosen[at] else 0.7):
                 chosen[at] = rng.choices(group, tastes[at])[0]
-        hold, tap = list(filter(None, chosen)), []
+        hold, tap = list(filter(None, chosen)), list[str]()
         for names, rate in (controls.tapped, tap_rate), (controls.other, other_rate):
             if names and rng.random() < rate:
                 (hold if rng.random() < 0.15 else tap).append(rng.choice(names))

@@ -108,7 +108,7 @@ class Stored:
             "message": own.message,
             "subject": own.subject,
             "level": own.level,
-            "position": _on_one_line(list(own.position)),
+            "position": _on_one_line([round(at, 2) for at in own.position]),
             "backtrace": [_on_one_line(frame._asdict()) for frame in own.backtrace],
             "scene": self.launch.scene,
             "args": list(self.launch.args),

@@ -19,7 +19,7 @@ HOME = Path("playtests")
 
 class PlaytestFolder:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.result = path, path / "result.json"
         self.archive, self.report = path / "archive.msgpack", path / "report.html"
         self.junit, self.findings, self.fixed = (
             path / "junit.xml",
@@ -32,7 +32,7 @@ class PlaytestFolder:
         mark = self.path / PLAYTEST_MARK
         if not (mark.exists() or self.archive.exists()):
             # Godot would ignore a whole project that got the .gdignore.
-            others = (self.report, self.junit, self.path / "project.godot")
+            others = (self.report, self.junit, self.result, self.path / "project.godot")
             if taken := next(filter(Path.exists, others), None):
                 raise ConfigError(
                     f"{taken} is not from a playtest.\nChoose another folder with -o."

@@ -16,6 +16,8 @@ from gdrl.training.playtest.routes import Move
 #: Seconds of play: for a first look, and for the proof. Nodes with a lifetime level off by then.
 BRIEFLY, AT_LENGTH = 30.0, 300.0
 CENSUS_SECONDS = 5.0
+#: A census has this in place of a kind.
+ORPHANS = "nodes outside the tree"
 #: Of a kind, in this order: those that there are, and those that are out of play.
 #: This many make a suspect. A leak has this many more in the end, or that rate in a first look.
 SUSPECT, LEAKED = (300, 8), (2000, 100)
@@ -68,9 +70,11 @@ def shown_by(suspect: Finding, journal: Journal) -> Finding | None:
         if counts[-1] - counts[0] >= least * share and _keeps_growing(counts):
             seconds = (journal.ticks - suspect.ticks) / suspect.setup.tick_rate
             message = (
-                f"Nodes pile up: {suspect.subject} went from {counts[0]:,} to {counts[-1]:,} "
-                f"in {seconds:.0f} s of play, and was still rising."
+                f"Nodes pile up: the count of {suspect.subject} went from {counts[0]:,} to "
+                f"{counts[-1]:,} in {seconds:.0f} s of play, and was still rising."
             )
+            for kind in filter(None, journal.all("orphans") * (suspect.subject == ORPHANS)):
+                message += f" Most are of {kind}. Is one removed, and never freed?"
             first = journal.samples[0]
             where = {"level": first.facts.level, "position": first.position}
             return dataclasses.replace(suspect, message=message, **where)  # type: ignore[arg-type]

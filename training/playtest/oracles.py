@@ -9,6 +9,7 @@ from typing import Any
 
 from gdrl.training.discovery.ends import LOST, WON
 from gdrl.training.discovery.records import words_of
+from gdrl.training.playtest.coverage import depth_below, sinks
 from gdrl.training.playtest.findings import Finding
 from gdrl.training.playtest.rollouts import Frame, Journal, Sample
 from gdrl.training.playtest.workers import HANG_SECONDS
@@ -55,9 +56,7 @@ def way_out(sample: Sample, before: Sample, survey: Mapping[str, Any]) -> str:
         return ""
     corner, size, is_3d = survey["bounds"][:3], survey["bounds"][3:], len(position) == 3
     margin = 10 if is_3d else survey["view"][0] / 2
-    depth = corner[1] - position[1] if is_3d else position[1] - corner[1] - size[1]
-    sinks = position[1] < before.position[1] if is_3d else position[1] > before.position[1]
-    if survey["walls"] and depth > margin / 2 and sinks:
+    if depth_below(survey, position) > margin / 2 and sinks(before.position, position):
         return "falls"
     level_axes = (0, 2) if is_3d else (0, 1)
     is_enclosed = not survey["is_endless"] and all(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import logging
 import math
 import tempfile
@@ -94,6 +95,7 @@ def playtest(request: Request, display: Display) -> Outcome:
             job.save()
         outcome = job.outcome(name, was_interrupted)
         for path, content in (
+            (folder.result, json.dumps(outcome.as_json(), indent=2).encode()),
             (folder.junit, outcome.as_junit()),
             (folder.report, report.as_html(outcome).encode(errors="replace")),
         ):

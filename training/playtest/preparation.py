@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import itertools
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -28,6 +29,7 @@ from gdrl.training.playtest.workers import HANG_SECONDS, Workers
 _NEVER = {"cheat", "console", "debug", "exit", "fullscreen", "god", "noclip", "quit", "skip"}
 _NEVER |= {"screenshot"}
 _RARE = {"cancel", "escape", "menu", "pause", "reset", "restart", "retry"}
+_DIRECTIONS = {"left", "right", "up", "down", "forward", "back", "backward"}
 _LEADS_AWAY = ("pauses", "restarts", "changes the scene", "works the menus", "quits", "by its name")
 #: Seconds that a button of the way in may take to appear.
 _PATIENCE = 20
@@ -135,6 +137,12 @@ def _first_offer(journal: Journal, button: str) -> tuple[int, str] | None:
     return None
 
 
+def _is_of_family(name: str, others: Sequence[str]) -> bool:
+    """Whether one of them is the same but for its direction."""
+    stem = words_of(name) - _DIRECTIONS
+    return stem != words_of(name) and any(words_of(own) - _DIRECTIONS == stem for own in others)
+
+
 def _controls(
     entries: Sequence[Any], left_out: Mapping[str, str], project: Mapping[str, Any], tick_rate: int
 ) -> Controls:
@@ -152,6 +160,15 @@ def _controls(
         why, is_control = left_out.get(name, ""), any(name in own for own in [tapped, *held])
         if not (is_control or name in (LOOK, POINTER) or words & _NEVER or " as " in why):
             rest[bool(words & _RARE) or why in _LEADS_AWAY].append(name)
+    # The first level may have had no room to go up or down.
+    moves = [own for own in rest[False] if _is_of_family(own, tapped)]
+    held += [
+        [own]
+        for own in rest[False]
+        if own not in moves and _is_of_family(own, [*itertools.chain(*held)])
+    ]
+    tapped += moves
+    rest[False] = [own for own in rest[False] if own not in itertools.chain(tapped, *held)]
     look = next((own / tick_rate for form, own in forms if form == "mouse"), 0)
     if not entries:
         held, rest[False], look = [[name] for name in rest[False]], [], 10 * (LOOK in inputs)

@@ -76,7 +76,7 @@ class Route:
         route: Route | None = self
         while route:
             yield from (own for own in reversed(route.waypoints) if own[0] < tick)
-            route, tick = route.parent, min(tick, route.branches_at)
+            tick, route = min(tick, route.branches_at), route.parent
 
     def moves(self, tick: int) -> list[Move]:
         """Those from a fresh start up to that tick."""

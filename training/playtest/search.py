@@ -60,7 +60,12 @@ class Progress:
 
     @classmethod
     def begin(cls, setup: Setup, start: list[Move], scenes: Sequence[str]) -> Progress:
-        states, coverage = States(setup), Coverage(scenes=dict.fromkeys(scenes, False))
+        # Where all moves are taps, the game may be a puzzle about where its things are.
+        refinement = int(bool(setup.controls.tapped) and not setup.controls.held)
+        states, coverage = (
+            States(setup, (), refinement),
+            Coverage(scenes=dict.fromkeys(scenes, False)),
+        )
         return cls(setup, start, states, Archive(states), coverage)
 
     def fence(self, level: str) -> None:
@@ -166,9 +171,7 @@ class Search:
         is_lost = is_fatal or journal.cause in ("round", "quit")
         doomed_from = journal.ticks - setup.ticks(DOOM_SECONDS) if is_lost else math.inf
         samples = [
-            own
-            for own in journal.samples
-            if own.tick <= longest and progress.coverage.encloses(own.facts.level, own.position)
+            own for own in progress.coverage.in_world(journal.samples) if own.tick <= longest
         ]
         self._leads.note(route, journal, doomed_from)
         news = progress.archive.add(route, samples, doomed_from, CRASH_VISITS if is_fatal else 2)

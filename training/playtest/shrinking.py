@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
@@ -21,40 +22,48 @@ _Edit = Callable[[Sequence[Move]], list[Move]]
 
 def shrunk(finding: Finding, check: Check, has_time: Callable[[], bool]) -> Finding:
     """Goes from long stretches of moves to single ones, and then again while that helps."""
-    tries, before = 0, finding
-    while True:
-        for edit, size in _passes(finding):
+    tries, before = 0, None
+    while finding is not before:
+        before = finding
+        for part, edit, size in _passes(finding):
             # From the end, so that a change leaves the places of those that are yet to be tried.
-            starts = iter(range(0, len(finding.moves), size)[::-1])
-            while batch := list(itertools.islice(_edited(finding, edit, size, starts), AT_ONCE)):
+            starts = iter(range(0, len(getattr(finding, part)), size)[::-1])
+            while batch := list(
+                itertools.islice(_edited(finding, part, edit, size, starts), AT_ONCE)
+            ):
                 if tries >= MOST_TRIES or not has_time():
                     return finding
                 tries += len(batch)
                 finding = min([finding, *filter(None, check(batch))], key=_length)
-        if finding is before:
-            return finding
-        before = finding
+    return finding
 
 
-def _passes(finding: Finding) -> Iterator[tuple[_Edit, int]]:
-    count = max(len(finding.moves), 1)
-    sizes = list(dict.fromkeys(max(count >> halvings, 1) for halvings in range(count.bit_length())))
-    controls = finding.setup.controls
+def _passes(finding: Finding) -> Iterator[tuple[str, _Edit, int]]:
+    """Each edits the stretches of that size, in a finding's `moves` or its `loop`."""
+    count, controls = max(len(finding.moves), len(finding.loop), 1), finding.setup.controls
+    parts = ("moves", "loop") if finding.loop else ("moves",)
     # An input that has no part in it goes at one stroke.
     for name in [*controls.rare, *controls.other, *controls.tapped, "click", "look", "pointer"]:
-        yield _without(name), count
-    for size in sizes:
-        yield (lambda _: []), size
-        yield _straightened, size
-    yield (lambda moves: _halved(moves, finding.setup.step)), 1
+        yield from ((part, _without(name), count) for part in parts)
+    for size in (count >> halvings for halvings in range(count.bit_length())):
+        yield from ((part, edit, size) for edit in (_nothing, _straightened) for part in parts)
+    yield "moves", functools.partial(_halved, finding.setup.step), 1
 
 
-def _edited(finding: Finding, edit: _Edit, size: int, starts: Iterator[int]) -> Iterator[Finding]:
+def _edited(
+    finding: Finding, part: str, edit: _Edit, size: int, starts: Iterator[int]
+) -> Iterator[Finding]:
+    moves = getattr(finding, part)
     for start in starts:
-        part = finding.moves[start : start + size]
-        if part and (changed := edit(part)) != part:
-            moves = [*finding.moves[:start], *changed, *finding.moves[start + size :]]
-            yield dataclasses.replace(finding, moves=routes.merged(moves))
+        stretch = moves[start : start + size]
+        if stretch and (changed := edit(stretch)) != stretch:
+            edited = routes.merged([*moves[:start], *changed, *moves[start + size :]])
+            if edited or part == "moves":
+                yield dataclasses.replace(finding, **{part: edited})  # type: ignore[arg-type]
+
+
+def _nothing(_: Sequence[Move]) -> list[Move]:
+    return []
 
 
 def _without(name: str) -> _Edit:
@@ -74,9 +83,9 @@ def _straightened(moves: Sequence[Move]) -> list[Move]:
     return [{"ticks": routes.ticks_in(moves), **held}]
 
 
-def _halved(moves: Sequence[Move], step: int) -> list[Move]:
+def _halved(step: int, moves: Sequence[Move]) -> list[Move]:
     return [{**move, "ticks": max(move["ticks"] // step // 2, 1) * step} for move in moves]
 
 
 def _length(finding: Finding) -> tuple[int, int]:
-    return finding.ticks, sum(len(str(move)) for move in finding.moves)
+    return finding.ticks, sum(len(str(move)) for move in finding.moves + finding.loop)

@@ -23,7 +23,8 @@ CLOCK_SHARE = 0.35
 PLACES = ":@places"
 SCREEN = "@screen"
 #: With each refinement: whether the places of things count, and the scale of the player's places.
-REFINEMENTS = [(False, 1.0), (True, 1.0), (True, 0.5), (True, 0.25)]
+#: With the last, only clocks and moving things are noise.
+REFINEMENTS = [(False, 1.0), (True, 1.0), (True, 0.5), (True, 0.25), (True, 0.25)]
 
 Value = tuple[str, Any]
 #: The values that count.
@@ -44,11 +45,21 @@ class States:
     def counts_things(self) -> bool:
         return REFINEMENTS[self.refinement][0]
 
+    @property
+    def _is_finest(self) -> bool:
+        return self.refinement + 1 == len(REFINEMENTS)
+
     def refine(self) -> bool:
         """Returns false if there is nothing finer."""
-        can_refine = self.refinement + 1 < len(REFINEMENTS)
-        self.refinement += can_refine
-        return can_refine
+        if self._is_finest:
+            return False
+        self.refinement += 1
+        if self._is_finest:
+            self.noise.clear()
+        # The places of things were not read until now.
+        for counts in self._samples, self._changes, self._returns:
+            counts.clear()
+        return True
 
     def place(self, position: Position) -> Place:
         return self._setup.place(position, REFINEMENTS[self.refinement][1])
@@ -78,12 +89,13 @@ class States:
         for name in {
             name for name, _ in old.variables.items() ^ new.variables.items()
         } - self.noise:
-            value = new.variables.get(name)
-            earlier[name].add(old.variables.get(name))
-            self._changes[name] += 1
-            self._returns[name] += value in earlier[name]
+            before, value = old.variables.get(name), new.variables.get(name)
+            earlier[name].add(before)
+            is_like_clock = name.endswith(PLACES) or not isinstance(value or before, str)
+            self._changes[name] += is_like_clock or not self._is_finest
+            self._returns[name] += value in earlier[name] and not _is_counting(before, value)
             self._levels[name].add(new.level)
-            if isinstance(value, str):
+            if isinstance(value, str) and not self._is_finest:
                 self._texts[name].add(value)
 
     def _is_noise(self, name: str) -> bool:
@@ -92,11 +104,18 @@ class States:
         samples = sum(self._samples[level] for level in self._levels[name])
         if self._changes[name] > max(NOISE_RETURNS, CLOCK_SHARE * samples):
             return True
-        if name.endswith(PLACES):
+        if name.endswith(PLACES) or self._is_finest:
             return False
         seconds = samples * self._setup.step / self._setup.tick_rate
         is_restless = self._returns[name] > max(NOISE_RETURNS, seconds / NOISE_SECONDS)
         return is_restless or len(self._texts[name]) > MOST_TEXTS
+
+
+def _is_counting(old: object, new: object) -> bool:
+    """A score goes up, and starts again from zero."""
+    if type(new) is int:
+        return new > (old if isinstance(old, int) else 0)
+    return new is None and type(old) is int and old > 2
 
 
 def _rounded(name: str, value: int | str) -> int | str:

@@ -87,7 +87,7 @@ func _handle(line: String) -> void:
 	var json := JSON.new()
 	if json.parse(line) == OK and json.data is Dictionary and json.data.has("event"):
 		var event: Dictionary = json.data
-		_has_explained = _has_explained or event.get("level") == "error"
+		_has_explained = _has_explained or event.get("level") == "error" or event.has("findings")
 		result = event if event.event == "result" else result
 		received.emit(event)
 

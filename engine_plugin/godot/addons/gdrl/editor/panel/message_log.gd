@@ -9,12 +9,22 @@ const COLOURS := {"error": "error_color", "warning": "warning_color", "advice": 
 var messages: Array[Dictionary] = []
 
 
+## [param location] has a "file" and a "line".
+static func open_script(location: Dictionary) -> void:
+	var script: Script = (
+		load(location.file) if ResourceLoader.exists(location.file, "Script") else null
+	)
+	if script != null:
+		EditorInterface.set_main_screen_editor("Script")
+		EditorInterface.edit_script(script, int(location.line))
+
+
 func _init() -> void:
 	fit_content = true
 	selection_enabled = true
 	context_menu_enabled = true
 	visible = false
-	meta_clicked.connect(_open)
+	meta_clicked.connect(open_script)
 	theme_changed.connect(_rewrite)
 
 
@@ -59,12 +69,3 @@ func _write_with_links(rest: String, locations: Array) -> void:
 			pop()
 			rest = rest.substr(at + label.length())
 	add_text(rest)
-
-
-func _open(location: Dictionary) -> void:
-	var script: Script = (
-		load(location.file) if ResourceLoader.exists(location.file, "Script") else null
-	)
-	if script != null:
-		EditorInterface.set_main_screen_editor("Script")
-		EditorInterface.edit_script(script, int(location.line))

@@ -4,6 +4,7 @@ extends ScrollContainer
 
 const _Command := preload("command.gd")
 const _DescriptionView := preload("description_view.gd")
+const _FindingList := preload("finding_list.gd")
 const _Installation := preload("installation.gd")
 const _MessageLog := preload("message_log.gd")
 const _PathField := preload("path_field.gd")
@@ -29,17 +30,21 @@ var train_button := _Widgets.button(
 )
 var stop_button := _Widgets.button("Stop", "Stop", "Saves the run, and ends it.", _stop)
 var check_button := _Widgets.button("Check", "StatusSuccess", "Looks for faults.", _check.bind(""))
+var playtest_button := _Widgets.button(
+	"Playtest", "Search", "Searches the game for bugs, for five minutes.", _playtest
+)
 var add_button := _Widgets.button(
 	"Write an Agent", "Add", "Writes a script to go on with.", _add_bot
 )
 var view := _RunView.new()
 var description := _DescriptionView.new()
 var messages := _MessageLog.new()
+var finding_list := _FindingList.new()
 var run_list := _RunList.new()
 
 var _history: EditorUndoRedoManager
 var _main := VBoxContainer.new()
-## Training, a check, or adding a bot. Only one of these runs at a time.
+## Training, a playtest, a check, or adding a bot. Only one of these runs at a time.
 var _job: _Command
 var _watching: _Command
 var _has_searched := false
@@ -54,9 +59,11 @@ func _init(history: EditorUndoRedoManager = null) -> void:
 	var form := GridContainer.new()
 	form.columns = 2
 	_Widgets.fill(form, [_Widgets.heading("Scene"), scene, _Widgets.heading("Config"), config])
-	var actions: Array[Control] = [train_button, stop_button, check_button, add_button]
+	var actions: Array[Control] = [
+		train_button, stop_button, playtest_button, check_button, add_button
+	]
 	var row := _Widgets.fill(HFlowContainer.new(), actions)
-	_Widgets.fill(_main, [form, row, view, messages, description, run_list])
+	_Widgets.fill(_main, [form, row, view, messages, finding_list, description, run_list])
 	var page := _Widgets.fill(VBoxContainer.new(), [_SetupView.new(installation), _main])
 	page.size_flags_horizontal = SIZE_EXPAND_FILL
 	page.size_flags_vertical = SIZE_EXPAND_FILL
@@ -67,6 +74,7 @@ func _init(history: EditorUndoRedoManager = null) -> void:
 	installation.changed.connect(_on_installation_changed)
 	run_list.selected.connect(_on_run_selected)
 	run_list.asked.connect(_on_asked)
+	finding_list.replay_asked.connect(_replay)
 	visibility_changed.connect(_on_shown, CONNECT_DEFERRED)
 	scene.path = _recall("scene", BOT_SCENE)
 	config.path = _recall("config", "res://ppo.yaml")
@@ -109,6 +117,7 @@ func _on_shown() -> void:
 func _on_installation_changed() -> void:
 	_main.visible = not installation.program.is_empty()
 	if _main.visible:
+		finding_list.load_folder(_ProjectFiles.playtest_folder(_scene()))
 		_list_runs()
 
 
@@ -176,6 +185,40 @@ func _check(path: String, run: Dictionary = {}) -> void:
 		var has_failed: bool = await job.ended
 		var verdict := "The check found a fault." if has_failed else "The check found no fault."
 		_end_job(verdict if has_failed or job.result else "Stopped.")
+
+
+func _playtest() -> void:
+	if not _has_scene():
+		return
+	var folder := _ProjectFiles.playtest_folder(_scene())
+	var words := ["playtest", _ProjectFiles.absolute(_scene()), "--output", folder]
+	var job := _begin_job(
+		words + (description.flags() if _scene() != BOT_SCENE else []), "Starting…"
+	)
+	finding_list.forget()
+	job.received.connect(_on_playtest_event)
+	var has_failed: bool = await job.ended
+	finding_list.load_folder(folder)
+	if job.result:
+		_end_job("The playtest has %d finding(s)." % job.result.findings.size())
+	else:
+		_end_job("The playtest failed." if has_failed else "Stopped.")
+
+
+func _on_playtest_event(event: Dictionary) -> void:
+	if event.event == "finding":
+		finding_list.add(event)
+	elif event.event == "activity" and not _job.is_stopping:
+		view.status.text = event.text
+
+
+func _replay(finding: Dictionary) -> void:
+	_save()
+	var game := _ProjectFiles.absolute("res://")
+	var replay := _start(["replay", finding.replay, "--env-path", game, "--watch"])
+	var still_happens: bool = await replay.ended
+	if replay.result and not still_happens:
+		messages.say("info", "%s no longer happens." % finding.replay.get_file())
 
 
 func _add_bot() -> void:
@@ -317,6 +360,7 @@ func _update_buttons() -> void:
 	train_button.visible = _job == null
 	stop_button.visible = _job != null
 	stop_button.disabled = _job != null and _job.is_stopping
+	playtest_button.disabled = _job != null
 	check_button.disabled = _job != null
 	add_button.disabled = _job != null
 	add_button.visible = not FileAccess.file_exists(BOT_SCENE)

@@ -5,6 +5,7 @@ extends RefCounted
 const RUNS := "res://runs"
 ## Where a terminal in the folder above the project puts them, as in the guides.
 const RUNS_BESIDE := "../runs"
+const PLAYTESTS := "res://playtests"
 const POLICIES := "res://policies"
 ## gdrl imports a project anew if any file is younger than this one.
 const IMPORTED := "res://.godot/gdrl_imported"
@@ -30,6 +31,10 @@ static func new_run_folder(scene: String) -> String:
 	while DirAccess.dir_exists_absolute("%s-%d" % [start, number]):
 		number += 1
 	return "%s-%d" % [start, number]
+
+
+static func playtest_folder(scene: String) -> String:
+	return absolute(PLAYTESTS).path_join(scene.get_file().get_basename())
 
 
 ## Whether a run trained this project or one of its scenes.

@@ -5,6 +5,7 @@ const _Survey := preload("survey.gd")
 const _Things := preload("../../bot/things.gd")
 
 const ORPHANS := "nodes outside the tree"
+const MOST_ORPHANS := 5000
 
 
 static func orphans() -> int:
@@ -23,12 +24,25 @@ static func take(root: Window, player: Node, earlier_orphans: int) -> Dictionary
 	for node in root.find_children("*", "", true, false):
 		if node.owner != null or node.get_parent() == root:
 			continue
-		var kind := _Things.kind_of(node)
-		var count: Array = counts.get_or_add(kind if kind else node.get_class(), [0, 0])
+		var count: Array = counts.get_or_add(_kind_of(node), [0, 0])
 		var is_far := _Things.has_position(node) and not world.has_point(_Things.position_of(node))
 		count[0] += 1
 		count[1] += int(is_far or not _shows(node))
 	return counts
+
+
+## The kind that most of them are of. Only a debug build can tell.
+static func kind_of_orphans() -> String:
+	var counts := {"": 0}
+	for id in Node.get_orphan_node_ids().slice(0, MOST_ORPHANS):
+		var node := instance_from_id(id) as Node
+		if node != null and node.get_parent() == null:
+			counts[_kind_of(node)] = counts.get(_kind_of(node), 0) + 1
+	return counts.find_key(counts.values().max())
+
+
+static func _kind_of(node: Node) -> String:
+	return _Things.kind_of(node) if _Things.kind_of(node) else node.get_class()
 
 
 static func _shows(node: Node) -> bool:

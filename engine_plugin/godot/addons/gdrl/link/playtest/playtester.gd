@@ -222,6 +222,8 @@ func _finish(cause: String) -> void:
 		_watcher.take_census()
 	if _watcher != null and _request.surveys_end and cause == "time":
 		_watcher.survey()
+	if _request.census_ticks:
+		_journal.write("orphans", _Census.kind_of_orphans())
 	if _request.describes:
 		var scenes := Array(_Sandbox.current.scripts.files).filter(_is_scene)
 		var more := {"scenes": scenes, "agents": _own.describe(), "step": _Settings.action_repeat}

@@ -24,8 +24,14 @@ static func click(path: String) -> bool:
 	var control := _NodePaths.node_at(path) as Control
 	if control == null or not _Buttons.is_offered(control) or _is_covered(control):
 		return false
-	_Buttons.click.call_deferred(control)
+	# A real click comes between two ticks. To end a pause within one would upset the physics.
+	control.get_tree().process_frame.connect(_click_now.bind(weakref(control)), CONNECT_ONE_SHOT)
 	return true
+
+
+static func _click_now(button: WeakRef) -> void:
+	if button.get_ref() != null and button.get_ref().is_inside_tree():
+		_Buttons.click(button.get_ref())
 
 
 static func _is_covered(control: Control) -> bool:

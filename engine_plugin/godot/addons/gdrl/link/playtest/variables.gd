@@ -25,6 +25,8 @@ const TYPES: Array[int] = [
 	TYPE_VECTOR3I,
 	TYPE_ARRAY,
 	TYPE_DICTIONARY,
+	TYPE_PACKED_BYTE_ARRAY,
+	TYPE_PACKED_INT32_ARRAY,
 ]
 
 static var _declared := {}
@@ -107,11 +109,11 @@ func _note(name: String, value: Variant, changes: Dictionary) -> void:
 
 
 func _joined(rows: Array, index: int) -> Variant:
-	if rows.size() == 1:
-		return _plain(rows[0][index])
 	var values := rows.map(func(row: Array) -> Variant: return _plain(row[index]))
+	if values.is_empty() or values.count(values[0]) == values.size():
+		return values.pop_back()
 	if rows.size() <= MOST_LISTED:
-		return str(values) if values.any(func(one: Variant) -> bool: return not not one) else ""
+		return str(values)
 	var sum := 0
 	for value: Variant in values:
 		sum += int(value) if value is int or value is bool else 0
@@ -126,16 +128,17 @@ func _plain(value: Variant) -> Variant:
 	if value is Array or value is Dictionary:
 		var items: Array = value if value is Array else value.keys() + value.values()
 		# Objects have no name that lasts.
-		if not items.all(func(item: Variant) -> bool: return typeof(item) in TYPES.slice(0, -2)):
+		if not items.all(
+			func(item: Variant) -> bool:
+				return typeof(item) < TYPE_DICTIONARY and typeof(item) in TYPES
+		):
 			return value.size()
 	var text := str(value)
 	return text if text.length() <= LONGEST_TEXT else text.md5_text()
 
 
 func _is_discrete(value: Variant) -> bool:
-	if value is Array or value is Dictionary:
-		return value.size() <= MOST_ITEMS
-	return typeof(value) in TYPES
+	return typeof(value) in TYPES and (typeof(value) < TYPE_DICTIONARY or len(value) <= MOST_ITEMS)
 
 
 func _places_of(nodes: Array[Node], player: Node) -> int:

@@ -10,7 +10,7 @@ const _Variables := preload("variables.gd")
 
 static var _level_scene := RegEx.create_from_string(r"(?i)(level|stage|room)[^/]*\.t?scn$")
 static var _level_variable := RegEx.create_from_string(
-	r"(?i)^_?(current_?)?(level|stage|room)_?(id|index|name|no|number)?$"
+	r"(?i)^_?(current_?)?(level|stage|room|world)_?(pack|set)?_?(id|index|name|no|number)?$"
 )
 
 ## Null while there is none.
@@ -88,7 +88,9 @@ func sample(agent: Node) -> void:
 	if position and _request.fences.has(_level):
 		var box: Array = _request.fences[_level]
 		for axis in position.size():
-			has_escaped = has_escaped or at[axis] < box[axis] or at[axis] > box[axis] + box[3 + axis]
+			has_escaped = (
+				has_escaped or at[axis] < box[axis] or at[axis] > box[axis] + box[3 + axis]
+			)
 	if _level == was_level and player != null and _level not in _request.surveyed:
 		_request.surveyed.append(_level)
 		survey()
@@ -177,7 +179,8 @@ func _follow_scene(changes: Dictionary) -> void:
 		if _level_variable.search(name.get_slice(":", name.get_slice_count(":") - 1)):
 			var holder := _variables.first_of(name.rsplit(":", true, 1)[0])
 			_level_names.erase(name)
-			if changes[name] != null and holder != null and holder.get_parent() == _tree.root:
+			var is_name := changes[name] != null and not str(changes[name]).contains("://")
+			if is_name and holder != null and holder.get_parent() == _tree.root:
 				_level_names[name] = str(changes[name])
 				_level_names.sort()
 	var inner := _level_nodes.filter(func(node: Node) -> bool: return node != scene)
