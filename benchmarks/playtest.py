@@ -75,10 +75,7 @@ def places_by_chance(workers: Workers, searched: Progress, seconds: float) -> in
     coverage = Progress.begin(setup, [], []).coverage
     for name, level in searched.coverage.levels.items():
         coverage.levels[name] = dataclasses.replace(level, visits=Counter())
-    options = coverage.options(False) | {
-        "stops_early": True,
-        "ignored": list(searched.states.noise),
-    }
+    options = searched.watching() | {"stops_early": True}
 
     def start() -> Future[list[Journal]]:
         bursts = (explorer.burst(rng, setup, setup.ticks(10) // setup.step) for _ in range(6))

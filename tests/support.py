@@ -30,7 +30,10 @@ LEVEL = {"scene": "res://level.tscn"}
 #: How gdrl describes a game that was killed. Windows only gives an exit code.
 KILLED = "exited with code" if sys.platform == "win32" else "was killed by SIGKILL"
 #: The commands that spend most of a short test on loading libraries.
-FORKED = ("train", "export", "eval", "record", "replay", "check", "compare", "sweep", "bench")
+FORKED = (
+    *("train", "export", "eval", "record", "replay", "check", "compare", "sweep", "bench"),
+    "playtest",
+)
 
 
 def slow(*values):

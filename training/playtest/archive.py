@@ -140,6 +140,16 @@ class Archive:
         found = [own for own in found if own[0] > least]
         return rng.choice(found)[1:] if found else None
 
+    def quickest_at(self, sample: Sample) -> list[Cell]:
+        """The quickest state in that place, and the one there that has the same context."""
+        level, place = (
+            self._levels.get(sample.facts.level, _Level()),
+            self._states.place(sample.position),
+        )
+        cells = {context: level.cells[context][place] for context in level.by_place.get(place, ())}
+        alike = cells.get(self._states.context(sample.facts))
+        return [_quickest(cells.values()), *filter(None, [alike])] if cells else []
+
     def rekey(self) -> None:
         """Call this when what counts as distinct has changed."""
         self._rebuild(self.cells)

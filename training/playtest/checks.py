@@ -11,7 +11,7 @@ from gdrl.training.playtest.rollouts import Journal, Rollout
 from gdrl.training.playtest.workers import Workers
 
 #: Seconds with no input after a finding's own, since an edit may have put it off a little.
-_AFTER = {"out_of_bounds": oracles.OUTSIDE_SECONDS + 3, "stuck": 2.0}
+_AFTER = {"out_of_bounds": oracles.OUTSIDE_SECONDS + 3, "stuck": traps.SETTLING}
 _USUALLY_AFTER = 1.0
 
 

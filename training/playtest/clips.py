@@ -46,7 +46,7 @@ def _clip(finding: Finding, workers: Workers, folder: Path) -> bytes:
 
     setup = finding.setup
     # The step that loses the process could not be drawn anyway.
-    end = finding.ticks - setup.step * (finding.kind in ("crash", "hang"))
+    end = finding.ticks - setup.step * finding.is_fatal
     moves = routes.until(finding.moves, end)
     moves += routes.wait(setup.ticks(_SECONDS_AFTER.get(finding.kind, 0.3)))
     clip = {"folder": folder.as_posix(), "from": end - setup.ticks(SECONDS_BEFORE)}

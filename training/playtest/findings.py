@@ -48,9 +48,18 @@ class Finding:
         return self.ticks // self.setup.step
 
     @property
+    def is_fatal(self) -> bool:
+        return self.kind in ("crash", "hang")
+
+    @property
+    def culprit(self) -> Frame | None:
+        """A hang is caught anywhere within its loop, so it goes by its outermost frame."""
+        return self.backtrace[-1 if self.kind == "hang" else 0] if self.backtrace else None
+
+    @property
     def name(self) -> str:
         """For its file. It stays the same when lines of the script move."""
-        top = self.backtrace[0] if self.backtrace else None
+        top = self.culprit
         is_local = self.kind not in ("error", "rule", "leak") and not top
         trap = self.setup.place(self.position, TRAPS_APART) if self.kind == "stuck" else ()
         identity = self.subject, top and (top.file, top.function), is_local and self.level, trap
@@ -62,8 +71,7 @@ class Finding:
         """It allows for edits that move a script's lines, and for other numbers in a message."""
         if self.kind != other.kind:
             return False
-        if self.backtrace and other.backtrace:
-            ours, theirs = self.backtrace[0], other.backtrace[0]
+        if (ours := self.culprit) and (theirs := other.culprit):
             is_alike = (ours.function, self.subject) == (theirs.function, other.subject)
             return ours.file == theirs.file and (is_alike or ours.line == theirs.line)
         if self.kind in ("error", "rule", "leak"):

@@ -76,8 +76,8 @@ def shown_by(suspect: Finding, journal: Journal) -> Finding | None:
             for kind in filter(None, journal.all("orphans") * (suspect.subject == ORPHANS)):
                 message += f" Most are of {kind}. Is one removed, and never freed?"
             first = journal.samples[0]
-            where = {"level": first.facts.level, "position": first.position}
-            return dataclasses.replace(suspect, message=message, **where)  # type: ignore[arg-type]
+            where = first.facts.level, first.position
+            return dataclasses.replace(suspect, message=message, level=where[0], position=where[1])
     return None
 
 

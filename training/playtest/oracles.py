@@ -44,7 +44,7 @@ def findings_in(journal: Journal) -> Iterator[Finding]:
         yield Finding.at(journal, tick, "rule", f"This came true: {rule}", rule)
     for tick, (usec, usual) in journal.timed("slow")[:3]:
         message = (
-            f"A tick took {usec / 1000:.0f} ms, where the others take about {usual / 1000:.1f}."
+            f"A tick took {usec / 1000:.0f} ms, where the others take about {usual / 1000:.2g}."
         )
         yield Finding.at(journal, tick, "slow", message, "")
 

@@ -40,6 +40,7 @@ MOST_DEFAULT_INSTANCES = 32
 SAVE_SECONDS = 60.0
 #: The time that is set aside for each finding to be shrunk and filmed, and its most as a share.
 SECONDS_A_FINDING, MOST_SET_ASIDE = 12.0, 0.3
+CLIP_SECONDS = 2.0
 #: A long search stops to shrink its findings this often, so that Ctrl+C leaves short ones.
 SHRINK_SECONDS = 600.0
 #: After a change to the game, the routes to this many states are played again.
@@ -79,6 +80,7 @@ def playtest(request: Request, display: Display) -> Outcome:
     with contextlib.ExitStack() as stack:
         guide, given = _guide(request.policy, stack) if request.policy else ("", None)
         workers = stack.enter_context(contextlib.closing(Workers(target.game, target.options)))
+        _check_rules(request.rules, workers)
         stack.enter_context(folder.claimed())
         given = config.env.bot or given or Description()
         job = _Job(request, target, folder, workers, given, accepted, display, began)
@@ -118,6 +120,15 @@ def _accepted(paths: Sequence[Path]) -> list[Finding]:
     return [finding_file.read(file).finding for file in files]
 
 
+def _check_rules(rules: Sequence[str], workers: Workers) -> None:
+    for journal in workers.play([Rollout(Setup(), 0, [], routes.wait(1), rules)] * bool(rules)):
+        for rule, problem in journal.all("bad_rule"):
+            raise ConfigError(
+                f"--never {rule} is no expression: {problem}.\n"
+                'Write one such as get_node("/root/Main").coins < 0, in quotes for your shell.'
+            )
+
+
 def _guide(source: Path, stack: contextlib.ExitStack) -> tuple[str, Description | None]:
     """Returns a file that the games can read, and the description that it carries."""
     policy, *others = policies_of(source)
@@ -152,7 +163,6 @@ class _Job:
         user_data = Path(own) if (own := target.options.user_data) else None
         what = game_version.of(target.path, user_data), target.launch, given, sorted(request.rules)
         self._version = repr((*what, request.config.seed, target.options.params))
-        self._check_rules()
         self._progress = self._prepared(given)
         self._triage = Triage(self._progress, workers)
 
@@ -204,8 +214,9 @@ class _Job:
         cases = [case for case in self._triage.cases if not case.is_shrunk]
         for done, case in enumerate(cases):
             self._display.working(f"Shrinking finding {done + 1} of {len(cases)}")
-            # The rest is for the proofs and the clips.
-            deadline = time.monotonic() + 0.6 * self._seconds_left() / (len(cases) - done)
+            # The rest is for its proof.
+            left = self._seconds_left() - CLIP_SECONDS * len(cases) * self._request.has_clips
+            deadline = time.monotonic() + 0.6 * left / (len(cases) - done)
             self._triage.shrink(case, lambda until=deadline: time.monotonic() < until)  # type: ignore[misc]
             self._write(case)
 
@@ -224,15 +235,6 @@ class _Job:
         unconfirmed = list(self._triage.unconfirmed.values())
         rest = self._fixed, unconfirmed, list(self._unevaluated), was_interrupted
         return Outcome(name, self._folder, self._progress, self._listed(), *rest)
-
-    def _check_rules(self) -> None:
-        if self._request.rules:
-            rollout = Rollout(Setup(), 0, [], routes.wait(1), self._request.rules)
-            for rule, problem in self._workers.play([rollout])[0].all("bad_rule"):
-                raise ConfigError(
-                    f"--never {rule} is no expression: {problem}.\n"
-                    'Write one such as get_node("/root/Main").coins < 0, in quotes for your shell.'
-                )
 
     def _prepared(self, given: Description) -> Progress:
         earlier, version = None, ""

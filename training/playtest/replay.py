@@ -68,7 +68,7 @@ def missing_for(stored: Stored, target: Target, rules: Sequence[str]) -> str:
 def _show(finding: Finding, game: Game, target: Target, **options: object) -> None:
     setup = finding.setup
     moves = finding.moves + (finding.loop or routes.wait(setup.ticks(SHOWN_AFTER)))
-    if game.movie and finding.kind in ("crash", "hang"):
+    if game.movie and finding.is_fatal:
         # Only a game that quits completes its film.
         moves = routes.until(moves, finding.ticks - setup.step)
     shown = dataclasses.replace(target.options, **options)  # type: ignore[arg-type]

@@ -9,6 +9,7 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from typing import Any
 
 from gdrl.training.playtest import explorer, routes
 from gdrl.training.playtest.archive import Archive, Cell
@@ -68,6 +69,13 @@ class Progress:
         )
         return cls(setup, start, states, Archive(states), coverage)
 
+    def watching(self) -> dict[str, Any]:
+        """The options of a rollout whose states are to be compared with the archive's."""
+        is_3d = any(level.survey.get("is_3d") for level in self.coverage.levels.values())
+        grid = self.states.counts_things * self.setup.place_size(2 + is_3d) / 2
+        options = self.coverage.options(seeks_all_areas=bool(self.setup.controls.other))
+        return options | {"ignored": sorted(self.states.noise), "grid": grid}
+
     def fence(self, level: str) -> None:
         """Keeps the search out of the void, where there would be no end of new places."""
         self.coverage.fence(level, self.setup)
@@ -111,11 +119,8 @@ class Search:
         held = [{}, *known, *start.moves][-1].get("hold", ())
         guide = self._guide if rng.random() < GUIDED else ""
         moves = [*start.moves, *explorer.burst(rng, setup, steps, held, start.favoured, guide)]
-        options = progress.coverage.options(bool(setup.controls.other)) | {
-            "ignored": sorted(progress.states.noise),
-            "grid": progress.states.counts_things * self._grid(),
-            "stops_early": start.stops_early and rng.random() > BEYOND_RELOAD,
-        }
+        options = progress.watching()
+        options["stops_early"] = start.stops_early and rng.random() > BEYOND_RELOAD
         return start.route, Rollout(setup, start.route.seed, known, moves, self._rules, options)
 
     def _choose_start(self) -> Start:
@@ -181,7 +186,3 @@ class Search:
         if self._stalled >= STALL and progress.states.refine():
             self._stalled = 0
             progress.archive.rekey()
-
-    def _grid(self) -> float:
-        surveys = (level.survey for level in self._progress.coverage.levels.values())
-        return self._progress.setup.place_size(2 + any(own.get("is_3d") for own in surveys)) / 2

@@ -17,25 +17,40 @@ MOST_TRIES = 300
 
 #: Returns each of the findings as it happens, or None.
 Check = Callable[[Sequence[Finding]], Sequence[Finding | None]]
+#: Returns shorter findings that may or may not happen.
+Propose = Callable[[Finding], Sequence[Finding]]
 _Edit = Callable[[Sequence[Move]], list[Move]]
 
 
-def shrunk(finding: Finding, check: Check, has_time: Callable[[], bool]) -> Finding:
-    """Goes from long stretches of moves to single ones, and then again while that helps."""
-    tries, before = 0, None
+def shrunk(
+    finding: Finding, propose: Propose, check: Check, has_time: Callable[[], bool]
+) -> tuple[Finding, bool]:
+    """Takes shortcuts, and then edits ever shorter stretches. Says whether it had time for all."""
+    tries = 0
+
+    def best_of(candidates: Iterator[Finding]) -> bool:
+        """Returns false once there is nothing more to try."""
+        nonlocal finding, tries
+        if tries >= MOST_TRIES or not has_time():
+            return False
+        tries += len(batch := list(itertools.islice(candidates, AT_ONCE)))
+        finding = min([finding, *filter(None, check(batch))], key=_length)
+        return bool(batch)
+
+    before = None
+    while finding is not before and has_time():
+        before, proposals = finding, iter(propose(finding))
+        while finding is before and best_of(proposals):
+            pass
+    before = None
     while finding is not before:
         before = finding
         for part, edit, size in _passes(finding):
             # From the end, so that a change leaves the places of those that are yet to be tried.
             starts = iter(range(0, len(getattr(finding, part)), size)[::-1])
-            while batch := list(
-                itertools.islice(_edited(finding, part, edit, size, starts), AT_ONCE)
-            ):
-                if tries >= MOST_TRIES or not has_time():
-                    return finding
-                tries += len(batch)
-                finding = min([finding, *filter(None, check(batch))], key=_length)
-    return finding
+            while best_of(_edited(finding, part, edit, size, starts)):
+                pass
+    return finding, has_time()
 
 
 def _passes(finding: Finding) -> Iterator[tuple[str, _Edit, int]]:

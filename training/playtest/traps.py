@@ -19,6 +19,8 @@ FAR, NEAR_START = 20, 2
 #: Play that stays in a spot for this many seconds in all makes it a suspect.
 SUSPECT_SECONDS = 25.0
 TRIES, MOST_TRIES, AT_ONCE = 24, 48, 4
+#: A trap's position is where the player is after this many seconds with no input.
+SETTLING = 2.0
 TRY_SECONDS, WAIT_SECONDS = 15.0, 90.0
 
 
@@ -74,13 +76,16 @@ def confirmed(suspect: Finding, workers: Workers) -> Finding | None:
             return None
         grew_at = tries if len(trap.visits) > known else grew_at
     idle = Rollout(setup, suspect.seed, suspect.moves, routes.wait(setup.ticks(WAIT_SECONDS)))
-    if not trap.holds(workers.play_in_new_process(idle)[0]):
+    (journal,) = workers.play_in_new_process(idle)
+    if not trap.holds(journal) or not (
+        rest := journal.sample_at(suspect.ticks + setup.ticks(SETTLING))
+    ):
         return None
     subject = "frozen" if trap.is_frozen else "trapped"
     what = "cannot move at all" if trap.is_frozen else "found no way out of this spot"
     message = f"In {tries} tries the player {what}, and the round never ended."
-    where = {"level": trap.entry.facts.level, "position": trap.entry.position}
-    return dataclasses.replace(suspect, message=message, subject=subject, **where)  # type: ignore[arg-type]
+    found = dataclasses.replace(suspect, message=message, subject=subject)
+    return dataclasses.replace(found, level=rest.facts.level, position=rest.position)
 
 
 def arrival(suspect: Finding, journal: Journal) -> Finding | None:

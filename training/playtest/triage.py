@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 
-from gdrl.training.playtest import checks, leaks, oracles, shrinking, traps
+from gdrl.training.playtest import checks, leaks, oracles, routes, shortcuts, shrinking, traps
 from gdrl.training.playtest.findings import Finding
-from gdrl.training.playtest.rollouts import Journal
+from gdrl.training.playtest.rollouts import Journal, Rollout
 from gdrl.training.playtest.search import Progress
 from gdrl.training.playtest.workers import Workers
 
@@ -60,12 +61,20 @@ class Triage:
 
     def shrink(self, case: Case, has_time: Callable[[], bool]) -> None:
         """The finding stays as it was unless the short one is confirmed too."""
-        short = shrinking.shrunk(
-            case.shortest, lambda own: checks.likely(own, self._workers), has_time
-        )
-        if short.moves != case.confirmed.moves:
+        check = functools.partial(checks.likely, workers=self._workers)
+        short, is_complete = shrinking.shrunk(case.shortest, self._shortcuts, check, has_time)
+        if (short.moves, short.loop) != (case.confirmed.moves, case.confirmed.loop):
             case.confirmed = checks.confirmed(short, self._workers) or case.confirmed
-        case.is_shrunk = True
+        case.shortest, case.is_shrunk = case.confirmed, is_complete
+
+    def _shortcuts(self, finding: Finding) -> list[Finding]:
+        # Without the step that would lose the process.
+        moves = routes.until(finding.moves, finding.ticks - finding.setup.step * finding.is_fatal)
+        options = self._progress.watching()
+        (journal,) = self._workers.play(
+            [Rollout(finding.setup, finding.seed, [], moves, (), options)]
+        )
+        return shortcuts.proposals(finding, journal.samples, self._progress)
 
     def _open(self, finding: Finding, is_shrunk: bool) -> Case:
         self.cases.append(case := Case(finding, finding, is_shrunk))

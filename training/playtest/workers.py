@@ -112,9 +112,7 @@ class Workers:
 
 def _where(journal: Journal) -> object:
     level = journal.samples[-1].facts.level if journal.samples else ""
-    return (
-        (journal.backtrace[0].file, journal.backtrace[0].function) if journal.backtrace else level
-    )
+    return journal.backtrace[-1] if journal.backtrace else level
 
 
 class _Worker:

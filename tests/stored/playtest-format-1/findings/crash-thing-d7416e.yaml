@@ -1,0 +1,152 @@
+# A bug that gdrl playtest found. To see it: gdrl replay THIS_FILE --env-path GAME
+format: 1
+kind: crash
+message: 'The game crashed: it was killed by SIGABRT. It said: The chest has no loot table.'
+level: res://level_3.tscn
+position: [117.9, 50.93]
+backtrace:
+- {file: res://thing.gd, line: 60, function: _open_chest}
+- {file: res://thing.gd, line: 51, function: _unhandled_input}
+seed: 0
+setup:
+  tick_rate: 60
+  step: 6
+  player: /root/Level/Player
+  player_kind: res://player.gd
+  view_width: 640.0
+inputs:
+- {ticks: 6, tap: [jump], click: /root/Menu/Credits}
+- {ticks: 6, hold: [right], tap: [use], click: /root/Menu/Play}
+- {ticks: 6}
+- {ticks: 6, tap: [jump, use]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, tap: [use]}
+- {ticks: 6, hold: [jump], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right, jump]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump], tap: [use]}
+- {ticks: 30, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [pause]}
+- {ticks: 12, hold: [right], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump, pause]}
+- {ticks: 6, tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, use], tap: [pause]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [left], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right, jump], tap: [pause]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 30, hold: [right], tap: [jump, use]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 30, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right, jump]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump, use]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 30, hold: [right], tap: [jump]}
+- {ticks: 54, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 30, hold: [right], tap: [jump]}
+- {ticks: 30, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 12, hold: [right]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 6, tap: [use]}
+- {ticks: 6, hold: [left]}
+- {ticks: 12, hold: [left], tap: [use]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [left]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right, jump]}
+- {ticks: 12, hold: [right]}
+- {ticks: 30, hold: [right], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [use]}
+- {ticks: 6, hold: [left]}
+- {ticks: 6, hold: [right]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [use]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, tap: [jump, use]}
+- {ticks: 18, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 6, tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 30, hold: [right], tap: [jump, use]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [use]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [left]}
+- {ticks: 12, hold: [right, jump], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right, use], tap: [jump]}
+- {ticks: 18, hold: [left], tap: [jump]}
+- {ticks: 18, hold: [left], tap: [jump]}
+- {ticks: 30, hold: [left], tap: [jump]}
+- {ticks: 36, hold: [left], tap: [jump]}
+- {ticks: 6, tap: [use]}

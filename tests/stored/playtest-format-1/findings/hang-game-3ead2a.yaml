@@ -1,0 +1,467 @@
+# A bug that gdrl playtest found. To see it: gdrl replay THIS_FILE --env-path GAME
+format: 1
+kind: hang
+message: 'The game stands still: a tick has not ended after 10 s.'
+level: res://level_3.tscn
+position: [1106.92, 10.75]
+backtrace:
+- {file: res://game.gd, line: 10, function: has}
+- {file: res://level.gd, line: 91, function: finish}
+- {file: res://thing.gd, line: 78, function: _on_entered}
+seed: 0
+is_shrunk: true
+setup:
+  tick_rate: 60
+  step: 6
+  player: /root/Level/Player
+  player_kind: res://player.gd
+  view_width: 640.0
+inputs:
+- {ticks: 6}
+- {ticks: 6, click: /root/Menu/Play}
+- {ticks: 6, hold: [right, use]}
+- {ticks: 6, hold: [right, use], tap: [jump]}
+- {ticks: 6, hold: [right, jump], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, use], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [use]}
+- {ticks: 6, hold: [left], tap: [use]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [left], tap: [jump, use]}
+- {ticks: 6, tap: [use]}
+- {ticks: 6, hold: [use]}
+- {ticks: 6, tap: [jump, use]}
+- {ticks: 12, hold: [right], tap: [use]}
+- {ticks: 12, hold: [right], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [use]}
+- {ticks: 18, hold: [right], tap: [jump, use]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 18, tap: [use]}
+- {ticks: 12, hold: [right]}
+- {ticks: 12, hold: [right, jump]}
+- {ticks: 12, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 36, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 30, hold: [left], tap: [jump]}
+- {ticks: 84, hold: [right]}
+- {ticks: 36, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right, jump]}
+- {ticks: 30, hold: [right, use]}
+- {ticks: 18, hold: [right], tap: [jump, use]}
+- {ticks: 12, hold: [right], tap: [jump, use]}
+- {ticks: 18}
+- {ticks: 6, hold: [left]}
+- {ticks: 6, hold: [left], tap: [use]}
+- {ticks: 6, tap: [use]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 12, tap: [jump]}
+- {ticks: 18, tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump, use]}
+- {ticks: 12, hold: [right], tap: [jump, use]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 30, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [use]}
+- {ticks: 18, hold: [left], tap: [jump, use]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [left]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right, jump]}
+- {ticks: 12, hold: [right]}
+- {ticks: 30, hold: [right], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [pause]}
+- {ticks: 12, tap: [pause]}
+- {ticks: 12, tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [use]}
+- {ticks: 6, hold: [right], tap: [use]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump, use]}
+- {ticks: 12, hold: [right]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 36, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [left]}
+- {ticks: 12, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [use]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [use]}
+- {ticks: 6, hold: [left]}
+- {ticks: 6, hold: [right]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [use]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, tap: [jump, use]}
+- {ticks: 18, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 18, hold: [right], tap: [jump]}
+- {ticks: 6, tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [use]}
+- {ticks: 6, tap: [jump, use]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left, jump], tap: [use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [right, use], tap: [jump]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [left], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 12, tap: [jump]}
+- {ticks: 6, tap: [jump, use]}
+- {ticks: 6, hold: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left, use], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 12, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [left, use], tap: [jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, tap: [jump, use]}
+- {ticks: 6, hold: [left]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump, use]}
+- {ticks: 6, hold: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, use], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump], tap: [use]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right, jump], tap: [use]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left, use], tap: [jump]}
+- {ticks: 6, hold: [left]}
+- {ticks: 6, hold: [left, use], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [left, jump]}
+- {ticks: 6, hold: [left]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 12, hold: [left], tap: [jump]}
+- {ticks: 54, hold: [left], tap: [jump]}
+- {ticks: 12}
+- {ticks: 18, hold: [left, use]}
+- {ticks: 6, tap: [use]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [left], tap: [jump, use]}
+- {ticks: 6, hold: [left], tap: [use]}
+- {ticks: 6, hold: [left], tap: [use]}
+- {ticks: 6, hold: [left], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 12, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 12, hold: [right, jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, use], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 12, hold: [right]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 12, hold: [right], tap: [use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 30, hold: [right], tap: [jump]}
+- {ticks: 24, hold: [right], tap: [jump]}
+- {ticks: 48, hold: [right], tap: [jump, use]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 24, hold: [right, jump]}
+- {ticks: 42, hold: [right]}
+- {ticks: 24, hold: [left], tap: [jump]}
+- {ticks: 42, hold: [right], tap: [jump]}
+- {ticks: 6, hold: [right], tap: [jump]}
+- {ticks: 30, hold: [left]}
+- {ticks: 6, hold: [right, jump]}
+- {ticks: 6, tap: [use]}
