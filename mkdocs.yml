@@ -16,6 +16,7 @@ nav:
       - add-a-bot.md
       - Tutorial: tutorial.md
   - Guides:
+      - playtesting.md
       - editor.md
       - rewards.md
       - exploring.md

@@ -6,6 +6,7 @@ import contextlib
 import json
 import math
 import sys
+import traceback
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -112,6 +113,9 @@ def _failing_as_untested() -> Iterator[None]:
         if "--debug" in sys.argv:
             raise
         terminal.complain(error)
+        raise Exit(COULD_NOT_TEST) from None
+    except Exception:
+        traceback.print_exc()
         raise Exit(COULD_NOT_TEST) from None
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from gdrl.bridge.errors import GameError
 from gdrl.bridge.spec import Autoreset, PolicySpec, Space
+from gdrl.bridge.wire import godot_json
 from gdrl.bridge.wire.framing import frame
 
 Message = dict[str, Any]
@@ -71,7 +72,7 @@ class OldDialect:
         self._step = 0
 
     def read(self, body: bytearray) -> Iterator[Message]:
-        message = json.loads(body.decode(errors="replace"))
+        message = godot_json.loads(body.decode(errors="replace"))
         if not self._welcome and message["type"] == "env_info":
             yield self._hello(message)
             # The welcome has been written by the time that this goes on.

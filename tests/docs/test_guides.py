@@ -133,6 +133,20 @@ def test_no_code(editor, follow, tmp_path):
     assert "mean score" in scored and (project / "bot.onnx").is_file()
 
 
+@pytest.mark.slow
+def test_playtesting(editor, tmp_path, monkeypatch):
+    need("Xvfb")
+    shutil.copytree(GAMES / "caves", tmp_path / "my_game")
+    monkeypatch.setenv("BUGS", "credits")
+    *failing, accepting = (shortened(line[1:]) for line in commands("playtesting", "sh"))
+    with virtual_screen() as screen:
+        monkeypatch.setenv("DISPLAY", screen["DISPLAY"])
+        for words in failing:
+            assert "_show_credits" in gdrl(*words, code=1, cwd=tmp_path)
+    shutil.copytree(tmp_path / "playtests" / "my_game" / "findings", tmp_path / "known_bugs")
+    assert '"accepted": true' in gdrl(*accepting, cwd=tmp_path)
+
+
 def test_editor(follow, tmp_path):
     follow("editor")
     assert (tmp_path / "gdrl.zip").is_file()

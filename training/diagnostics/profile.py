@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import json
 import tempfile
 import time
 from collections import Counter
@@ -16,6 +15,7 @@ import numpy as np
 from gdrl.bridge.errors import GameError
 from gdrl.bridge.pool import Pool
 from gdrl.bridge.process.launcher import Game
+from gdrl.bridge.wire import godot_json
 from gdrl.training.config.schema import Config
 from gdrl.training.rollout.collector import Collector
 from gdrl.training.rollout.players import random_player
@@ -57,7 +57,7 @@ def profile(config: Config, target: Path, seconds: float) -> GameProfile | None:
             deadline = time.monotonic() + seconds
             while next(play) and time.monotonic() < deadline:
                 pass
-        return _shares(json.loads(file.read_bytes())) if file.exists() else None
+        return _shares(godot_json.loads(file.read_text("utf-8"))) if file.exists() else None
 
 
 def _shares(times: dict[str, float]) -> GameProfile:

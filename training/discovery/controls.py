@@ -90,7 +90,7 @@ def find(trials: Trials, play: Play, project: Mapping[str, Any]) -> Controls:
         player is not None and any(_only_turns(one, player) for one in found),
         {node.kind for one in found for node in one.exchanged if _is_spawned_in(one, node)},
         takes_turns,
-        _pace(trials, buttons, takes_turns) if are_all_taps and is_patient else pace,
+        _pace(trials, buttons, player, takes_turns) if are_all_taps and is_patient else pace,
     )
 
 
@@ -299,12 +299,16 @@ def _keeps_moving(record: Record) -> bool:
     )
 
 
-def _pace(trials: Trials, buttons: Sequence[Effect], takes_turns: bool) -> Line:
+def _pace(
+    trials: Trials, buttons: Sequence[Effect], player: Node | None, takes_turns: bool
+) -> Line:
     """The shortest time after which the game takes a second tap."""
     pairs = [(one, other) for one in buttons[:2] for other in buttons[:4]]
     longer = GAPS[-1]
     alone = trials.play(_trial_with(one, _tap(trials, one), longer) for one in buttons[:2])
-    for gap in GAPS[0 if takes_turns else 1 :]:
+    # An endless runner stands still only until the first tap.
+    sets_off = player is not None and any(own.ends_moving([player]) for own in alone)
+    for gap in () if sets_off else GAPS[0 if takes_turns else 1 :]:
         both = trials.play(
             _trial_with(one, _tap(trials, one) + _second_tap(trials, one, other, gap), longer)
             for one, other in pairs

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import itertools
-import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from gdrl.bridge.wire import godot_json
 
 #: The fields that each node has before its variables.
 AT, ANGLES, THERE, RUNNING, VISIBLE = "@at", "@angles", "@there", "@running", "visible"
@@ -86,7 +87,7 @@ class Record:
     """What changed in a trial. Its times count samples."""
 
     def __init__(self, text: str, trial: Trial) -> None:
-        said = json.loads(text)
+        said = godot_json.loads(text)
         self.trial = trial
         #: time, scene, button, pause, quit or no_way_in.
         self.cause: str = said["cause"]

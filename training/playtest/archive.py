@@ -26,6 +26,11 @@ NEAREST = 12
 #: A shortcut saves at least this share of a route, and is sought among this many of its states.
 LEAST_SAVING, MOST_WAYPOINTS = 0.15, 100
 
+#: A region is this many places across.
+REGION = 4
+#: A place where the round has always been lost counts as lying in a region with this many visits.
+DOOMED_VISITS = 100
+
 _Item = TypeVar("_Item")
 
 
@@ -106,7 +111,7 @@ class Archive:
         level, way = self._levels[name], rng.random()
         if way < (BY_PLACE / 2 if goal else BY_PLACE):
             places = level.by_place
-            place = self._near(rng, places, goal) if goal else _draw(rng, places, level.rarity)
+            place = self._near(rng, places, goal) if goal else _on_frontier(rng, level)
             context = _context_at(rng, level, place)
         else:
             contexts: Iterable[Context] = level.cells
@@ -227,6 +232,20 @@ def farthest(cells: Sequence[Cell], most: int) -> list[Cell]:
         if cell.route in last or len(last) < most:
             last[cell.route] = max(cell, last.get(cell.route, cell), key=lambda own: own.tick)
     return list(last.values())
+
+
+def _on_frontier(rng: random.Random, level: _Level) -> Place:
+    """A rare place beside a common one, such as the top of a jump, seldom leads anywhere."""
+    regions = {place: tuple(at // REGION for at in place) for place in level.by_place}
+    visits: dict[Place, int] = {}
+    for place, region in regions.items():
+        visits[region] = max(visits.get(region, 0), level.visits[place])
+
+    def weight(place: Place) -> float:
+        is_doomed = all(level.cells[own][place].is_doomed for own in level.by_place[place])
+        return level.rarity(place) / (1 + visits[regions[place]] + DOOMED_VISITS * is_doomed)
+
+    return _draw(rng, regions, weight)
 
 
 def _context_at(rng: random.Random, level: _Level, place: Place) -> Context:

@@ -74,6 +74,7 @@ class Coverage:
                 name: list(dict(level.survey["areas"]) if seeks_all_areas else level.unreached)
                 for name, level in surveyed.items()
             },
+            "menus": [name for name, level in self.levels.items() if not level.visits],
             "fences": {name: level.fence for name, level in surveyed.items() if level.fence},
             "known_scenes": [scene for scene, is_reached in self.scenes.items() if is_reached],
         }

@@ -35,6 +35,11 @@ class Finding:
     @classmethod
     def at(cls, journal: Journal, tick: int, kind: Kind, message: str, subject: str) -> Finding:
         rollout, sample = journal.rollout, journal.sample_at(tick)
+        # What ends a round has happened in its level, and not on the screen that follows.
+        before = journal.sample_at(tick - 2 * rollout.setup.step)
+        sample = (
+            before if before and before.position and not (sample and sample.position) else sample
+        )
         where = (sample.facts.level, sample.position) if sample else ("", ())
         moves = journal.moves_until(tick)
         return cls(kind, message, subject, rollout.setup, rollout.seed, moves, *where)

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from gdrl.bridge.wire import godot_json
 from gdrl.training.playtest import routes
 from gdrl.training.playtest.routes import Move
 from gdrl.training.playtest.setup import Position, Setup
@@ -45,8 +46,9 @@ _DEFAULTS = {
     "surveyed": [],
     "known_scenes": [],
     "sought": {},
-    # Ends it once the scene is loaded anew, or the player is beyond the box of its level.
+    # Ends it once the scene is loaded anew, or the player leaves for a menu or its level's box.
     "stops_early": False,
+    "menus": [],
     "fences": {},
     "surveys_end": False,
     "describes": False,
@@ -111,7 +113,8 @@ class Journal:
         self._entries: dict[str, list[tuple[int, Any]]] = {}
         facts = Facts()
         # A crash may cut the last line short.
-        for kind, self.ticks, said in json.loads(b"[%b]" % b",".join(content.split(b"\n")[:-1])):
+        lines = content.decode(errors="replace").split("\n")[:-1]
+        for kind, self.ticks, said in godot_json.loads(f"[{','.join(lines)}]"):
             if kind == "sample":
                 facts = facts.changed(said[2]) if said[2] else facts
                 self.samples.append(Sample(self.ticks, tuple(said[0]), said[1], facts))

@@ -16,6 +16,8 @@ from gdrl.training.playtest.workers import Workers
 
 #: A player that gets this many places away, or this near to where the level began, has moved on.
 FAR, NEAR_START = 20, 2
+#: A part of the level with more places than this is no trap, though it may be hard to leave.
+MOST_PLACES = 60
 #: Play that stays in a spot for this many seconds in all makes it a suspect.
 SUSPECT_SECONDS = 25.0
 TRIES, MOST_TRIES, AT_ONCE = 24, 48, 4
@@ -142,7 +144,7 @@ class _Trap:
         self.visits.update(places.keys())
         self._routes = {place: (journal, tick) for place, tick in places.items()} | self._routes
         self.is_frozen &= all(self._distance(own.position) < 0.1 for own in samples)
-        return True
+        return len(self.visits) <= MOST_PLACES
 
     def rare_route(self, rng: random.Random) -> list[routes.Move]:
         (place,) = rng.choices(list(self.visits), [1 / count for count in self.visits.values()])

@@ -72,6 +72,11 @@ def type_in_agent(window, old, new):
     window.run(f"{TEXT}.text = {TEXT}.text.replace('{old}', '{new}')")
 
 
+def watched_games(window):
+    commands = (own.cmdline() for own in descendants(window.process.pid) if is_alive(own))
+    return [own for own in commands if "--fixed-fps" in own and "--headless" not in own]
+
+
 def test_from_train_to_a_policy_that_plays_and_a_crash_that_loses_nothing(window, tmp_path):
     run = window.project / "runs" / "main-1"
     problem, remedy = choose(window, tmp_path / "nowhere")
@@ -137,12 +142,7 @@ def test_an_error_links_to_its_line_and_watching_and_closing_leave_no_process(wi
     window.wait_for("panel.view.chart.curves")
     window.click("panel.stop_button")
     window.click("panel.run_list.buttons.watch")
-
-    def watched():
-        commands = (own.cmdline() for own in descendants(window.process.pid) if is_alive(own))
-        return [own for own in commands if "--fixed-fps" in own and "--headless" not in own]
-
-    wait_until(watched)
+    wait_until(lambda: watched_games(window))
     window.run("panel.run_list.buttons.resume.pressed.emit()")
     run = window.project / "runs" / "main-1"
     step = RunFolder(run).steps_done()
@@ -175,3 +175,35 @@ def test_a_game_with_no_agent_is_discovered_corrected_and_given_its_bot(editor, 
         window.wait_for('root != null and root.has_node("Bot")')
         policy = window.ask('root.get_node("Bot").onnx_model_path')
         assert (project / policy.removeprefix("res://")).is_file()
+
+
+@pytest.mark.slow
+def test_a_playtests_finding_opens_its_line_and_plays(editor, spawn, tmp_path, monkeypatch):
+    need("Xvfb"), need("xdotool")
+    monkeypatch.setenv("BUGS", "credits")
+    project = shutil.copytree(GAMES / "caves", tmp_path / "game")
+    addon.install(project)
+    add_remote_control(project)
+    with open_editor(Path(shutil.copy(editor, tmp_path)), project, spawn) as window:
+        window.show_panel()
+        window.click("panel.playtest_button")
+        window.wait_for("panel.finding_list.findings")
+        window.click("panel.stop_button")
+        window.wait_for('panel.view.status.text == "The playtest has 1 finding."')
+        tree = "panel.finding_list.tree"
+        row = f"{tree}.get_item_area_rect({tree}.get_root().get_child(0))"
+        for at in f"{row}.get_center()", f"{row}.end - Vector2(12, 12)":
+            point = f"Vector2i({tree}.get_screen_position() + {at})"
+            window.xdotool("mousemove", *window.ask(f"[{point}.x, {point}.y]"), "click", 1)
+            window.wait_for("EditorInterface.get_script_editor().get_current_editor() != null", 20)
+        assert "_credits.text" in window.ask(f"{TEXT}.get_line({TEXT}.get_caret_line())")
+        wait_until(lambda: watched_games(window))
+        __import__("subprocess").run(
+            [
+                "python",
+                "-c",
+                "from PIL import ImageGrab; ImageGrab.grab().save('/tmp/pt/panel.png')",
+            ],
+            env=window.variables,
+        )
+    assert "addons/gdrl" not in window.process.log.read_text()

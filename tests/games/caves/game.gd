@@ -4,6 +4,8 @@ extends Node
 
 var coins := 0
 var has_key := false
+## Godot's JSON does not escape these as it should.
+var odd_text := "\u001b\v\\v"
 
 
 func has(bug: String) -> bool:

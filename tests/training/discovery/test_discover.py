@@ -103,6 +103,12 @@ def test_a_click_that_starts_and_flaps_and_a_flag_that_ends(game):
 
 
 @pytest.mark.slow
+def test_a_runner_that_waits_for_its_first_jump_decides_as_fast_as_a_person(game):
+    found = discovered(game / "dash.tscn")
+    assert found["controls"] == [{"tap": "key:Space"}] and found["decision_seconds"] == 0.1
+
+
+@pytest.mark.slow
 def test_a_level_that_chance_always_wins_is_passed_over_or_doubted(game, tmp_path):
     found = discovered(game / "levels.tscn")
     assert found["start"] == [{"click": "/root/Levels/Second"}]

@@ -118,6 +118,7 @@ def test_a_seed_gives_the_same_search_on_any_number_of_cores_and_routes_lead_bac
         progress, journals = searched(target, running, BOT, 2000)
         states.append([(own.tick, own.position, own.facts) for own in progress.archive.cells])
     assert states[0] == states[1] and not any(own.all("error") for own in journals)
+    assert progress.archive.cells[0].facts.variables["res://game.gd:odd_text"] == "\x1b\v\\v"
     deepest = sorted(progress.archive.cells, key=lambda own: own.tick)[-40::10]
     replays = [
         Rollout(progress.setup, own.route.seed, [], own.route.moves(own.tick)) for own in deepest

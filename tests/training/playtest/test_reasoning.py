@@ -21,6 +21,7 @@ from gdrl.training.playtest import (
     report,
     routes,
     shrinking,
+    traps,
 )
 from gdrl.training.playtest.finding_file import Launch, Stored
 from gdrl.training.playtest.findings import Finding
@@ -135,6 +136,21 @@ def test_nodes_leak_only_if_they_keep_piling_up(count, is_leak):
     censuses = [("census", {"spark": [count(at)] * 2}) for at in range(60)]
     journal = journal_of([([0, 0], {})], censuses, seconds=leaks.AT_LENGTH)
     assert bool(leaks.shown_by(Finding("leak", "", "spark", SETUP, 0, []), journal)) == is_leak
+
+
+@pytest.mark.parametrize(("side", "is_trap"), [(5, True), (10, False)])
+def test_a_large_part_of_a_level_is_no_trap(side, is_trap):
+    way_in = [([0, 0], {})] * 20
+    roaming = [([500 + 10 * x, 10 * y], {}) for x in range(side) for y in range(side)]
+    journal = journal_of(way_in + roaming)
+    assert traps._Trap.at(journal, 120).holds(journal) == is_trap
+
+
+def test_an_error_that_ends_the_round_lies_where_the_player_was():
+    error = {"text": "Oh", "frames": [], "function": "f"}
+    steps = [([7, 8], {})] * 4 + [([], {"@level": "over"})]
+    (found,) = oracles.findings_in(journal_of(steps, [("error", error)]))
+    assert (found.level, found.position) == ("a", (7, 8))
 
 
 def test_shrinking_leaves_only_the_inputs_that_matter():

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from gdrl.bridge.wire import godot_json
 from gdrl.training.diagnostics.findings import Finding
 
 MOST_NAMED = 5
@@ -46,7 +46,7 @@ class StateFile:
         """Other engines write none, and so have no values."""
         if not self._path.exists():
             return State({}, [], is_fresh=False)
-        return State(**json.loads(self._path.read_text(encoding="utf-8"), strict=False))
+        return State(**godot_json.loads(self._path.read_text(encoding="utf-8")))
 
 
 def explained(reset: Finding, first: State, later: State) -> Finding:

@@ -200,7 +200,8 @@ func _playtest() -> void:
 	var has_failed: bool = await job.ended
 	finding_list.load_folder(folder)
 	if job.result:
-		_end_job("The playtest has %d finding(s)." % job.result.findings.size())
+		var count: int = job.result.findings.size()
+		_end_job("The playtest has %d finding%s." % [count, "" if count == 1 else "s"])
 	else:
 		_end_job("The playtest failed." if has_failed else "Stopped.")
 

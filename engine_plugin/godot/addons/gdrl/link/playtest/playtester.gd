@@ -119,7 +119,7 @@ func _on_tick() -> void:
 func _cause_to_stop(tick: int) -> String:
 	if done:
 		return "quit"
-	var is_lost := _watcher != null and (_watcher.has_reloaded or _watcher.has_escaped)
+	var is_lost := _watcher != null and (_watcher.has_round_ended or _watcher.has_escaped)
 	if _has_round_ended or (is_lost and _request.stops_early):
 		return "round"
 	if (

@@ -16,8 +16,8 @@ static var _level_variable := RegEx.create_from_string(
 ## Null while there is none.
 var player: Node
 var screen := _Screen.new()
-## Whether the game has loaded the same scene anew.
-var has_reloaded := false
+## Whether the game has loaded the same scene anew, or has gone from play to a known menu.
+var has_round_ended := false
 ## Whether the player is beyond the box that the request gives for this level.
 var has_escaped := false
 
@@ -35,6 +35,7 @@ var _level := ""
 var _scene_id := 0
 var _scene_path := ""
 var _loads := 0
+var _has_played := false
 ## The areas that have come since the last sample, and the names of those that are still sought.
 var _new_areas := []
 var _sought := {}
@@ -76,6 +77,10 @@ func sample(agent: Node) -> void:
 	screen.read(changes)
 	var was_level := _level
 	_follow_scene(changes)
+	_has_played = _has_played or player != null
+	has_round_ended = (
+		has_round_ended or (_has_played and player == null and _level in _request.menus)
+	)
 	_note(changes, "@level", _level)
 	_note(changes, "@loads", _loads)
 	_note(changes, "@paused", _tree.paused or Engine.time_scale == 0.0)
@@ -171,7 +176,7 @@ func _follow_scene(changes: Dictionary) -> void:
 	if scene == null:
 		return
 	if scene.get_instance_id() != _scene_id:
-		has_reloaded = has_reloaded or scene.scene_file_path == _scene_path
+		has_round_ended = has_round_ended or scene.scene_file_path == _scene_path
 		_loads += 1
 		_scene_id = scene.get_instance_id()
 		_scene_path = scene.scene_file_path
