@@ -14,7 +14,7 @@ PAGES = {page.stem: page for page in [ROOT / "README.md", *sorted(ROOT.glob("doc
 _SHORT = {
     "train": ["--timesteps=1", "--instances=1"],
     "sweep": ["--timesteps=600", "--instances=1", "--trials=2"],
-    "playtest": ["--steps=300", "--no-clips"],
+    "playtest": ["--steps=2500", "--no-clips"],
     "check": ["--steps=20"],
     "eval": ["--episodes=2"],
 }

@@ -16,6 +16,8 @@ DISCOUNT_PER_SECOND = 0.74
 LOWEST_GAMMA, HIGHEST_GAMMA = 0.9, 0.99
 #: In an ordinary game.
 MOST_PLAYERS = 4
+#: How long a game with no agent is searched for a reward that luck has not found.
+SEARCH_STEPS = 200_000
 
 
 def presses_input(policy: PolicySpec) -> bool:
@@ -103,8 +105,13 @@ def _described(config: Config) -> Settings:
     bot, settings = config.env.bot, Settings()
     if not (bot and bot.sees and config.method is Q_LAMBDA):
         return settings
-    if bot.player and not bot.sees.board:
+    if bot.sees.board:
+        settings["position"] = {"board": bot.sees.board.width}
+    elif bot.player:
         settings["position"] = {"player": bot.sees.dimensions}
+    # Where time is what pays, every step has its reward.
+    if bot.score and all(own.path != "seconds" for own in bot.score):
+        settings["search_steps"] = SEARCH_STEPS
     # A run that starts from another has that one's network.
     if not config.init_from and (sets := bot.sees.sets()):
         settings["policy_kwargs"] = {"sets": sets}

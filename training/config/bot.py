@@ -138,6 +138,11 @@ class Board(_Part):
     cells: Annotated[list[_Few], Field(min_length=2, max_length=2)]
     pieces: Annotated[list[Annotated[Pieces, _as("kind")]], Field(min_length=1, max_length=16)]
 
+    @property
+    def width(self) -> int:
+        """Of its observation."""
+        return self.cells[0] * self.cells[1] * sum(own.values or 1 for own in self.pieces)
+
 
 class Sees(_Part):
     dimensions: Literal[2, 3]

@@ -185,6 +185,7 @@ class QLambda(OffPolicy):
     exploration_final_eps: Fraction | None = None
     early_update_factor: Annotated[Real, Field(ge=1, le=100)] | None = None
     novelty_bonus: NonNegative | None = None
+    search_steps: Annotated[Whole, Field(ge=0)] | None = None
     #: By the key of an observation: how many of its first numbers say where the player is.
     position: dict[str, Count] | None = None
     policy_kwargs: QLambdaNetwork | None = called("policy_kwargs", "model")

@@ -127,8 +127,8 @@ class Collector:
             self._act(policy, batch.decisions, episodes[policy])
             for policy, batch in enumerate(batches)
         ]
-        if self._planner and group:
-            ahead = self._planner.plan(max(1, len(batches[0].decisions)))
+        agents = max(1, len(batches[0].decisions))
+        if self._planner and group and (ahead := self._planner.plan(agents)):
             self.pool.send_ahead(self.actions[0], ahead, group.start)
         else:
             self.pool.send(self.actions, rows, group)

@@ -48,7 +48,8 @@ class Player(Protocol):
 class Planner(Protocol):
     """Lets games play a policy by themselves, in blocks of steps between its player's decisions."""
 
-    def plan(self, agents: int) -> Ahead: ...
+    def plan(self, agents: int) -> Ahead | None:
+        """None leaves the next decision to the player."""
 
     def record_of(self, span: Span) -> Arrays:
         """What the player would have recorded, had it made these decisions."""

@@ -198,12 +198,4 @@ def test_a_playtests_finding_opens_its_line_and_plays(editor, spawn, tmp_path, m
             window.wait_for("EditorInterface.get_script_editor().get_current_editor() != null", 20)
         assert "_credits.text" in window.ask(f"{TEXT}.get_line({TEXT}.get_caret_line())")
         wait_until(lambda: watched_games(window))
-        __import__("subprocess").run(
-            [
-                "python",
-                "-c",
-                "from PIL import ImageGrab; ImageGrab.grab().save('/tmp/pt/panel.png')",
-            ],
-            env=window.variables,
-        )
     assert "addons/gdrl" not in window.process.log.read_text()

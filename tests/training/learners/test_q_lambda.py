@@ -1,5 +1,6 @@
 """Q(λ)'s targets, network and update, on trajectories that are written out here."""
 
+import json
 import subprocess
 import sys
 import tracemalloc
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 import torch
 from policies import DIARY, TOOL, random_trainer
-from support import ROOT
+from support import GAMES, ROOT, gdrl
 
 from gdrl.bridge.batch import Reason
 from gdrl.bridge.spec import PolicySpec, Space
@@ -211,6 +212,20 @@ def test_a_rare_place_is_preferred_until_the_game_pays(prize, preferred):
     trainer.learning, start = False, SimpleNamespace(obs={"seen": np.zeros((1, 2), np.float32)})
     values = trainer.act(start, [Episode(0)]).scores()[1]["tool"][0]
     assert values.argmax() == preferred and np.diff(np.sort(values))[-1] > 0.3
+
+
+@pytest.mark.parametrize(("search_steps", "shipped"), [(10_000, 1), (0, 0)])
+def test_a_search_finds_a_reward_that_luck_does_not_and_the_bot_learns_it(
+    tmp_path, search_steps, shipped
+):
+    settings = {"search_steps": search_steps, "novelty_bonus": 0, "position": {"digit": 10}}
+    settings |= {"exploration_steps": 500, "learning_starts": 500, "tau": 0.05}
+    settings |= {"train_freq": 64, "batch_size": 64, "gradient_steps": 4}
+    config = {"algorithm": "q_lambda", "timesteps": 6000, "hyperparameters": settings}
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    game = ["--env-path", GAMES / "python" / "lock.py", "--instances", 1]
+    gdrl("train", *game, "--config", tmp_path / "config.yaml", "--run-dir", tmp_path / "run")
+    assert json.loads((tmp_path / "run" / "score.json").read_text())["mean_return"] == shipped
 
 
 @pytest.mark.parametrize(("step", "updates"), [(512, 63), (60_000, 32), (10**6, 32)])

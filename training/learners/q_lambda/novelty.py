@@ -31,13 +31,14 @@ def grid_axes(layout: ObservationLayout, position: Mapping[str, int]) -> np.ndar
     return mixtures / np.float32(np.sqrt(layout.numbers))
 
 
-def bonuses(states: np.ndarray) -> np.ndarray:
-    """Takes a row of normalised coordinates for each state.
+def cells(states: np.ndarray) -> np.ndarray:
+    """Takes a row of normalised coordinates for each state, and numbers its cell of the grid."""
+    return np.floor(CELLS * states).astype(np.int64) @ 1009 ** np.arange(states.shape[1])
 
-    The commoner half get nothing, since a bonus for every step would keep a bot from its goal.
-    """
-    cells = np.floor(CELLS * states).astype(np.int64) @ 1009 ** np.arange(states.shape[1])
-    _, cell, counts = np.unique(cells, return_inverse=True, return_counts=True)
+
+def bonuses(states: np.ndarray) -> np.ndarray:
+    """The commoner half get nothing, since a bonus at every step would keep a bot from its goal."""
+    _, cell, counts = np.unique(cells(states), return_inverse=True, return_counts=True)
     rarity = 1 / counts[cell]
     scaled = np.sqrt(rarity / rarity.mean(), dtype=np.float32)
     above: np.ndarray = np.maximum(scaled - np.median(scaled), 0)

@@ -31,13 +31,17 @@ class BlockPlanner:
     look_at: Callable[[Decisions], tuple[np.ndarray, Tensor]]
     epsilon: Callable[[], float]
     export: Callable[[], bytes]
+    #: A route must begin with its episode, and a block may begin anywhere.
+    allows_blocks: Callable[[], bool]
 
     def __post_init__(self) -> None:
         between_updates = self.trainer.settings["train_freq"]
         self.length = math.ceil(between_updates / math.ceil(between_updates / LONGEST_BLOCK))
         self._file, self._exported_at = b"", -math.inf
 
-    def plan(self, agents: int) -> Ahead:
+    def plan(self, agents: int) -> Ahead | None:
+        if not self.allows_blocks():
+            return None
         trainer, head = self.trainer, self.head
         if trainer.step - self._exported_at >= STEPS_PER_EXPORT * trainer.agents:
             self._file, self._exported_at = self.export(), trainer.step

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import logging
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -21,6 +22,7 @@ from gdrl.training.learners.policy_trainer import Pause, ReplayTrainer
 from gdrl.training.learners.q_lambda import novelty
 from gdrl.training.learners.q_lambda.network import QNetwork
 from gdrl.training.learners.q_lambda.planner import MOST_WEIGHTS, SHORTEST_BLOCK, BlockPlanner
+from gdrl.training.learners.q_lambda.route_search import RouteSearch
 from gdrl.training.learners.q_lambda.targets import targets_of
 from gdrl.training.rollout.players import ActionInfo, Episode, Planner
 from gdrl.training.rollout.returns import RewardScaler
@@ -35,6 +37,8 @@ MINIBATCHES_PER_DRAW = 32
 EARLY_STEPS = 20_000
 #: Whether rewards are rare is judged by this many of the newest steps.
 RECENT_STEPS = 10_000
+
+log = logging.getLogger("gdrl")
 
 
 class QLambdaTrainer(ReplayTrainer):
@@ -56,11 +60,15 @@ class QLambdaTrainer(ReplayTrainer):
         self._learning_rate = schedules.of(self.settings["learning_rate"], self.config.timesteps)
         self._rewards = RewardScaler(self.settings["gamma"])
         self._updates, self.reward_scale = 0, 1.0
+        self._search: RouteSearch | None = None
+        self._may_search = bool(self.settings.get("search_steps"))
 
     def act(self, decisions: Decisions, episodes: Sequence[Episode]) -> ActionInfo:
         layout, head = self.preprocessor.actions, self._averaged.output
         rows, outputs = self._look_at(decisions)
         choices = best = head.best(outputs)
+        if self._search:
+            self._search.guide(episodes)
         if self.learning:
             choices = held_epsilon_greedy(best, head.sizes, self._epsilon(), episodes, self.rng)
         return ActionInfo(
@@ -70,7 +78,14 @@ class QLambdaTrainer(ReplayTrainer):
         )
 
     def planner(self, export: Callable[[], bytes]) -> Planner | None:
-        planner = BlockPlanner(self, self._averaged.output, self._look_at, self._epsilon, export)
+        planner = BlockPlanner(
+            self,
+            self._averaged.output,
+            self._look_at,
+            self._epsilon,
+            export,
+            lambda: self._search is None,
+        )
         is_small = sum(own.numel() for own in self._averaged.parameters()) <= MOST_WEIGHTS
         is_quick = is_small and not self.preprocessor.layout.pixels
         return planner if is_quick and planner.length >= SHORTEST_BLOCK else None
@@ -80,6 +95,7 @@ class QLambdaTrainer(ReplayTrainer):
         batch_size, gamma, lambda_ = settings["batch_size"], settings["gamma"], settings["lambda_"]
 
         gradient_steps, losses = round(self.store(trajectories, step) * self._update_factor()), []
+        self._search_for_reward(trajectories)
         if self.config.normalize:
             self._rewards.update(trajectories)
             self.reward_scale = self._rewards.factor(self.replay.largest_reward)
@@ -166,6 +182,27 @@ class QLambdaTrainer(ReplayTrainer):
         inputs = self.preprocessor.normalize(rows, self.learning)
         return rows, self._averaged.forward(self._averaged.observations(inputs))
 
+    def _search_for_reward(self, trajectories: Sequence[Trajectory]) -> None:
+        """The search begins once random play is over, if that has earned nothing."""
+        since = self.step - self.settings["exploration_steps"]
+        has_time = since < self.settings.get("search_steps", 0)
+        if search := self._search:
+            search.note(trajectories)
+            self._search = search if has_time and not search.has_succeeded else None
+        elif self._may_search and since >= 0:
+            self._may_search, rewards = False, self.replay.newest("rewards", len(self.replay))
+            if has_time and self._counts_states() and not (rewards > 0).any():
+                log.info("Luck has found no reward, so the bot returns to rare states to seek one.")
+                scale, axes = copy.deepcopy(self.preprocessor), self._grid_axes
+                self._search = RouteSearch(
+                    self._averaged.output.sizes,
+                    lambda rows: novelty.cells(scale.normalize(rows) @ axes),
+                    self.rng,
+                )
+
+    def _counts_states(self) -> bool:
+        return bool(self.normalizer) and not self.preprocessor.layout.pixels
+
     def _update_factor(self) -> float:
         """Early samples are few, so each is learned from more often."""
         first: float = self.settings.get("early_update_factor", 1.0)
@@ -178,7 +215,7 @@ class QLambdaTrainer(ReplayTrainer):
     def _worth_of_novelty(self) -> float:
         """What a future of rare states is worth, beside returns whose usual size is 1."""
         worth: float = self.settings.get("novelty_bonus", 0.0)
-        if not (worth and self.normalizer) or self.preprocessor.layout.pixels:
+        if not (worth and self._counts_states()):
             return 0.0
         recent = (self.replay.newest(name, RECENT_STEPS) for name in ("rewards", "terminated"))
         return worth * novelty.need(*recent)

@@ -195,6 +195,7 @@ func _playtest() -> void:
 	var job := _begin_job(
 		words + (description.flags() if _scene() != BOT_SCENE else []), "Starting…"
 	)
+	view.chart.visible = false
 	finding_list.forget()
 	job.received.connect(_on_playtest_event)
 	var has_failed: bool = await job.ended

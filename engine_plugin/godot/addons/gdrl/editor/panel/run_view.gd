@@ -21,6 +21,7 @@ func _init() -> void:
 
 
 func begin(words: String) -> void:
+	chart.visible = true
 	status.text = words
 	_bar.visible = true
 	_bar.editor_preview_indeterminate = true
@@ -60,6 +61,7 @@ func add_metrics(line: Dictionary) -> void:
 ## Draws what a run folder has recorded, up to that step.
 func load_run(folder: String, last_step: float) -> void:
 	chart.clear()
+	chart.visible = true
 	var file := FileAccess.open(folder.path_join("metrics.jsonl"), FileAccess.READ)
 	var json := JSON.new()
 	for text in file.get_as_text().split("\n", false) if file != null else PackedStringArray():
