@@ -74,6 +74,13 @@ class Pinning:
                 _set_affinity(pid, self._cores)
 
 
+def pin_if_no_core_is_spare(pid: int, index: int, games: int) -> None:
+    """For one of several games that never wait for each other."""
+    if sys.platform == "linux" and games >= len(cores := sorted(os.sched_getaffinity(0))) > 1:
+        with contextlib.suppress(OSError):
+            _set_affinity(pid, {cores[index % len(cores)]})
+
+
 def _trial() -> Generator[None, float, float]:
     """Collects the times of some steps, and returns their median."""
     steps: list[float] = []

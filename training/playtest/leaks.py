@@ -12,6 +12,7 @@ from gdrl.training.playtest import routes
 from gdrl.training.playtest.findings import Finding
 from gdrl.training.playtest.rollouts import Journal, Rollout
 from gdrl.training.playtest.routes import Move
+from gdrl.training.playtest.search import DOOM_SECONDS
 
 #: Seconds of play: for a first look, and for the proof. Nodes with a lifetime level off by then.
 BRIEFLY, AT_LENGTH = 30.0, 300.0
@@ -24,31 +25,36 @@ SUSPECT, LEAKED = (300, 8), (2000, 100)
 
 
 class Suspects:
-    """Suspects a kind of node again only when there are twice as many."""
+    """Suspects a kind of node again when there are twice as many, or it was seen twice as often."""
 
     def __init__(self) -> None:
         self._acquitted: Counter[str] = Counter()
+        self._sightings: Counter[str] = Counter()
 
     def find(self, journal: Journal) -> Iterator[Finding]:
-        for census in journal.all("census")[-1:]:
+        last = journal.ticks - journal.rollout.setup.ticks(DOOM_SECONDS) * (journal.cause != "time")
+        for tick, census in [own for own in journal.timed("census") if own[0] <= last][-1:]:
             for kind, counts in census.items():
                 excess = max(own / least for own, least in zip(counts, SUSPECT, strict=True))
-                if excess >= 2 ** self._acquitted[kind]:
-                    self._acquitted[kind] = math.floor(math.log2(excess)) + 1
-                    suspect = Finding.at(journal, journal.ticks, "leak", "", kind)
-                    for loop in _loops(journal):
+                self._sightings[kind] += excess >= 1
+                is_due = excess >= 1 and self._sightings[kind].bit_count() == 1
+                if is_due or excess >= 2 ** self._acquitted[kind]:
+                    doublings = math.floor(math.log2(excess)) + 1
+                    self._acquitted[kind] = max(self._acquitted[kind], doublings)
+                    suspect = Finding.at(journal, tick, "leak", "", kind)
+                    for loop in _loops(suspect):
                         yield dataclasses.replace(suspect, loop=loop)
 
 
-def _loops(journal: Journal) -> Iterator[list[Move]]:
-    """Doing nothing, the rollout's presses on the spot, and the rollout as it was."""
-    controls, moves = journal.rollout.setup.controls, journal.moves_until(journal.ticks)
-    moves = routes.until(moves[::-1], journal.rollout.setup.ticks(10))[::-1]
+def _loops(suspect: Finding) -> Iterator[list[Move]]:
+    """Doing nothing, the last presses on the spot, and the last moves as they were."""
+    controls, ticks = suspect.setup.controls, suspect.setup.ticks(10)
+    moves = routes.until(suspect.moves[::-1], ticks)[::-1]
     walking = {name for group in controls.held if len(group) > 1 for name in group}
     on_the_spot = [
         {**own, "hold": [n for n in own.get("hold", ()) if n not in walking]} for own in moves
     ]
-    yield routes.wait(journal.rollout.setup.ticks(10))
+    yield routes.wait(ticks)
     if walking:
         yield routes.merged({key: own for key, own in move.items() if own} for move in on_the_spot)
     yield moves

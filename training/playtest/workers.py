@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
 import os
 import queue
 import re
@@ -11,7 +12,7 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TypeVar
@@ -23,6 +24,7 @@ from gdrl.bridge.errors import GameExitedError, GameFrozenError, LaunchError, Wi
 from gdrl.bridge.fleet import Fleet
 from gdrl.bridge.instance import POLL_SECONDS
 from gdrl.bridge.options import PoolOptions
+from gdrl.bridge.process import pinning
 from gdrl.bridge.process.launcher import Game
 from gdrl.bridge.wire.protocol import NeedsDisplayError
 from gdrl.training.playtest.rollouts import Frame, Journal, Rollout
@@ -58,9 +60,8 @@ class Workers:
         self._hangs: set[object] = set()
         self._is_closing = threading.Event()
         try:
-            for launch in [
-                self._threads.submit(self._add, game, options) for _ in range(self.count)
-            ]:
+            add = functools.partial(self._add, game, options)
+            for launch in [self._threads.submit(add, at) for at in range(self.count)]:
                 result_of(launch)
         except BaseException:
             self.close()
@@ -86,8 +87,9 @@ class Workers:
         for worker in self._all:
             worker.close()
 
-    def _add(self, game: Game, options: PoolOptions) -> None:
-        self._all.append(worker := _Worker(game, options, self._is_closing))
+    def _add(self, game: Game, options: PoolOptions, index: int) -> None:
+        pin = functools.partial(pinning.pin_if_no_core_is_spare, index=index, games=self.count)
+        self._all.append(worker := _Worker(game, options, self._is_closing, pin))
         self._idle.put(worker)
 
     def _play(self, rollouts: Sequence[Rollout], needs_new_process: bool) -> list[Journal]:
@@ -116,7 +118,14 @@ def _where(journal: Journal) -> object:
 
 
 class _Worker:
-    def __init__(self, game: Game, options: PoolOptions, is_closing: threading.Event) -> None:
+    def __init__(
+        self,
+        game: Game,
+        options: PoolOptions,
+        is_closing: threading.Event,
+        pin: Callable[[int], None],
+    ) -> None:
+        self._pin = pin
         self.patience = SUSPECT_SECONDS
         self.has_played = self.is_spent = self._is_playing = False
         self._is_closing, self._timeout = is_closing, options.timeout
@@ -167,6 +176,7 @@ class _Worker:
         if sys.platform == "linux" and game.process:
             with contextlib.suppress(psutil.Error):  # Each crash would otherwise leave a core dump.
                 psutil.Process(game.process.pid).rlimit(psutil.RLIMIT_CORE, (0, 0))
+            self._pin(game.process.pid)
         self._journal.write_bytes(b"")
         request = {"rollout": rollout.request(self._journal.as_posix())}
         try:

@@ -146,6 +146,15 @@ def test_a_large_part_of_a_level_is_no_trap(side, is_trap):
     assert traps._Trap.at(journal, 120).holds(journal) == is_trap
 
 
+def test_nodes_are_suspected_although_the_end_of_the_round_takes_them_along():
+    lines = [["sample", 0, [[0, 0], 0, {}]], ["census", 60, {"spark": [20, 20]}]]
+    lines += [["census", 594, {"spark": [90, 90]}], ["end", 600, ["round", 0]]]
+    content = "".join(json.dumps(line) + "\n" for line in lines).encode()
+    journal, suspects = Journal(Rollout(SETUP, 0, [], routes.wait(600)), content), leaks.Suspects()
+    seen = [{own.ticks for own in suspects.find(journal)} for _ in range(5)]
+    assert seen == [{60}, {60}, set(), {60}, set()]
+
+
 def test_an_error_that_ends_the_round_lies_where_the_player_was():
     error = {"text": "Oh", "frames": [], "function": "f"}
     steps = [([7, 8], {})] * 4 + [([], {"@level": "over"})]

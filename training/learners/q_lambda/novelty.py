@@ -33,7 +33,8 @@ def grid_axes(layout: ObservationLayout, position: Mapping[str, int]) -> np.ndar
 
 def cells(states: np.ndarray) -> np.ndarray:
     """Takes a row of normalised coordinates for each state, and numbers its cell of the grid."""
-    return np.floor(CELLS * states).astype(np.int64) @ 1009 ** np.arange(states.shape[1])
+    numbers: np.ndarray = np.floor(CELLS * states).astype("i8") @ 1009 ** np.arange(states.shape[1])
+    return numbers
 
 
 def bonuses(states: np.ndarray) -> np.ndarray:

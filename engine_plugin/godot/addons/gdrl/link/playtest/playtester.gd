@@ -22,6 +22,9 @@ const CLICK_ODDS := 8
 const CLIP_WIDTH := 480
 ## A rollout that ends with this many more nodes than it began with gets a census.
 const GROWTH := 8
+## Since the end of a round takes its nodes along, there is also one at this many more, and again
+## at each fourfold of that.
+const EARLY_GROWTH := 16
 ## One that takes a census all along ends early at this many more, once it has taken that many.
 const MOST_GROWTH := 3000
 const LEAST_CENSUSES := 5
@@ -31,6 +34,7 @@ var _errors := _Errors.new(_journal)
 var _request := {}
 var _own: _OwnAgents
 var _first_orphans := 0
+var _census_due := EARLY_GROWTH
 var _heartbeat_due := 0
 var _has_round_ended := false
 
@@ -75,6 +79,7 @@ func set_action(_action: Dictionary) -> void:
 	_errors.begin_rollout()
 	_own = _OwnAgents.new(_session.episodes)
 	_first_orphans = _Census.orphans()
+	_census_due = EARLY_GROWTH
 	_has_round_ended = false
 	_move = {}
 	_next_move = 0
@@ -148,6 +153,9 @@ func _watch(tick: int, is_step: bool) -> void:
 		var agents := _own.all() if _session.episodes.agents.size() > 1 else ([] as Array[_Agent])
 		_watcher.sample(agents[0].node if agents else null)
 		if _request.census_ticks > 0 and tick % int(_request.census_ticks) == 0:
+			_watcher.take_census()
+		elif _request.census_ticks == 0 and _watcher.growth() >= _census_due:
+			_census_due = 4 * _watcher.growth()
 			_watcher.take_census()
 		if _request.has("clip") and tick >= _request.clip.from:
 			_save_frame("%s/%09d.jpg" % [_request.clip.folder, tick])
