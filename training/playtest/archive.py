@@ -19,8 +19,8 @@ from gdrl.training.playtest.states import PLACES, Context, States, Value
 MOST_CELLS = 20_000
 #: A choice looks at no more candidates than this.
 MOST_CANDIDATES = 2000
-#: How often a choice begins with a rare place, and how often the others with a rare value.
-BY_PLACE, BY_VALUE = 0.55, 0.7
+#: How often the choice of a context begins with a rare value.
+BY_VALUE = 0.7
 #: The choice of a place near a goal is among this many.
 NEAREST = 12
 #: A shortcut saves at least this share of a route, and is sought among this many of its states.
@@ -106,10 +106,10 @@ class Archive:
             self._rebuild(self.by_worth()[: MOST_CELLS * 3 // 4])
         return news
 
-    def choose(self, rng: random.Random, name: str, goal: Position = ()) -> Cell:
+    def choose(self, rng: random.Random, name: str, by_place: bool, goal: Position = ()) -> Cell:
         """Returns a state of that level, which is near the goal if there is one."""
-        level, way = self._levels[name], rng.random()
-        if way < (BY_PLACE / 2 if goal else BY_PLACE):
+        level = self._levels[name]
+        if by_place:
             places = level.by_place
             place = self._near(rng, places, goal) if goal else _on_frontier(rng, level)
             context = _context_at(rng, level, place)

@@ -30,6 +30,8 @@ class Start:
     #: The inputs that those mostly hold.
     favoured: Sequence[str] = ()
     stops_early: bool = True
+    #: What its state was chosen for, if that came from the archive.
+    aim: str = ""
 
 
 class Leads:
@@ -71,9 +73,7 @@ class Leads:
         return start
 
     def goal(self, rng: random.Random, name: str, level: Level) -> Position:
-        """The middle of an area that has never been reached, if there is one."""
-        if not level.unreached:
-            return ()
+        """The middle of an area that has never been reached."""
         box = level.unreached[self._choose(rng, [(name, area) for area in level.unreached])[1]]
         return tuple(box[axis] + box[3 + axis] / 2 for axis in range(2 + level.survey["is_3d"]))
 

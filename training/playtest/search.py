@@ -29,11 +29,13 @@ LONGEST_ROUTE_SECONDS = 600
 #: The shares of rollouts: that begin with other random numbers, that play on after the scene has
 #: been loaded anew, and that a given policy guides.
 NEW_SEEDS, BEYOND_RELOAD, GUIDED = 0.02, 0.15, 0.3
-#: The shares that try other inputs in an area, and that head for one which was never reached.
-USES, TOWARDS_AREAS = 0.12, 0.4
+#: The share that tries other inputs in an area.
+USES = 0.12
+#: The weight of a level with no player, such as a menu, whose new buttons are all tried anyway.
+MENU_WEIGHT = 0.1
 #: The share that tries a shorter way to its state, and the steps between two waypoints for that.
 SHORTCUTS, WAYPOINT_STEPS = 0.5, 10
-#: A level is chosen by its yield, in which this many new places and values count in full.
+#: Levels and aims are chosen by their yield, in which this many new places and values are ample.
 AMPLE_NEWS, YIELD_RATE, LEAST_YIELD = 5, 0.1, 0.04
 #: States this many seconds before a lost round are doomed.
 DOOM_SECONDS = 1.5
@@ -41,6 +43,10 @@ DOOM_SECONDS = 1.5
 CRASH_VISITS = 30
 #: After this many rollouts with no new place or value, more states count as distinct.
 STALL = 150
+
+
+#: What a state is chosen for: its rare place, its rare values, or an unreached area near it.
+AIMS = "place", "values", "area"
 
 
 @dataclass
@@ -88,28 +94,28 @@ class Search:
         self._rng = random.Random(f"{seed}/{progress.rollouts}")
         self._planned = self._stalled = 0
         self._headings = explorer.Headings()
-        #: By level: how much the last rollouts from it have found, from 0 to 1.
+        #: By level and by aim: how much its last rollouts have found, from 0 to 1.
         self._yields: collections.defaultdict[str, float] = collections.defaultdict(lambda: 1.0)
         buttons = {path for cell in progress.archive.cells for path in cell.facts.buttons}
         self._leads = Leads(progress.setup, progress.states, buttons)
 
     def journals(self, workers: Workers, goes_on: Callable[[], bool]) -> Iterator[Journal]:
         """Takes results in the order of planning, so that timing never changes the search."""
-        under_way: collections.deque[tuple[Route, Future[list[Journal]]]] = collections.deque()
+        under_way: collections.deque[tuple[Start, Future[list[Journal]]]] = collections.deque()
         try:
             while goes_on():
                 while len(under_way) < max(LEAST_UNDER_WAY, 2 * workers.count):
-                    route, rollout = self._plan()
-                    under_way.append((route, workers.start(rollout)))
-                route, future = under_way.popleft()
+                    start, rollout = self._plan()
+                    under_way.append((start, workers.start(rollout)))
+                start, future = under_way.popleft()
                 (journal,) = result_of(future)
-                self._take(route, journal)
+                self._take(start, journal)
                 yield journal
         finally:
             for _, future in under_way:
                 future.cancel()
 
-    def _plan(self) -> tuple[Route, Rollout]:
+    def _plan(self) -> tuple[Start, Rollout]:
         progress, rng, setup = self._progress, self._rng, self._progress.setup
         self._planned += 1
         start = self._choose_start()
@@ -121,7 +127,7 @@ class Search:
         moves = [*start.moves, *explorer.burst(rng, setup, steps, held, start.favoured, guide)]
         options = progress.watching()
         options["stops_early"] = start.stops_early and rng.random() > BEYOND_RELOAD
-        return start.route, Rollout(setup, start.route.seed, known, moves, self._rules, options)
+        return start, Rollout(setup, start.route.seed, known, moves, self._rules, options)
 
     def _choose_start(self) -> Start:
         progress, rng = self._progress, self._rng
@@ -141,21 +147,29 @@ class Search:
         if rng.random() < USES and (use := self._leads.use(rng, level)):
             return use
         known = self._progress.coverage.levels.get(level, Level())
-        goal = self._leads.goal(rng, level, known) if rng.random() < TOWARDS_AREAS else ()
-        cell = archive.choose(rng, level, goal)
+        aims = AIMS if known.unreached else AIMS[:-1]
+        (aim,) = rng.choices(aims, [LEAST_YIELD + self._yields[own] for own in aims])
+        goal = self._leads.goal(rng, level, known) if aim == "area" else ()
+        by_place = aim == "place" or (aim == "area" and rng.random() < 0.3)
+        cell = archive.choose(rng, level, by_place, goal)
         favoured = self._headings.towards(cell.position, goal)
         if rng.random() < SHORTCUTS and (found := archive.shortcut(rng, cell)):
             rest = routes.since(cell.route.moves(cell.tick), found[1])
-            return Start(found[0].route, found[0].tick, rest, favoured)
+            return Start(found[0].route, found[0].tick, rest, favoured, aim=aim)
         # A few steps back, the same place may be reached in a better way.
         back = rng.choice([0, 0, 0, 0, 2, 6]) * setup.step
-        return Start(cell.route, max(cell.tick - back, 0), [], favoured)
+        return Start(cell.route, max(cell.tick - back, 0), [], favoured, aim=aim)
 
     def _choose_level(self) -> str:
-        levels = self._progress.archive.levels
-        return self._rng.choices(levels, [LEAST_YIELD + self._yields[own] for own in levels])[0]
+        levels, known = self._progress.archive.levels, self._progress.coverage.levels
+        sizes = (1 if known.get(own, Level()).visits else MENU_WEIGHT for own in levels)
+        weights = [
+            size * (LEAST_YIELD + self._yields[own])
+            for own, size in zip(levels, sizes, strict=True)
+        ]
+        return self._rng.choices(levels, weights)[0]
 
-    def _take(self, parent: Route, journal: Journal) -> None:
+    def _take(self, start: Start, journal: Journal) -> None:
         progress, setup = self._progress, self._progress.setup
         progress.rollouts += 1
         progress.steps += max(journal.ticks // setup.step, 1)
@@ -171,7 +185,7 @@ class Search:
             for at, (old, new) in pairs
             if at % WAYPOINT_STEPS == 0 or old.facts.level != new.facts.level
         ]
-        route = parent.branch(began, moves, waypoints)
+        route = start.route.branch(began, moves, waypoints)
         is_fatal = journal.cause in ("crash", "hang")
         is_lost = is_fatal or journal.cause in ("round", "quit")
         doomed_from = journal.ticks - setup.ticks(DOOM_SECONDS) if is_lost else math.inf
@@ -180,8 +194,8 @@ class Search:
         ]
         self._leads.note(route, journal, doomed_from)
         news = progress.archive.add(route, samples, doomed_from, CRASH_VISITS if is_fatal else 2)
-        for level in (own.facts.level for own in journal.samples[:1]):
-            self._yields[level] += (min(news / AMPLE_NEWS, 1) - self._yields[level]) * YIELD_RATE
+        for key in start.aim, *(own.facts.level for own in journal.samples[:1]):
+            self._yields[key] += (min(news / AMPLE_NEWS, 1) - self._yields[key]) * YIELD_RATE
         self._stalled = 0 if news else self._stalled + 1
         if self._stalled >= STALL and progress.states.refine():
             self._stalled = 0
