@@ -22,6 +22,7 @@ from gdrl.training.discovery.way_in import Play
 
 #: About as fast as a person reacts.
 DECISION_SECONDS = 0.1
+_USUAL_PACE = Line(DECISION_SECONDS, "about as fast as a person reacts")
 #: Between two taps: those that are tried, in seconds.
 GAPS = (0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0)
 POINTER_PLACES = 12
@@ -81,7 +82,6 @@ def find(trials: Trials, play: Play, project: Mapping[str, Any]) -> Controls:
     takes_turns = are_all_taps and not any(map(_keeps_moving, [play.idle, *taps.values()]))
     # Where the world moves by itself, the moment of a tap matters too.
     is_patient = not _keeps_moving(play.idle)
-    pace = Line(DECISION_SECONDS, "about as fast as a person reacts")
     return Controls(
         lines,
         left_out,
@@ -90,7 +90,7 @@ def find(trials: Trials, play: Play, project: Mapping[str, Any]) -> Controls:
         player is not None and any(_only_turns(one, player) for one in found),
         {node.kind for one in found for node in one.exchanged if _is_spawned_in(one, node)},
         takes_turns,
-        _pace(trials, buttons, player, takes_turns) if are_all_taps and is_patient else pace,
+        _pace(trials, buttons, player, takes_turns) if are_all_taps and is_patient else _USUAL_PACE,
     )
 
 
@@ -307,8 +307,9 @@ def _pace(
     longer = GAPS[-1]
     alone = trials.play(_trial_with(one, _tap(trials, one), longer) for one in buttons[:2])
     # An endless runner stands still only until the first tap.
-    sets_off = player is not None and any(own.ends_moving([player]) for own in alone)
-    for gap in () if sets_off else GAPS[0 if takes_turns else 1 :]:
+    if player and any(own.ends_moving([player]) for own in alone):
+        return _USUAL_PACE
+    for gap in GAPS[0 if takes_turns else 1 :]:
         both = trials.play(
             _trial_with(one, _tap(trials, one) + _second_tap(trials, one, other, gap), longer)
             for one, other in pairs
@@ -316,7 +317,7 @@ def _pace(
         for (one, _), record in zip(pairs, both, strict=True):
             if compare("", record, alone[buttons.index(one)]).changes_world:
                 return Line(gap, "the game takes a second tap that soon")
-    return Line(DECISION_SECONDS, "about as fast as a person reacts")
+    return _USUAL_PACE
 
 
 def _second_tap(trials: Trials, first: Effect, second: Effect, gap: float) -> list[Input]:
