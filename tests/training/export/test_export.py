@@ -1,5 +1,6 @@
 """Exported policies, and the addon's runtime against onnxruntime in real Godot."""
 
+import itertools
 import json
 import random
 
@@ -37,6 +38,17 @@ def test_a_convolutional_network_gives_onnxruntimes_outputs_in_the_game(assert_g
     graph.output(graph.op("Slice", value, [-8], [2**63 - 1], [-1], [2]), "out", [4])
     pictures = rng.integers(256, size=(3, 13, 18, 3), dtype=np.uint8)
     assert_godot_agrees(graph.finish({}), {"eye": pictures})
+
+
+@pytest.mark.parametrize("sizes", [(7, 32, 32), (4, 5), (3, 130, 126, 6)])
+def test_a_set_of_things_gives_onnxruntimes_outputs_in_the_game(assert_godot_agrees, sizes):
+    rng, graph = np.random.default_rng(0), GraphBuilder(["things", "out"])
+    value = graph.input("things", [5, sizes[0]])
+    for shape in itertools.pairwise(sizes):
+        value = graph.op("Relu", graph.op("MatMul", value, rng.normal(0, 0.2, shape)))
+    graph.output(graph.op("ReduceSum", value, [1], keepdims=0), "out", sizes[-1:])
+    things = rng.normal(size=(6, 5, sizes[0])) * np.tri(6, 5, -1)[..., None]
+    assert_godot_agrees(graph.finish({}), {"things": things.astype(np.float32)})
 
 
 def test_the_file_has_a_dynamic_batch_names_by_key_and_its_spaces():

@@ -73,10 +73,12 @@ func on_episode_begin() -> void:
 ## Call this at each tick.
 func follow_game() -> void:
 	_find_player()
-	var seconds := 0.0 if _gdrl.is_stopped() else _tick_seconds
 	for score in _scores:
-		if score.is_read_each_tick():
-			_pay(score, seconds)
+		if score.property != null:
+			if score.property.has_changed():
+				_pay(score, 0.0)
+		elif not score.is_of_things() and not _gdrl.is_stopped():
+			_pay(score, _tick_seconds)
 	var has_tried_all := _waits_for_moves and _moves_tried > _gdrl.actuator.inputs.names.size()
 	var ending := _ends.find(player, _tick_seconds, _still_seconds() if has_tried_all else 0.0)
 	if ending:
@@ -109,7 +111,7 @@ func get_obs() -> Dictionary:
 func get_reward() -> float:
 	# Things also go with their scene, which earns nothing.
 	for score in _scores if _ends.is_same_scene() else ([] as Array[_Score]):
-		if not score.is_read_each_tick():
+		if score.is_of_things():
 			_pay(score, 0.0)
 	return reward
 

@@ -26,7 +26,7 @@ func _init(tree: SceneTree) -> void:
 
 
 func is_paused() -> bool:
-	return _tree.paused or Engine.time_scale == 0.0
+	return _tree.is_paused() or Engine.get_time_scale() == 0.0
 
 
 ## Call this at each tick. Returns false once the game is paused for good.

@@ -14,8 +14,9 @@ var _entries: Array
 var _choices: _Choices
 var _scene_id: int
 var _scene_path: String
-## By the path in an entry.
-var _properties := {}
+## The entries that have to be looked at in each tick, and the property that each names, or null.
+var _polled: Array[Dictionary] = []
+var _properties: Array[_PropertyPath] = []
 ## By a node that may respawn: where it began, where it was a tick ago, and its step to there.
 var _tracks := {}
 
@@ -27,20 +28,25 @@ func _init(tree: SceneTree, entries: Array) -> void:
 	_scene_id = tree.current_scene.get_instance_id()
 	_scene_path = tree.current_scene.scene_file_path
 	for entry: Dictionary in entries:
-		if entry.when.begins_with("/"):
-			_properties[entry.when] = _PropertyPath.new(entry.when)
+		if entry.when not in ["reload", "scene", "pause"]:
+			_polled.append(entry)
+			_properties.append(_PropertyPath.new(entry.when) if entry.when[0] == "/" else null)
 
 
 ## Call this at each tick. Returns the entry that has come true, or nothing.
 func find(player: Node, seconds: float, still_seconds: float) -> Dictionary:
-	var scene := _tree.current_scene
+	var scene := _tree.get_current_scene()
 	if scene == null:
 		return {}
 	if scene.get_instance_id() != _scene_id:
 		return _entry_for("reload" if scene.scene_file_path == _scene_path else "scene")
-	for entry: Dictionary in _entries:
-		if _has_come(entry, player, still_seconds):
-			return entry
+	for index in _polled.size():
+		var property := _properties[index]
+		if property == null:
+			if _has_come(_polled[index], player, still_seconds):
+				return _polled[index]
+		elif property.has_changed() and _holds(_polled[index], property.number()):
+			return _polled[index]
 	return {} if _choices.advance(seconds) else _entry_for("pause")
 
 
@@ -57,13 +63,13 @@ func _entry_for(when: String) -> Dictionary:
 	return _entries[at] if at >= 0 else UNLISTED
 
 
+func _holds(entry: Dictionary, value: float) -> bool:
+	if entry.has("at_most"):
+		return value <= entry.at_most
+	return value == float(entry.get("equals", true))
+
+
 func _has_come(entry: Dictionary, player: Node, still_seconds: float) -> bool:
-	var property: _PropertyPath = _properties.get(entry.when)
-	if property != null:
-		var value := property.number()
-		if entry.has("at_most"):
-			return value <= entry.at_most
-		return value == float(entry.get("equals", true))
 	match entry.when:
 		"player_gone":
 			return player == null

@@ -13,9 +13,10 @@ var weight: float
 var term: String
 ## The sum of the changes that have counted.
 var total := 0.0
+## Null unless it follows one node's. That is read at each tick, before the node can go.
+var property: _PropertyPath
 
 var _gains_only: bool
-var _property: _PropertyPath
 var _kind := ""
 var _variable := ""
 ## By the id of a node: its last value. A node that is new has not changed.
@@ -37,19 +38,18 @@ func _init(entry: Dictionary) -> void:
 	if _kind:
 		_variable = path.rsplit(":", true, 1)[1]
 	elif path != SECONDS:
-		_property = _PropertyPath.new(path)
+		property = _PropertyPath.new(path)
 
 
-## A node's property is quick to read. So it is read at each tick, before its node can go.
-func is_read_each_tick() -> bool:
-	return _kind.is_empty()
+func is_of_things() -> bool:
+	return not _kind.is_empty()
 
 
 func take_change(things: _Things, seconds: float) -> float:
 	var change := seconds
-	if _property != null:
-		var value := _property.number()
-		change = 0.0 if is_nan(value) else _change_of(_property.node.get_instance_id(), value)
+	if property != null:
+		var value := property.number()
+		change = 0.0 if is_nan(value) else _change_of(property.node.get_instance_id(), value)
 	elif _kind:
 		change = _count_gone(things) if _variable == GONE else _sum_changes(things)
 	total += change

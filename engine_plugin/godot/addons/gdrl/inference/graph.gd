@@ -1,6 +1,7 @@
 extends RefCounted
 ## Runs an ONNX graph on one row. Shapes are worked out and checked once, when it is loaded.
 
+const _Fusion := preload("fusion.gd")
 const _OnnxFile := preload("onnx_file.gd")
 const _Operator := preload("operator.gd")
 const _Tensor := preload("tensor.gd")
@@ -9,10 +10,9 @@ const KINDS: Array[GDScript] = [
 	preload("op_arg_max.gd"),
 	preload("op_binary.gd"),
 	preload("op_conv.gd"),
+	preload("op_deep_set.gd"),
 	preload("op_gemm.gd"),
-	preload("op_mat_mul.gd"),
 	preload("op_rearrange.gd"),
-	preload("op_reduce_sum.gd"),
 	preload("op_reshape.gd"),
 	preload("op_select.gd"),
 	preload("op_shape.gd"),
@@ -37,7 +37,7 @@ func _init(file: _OnnxFile, wanted: PackedStringArray) -> void:
 		tensors[name] = _Tensor.new(file.inputs[name])
 		if tensors[name].size() < 1:
 			error = _OnnxFile.DAMAGED
-	_nodes = _fuse_silu(_needed(file.nodes, wanted), wanted)
+	_nodes = _needed(_Fusion.fused(_needed(file.nodes, wanted)), wanted)
 	for node in _nodes:
 		if error.is_empty():
 			error = _add(node)
@@ -85,20 +85,6 @@ func _needed(nodes: Array[Dictionary], wanted: PackedStringArray) -> Array[Dicti
 			names.append_array(nodes[index].inputs)
 			needed.push_front(nodes[index])
 	return needed
-
-
-## ONNX writes SiLU as x times Sigmoid(x), which is quicker as one operator.
-func _fuse_silu(nodes: Array[Dictionary], wanted: PackedStringArray) -> Array[Dictionary]:
-	var sigmoid_inputs := {}
-	var fused: Array[Dictionary] = []
-	for node in nodes:
-		if node.op == "Sigmoid" and node.inputs:
-			sigmoid_inputs[node.outputs[0]] = node.inputs[0]
-		var is_product: bool = node.op == "Mul" and node.inputs.size() == 2
-		if is_product and sigmoid_inputs.get(node.inputs[1]) == node.inputs[0]:
-			node = node.merged({"op": "Swish", "inputs": node.inputs.slice(0, 1)}, true)
-		fused.append(node)
-	return _needed(fused, wanted)
 
 
 func _add(node: Dictionary) -> String:

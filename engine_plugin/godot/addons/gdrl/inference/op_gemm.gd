@@ -18,7 +18,7 @@ func prepare() -> String:
 	var rows := weights.data
 	if number("transB", 0) == 0:
 		shape.reverse()
-		rows = _Tensor.pick(rows, _Tensor.walk(shape, [1, shape[0]]))
+		rows = weights.transposed()
 	var bias := input(2).data if input(2) else PackedFloat32Array()
 	if input(2) == null:
 		bias.resize(shape[0])

@@ -69,6 +69,11 @@ func strides() -> Array[int]:
 	return result
 
 
+## Returns the data of a matrix, column by column.
+func transposed() -> PackedFloat32Array:
+	return pick(data, walk([shape[1], shape[0]], [1, shape[1]]))
+
+
 func integers() -> Array[int]:
 	var result: Array[int] = []
 	for value in data:
