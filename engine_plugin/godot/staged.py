@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,6 +16,11 @@ _USES_SYNC = re.compile(rb"addons/(gdrl|godot_rl_agents)/sync\.gd|\bSync\.new\(|
 #: The editor would take seconds to load these, and the copy is never opened in one.
 _FOR_EDITOR = ("editor", "icons", "plugin.gd", "plugin.cfg")
 _MAY_USE_SYNC = (".tscn", ".scn", ".gd", ".cs", ".godot")
+_TEXT_SOURCES = (".gd", ".tscn", ".tres", ".godot")
+#: What cannot be searched for that word.
+_OTHER_CODE = (".cs", ".gdextension", ".gdc")
+#: Godot's physics wakes each worker thread at every tick, which costs more than they save.
+_ONE_WORKER = b"[threading]\n\nworker_pool/max_threads=1\n"
 
 
 def project_at(path: Path) -> Path | None:
@@ -26,13 +32,8 @@ def project_at(path: Path) -> Path | None:
 
 
 def has_sync(project: Path) -> bool:
-    return any(
-        _USES_SYNC.search(file.read_bytes())
-        for file in projects.files_in(project)
-        if file.suffix in _MAY_USE_SYNC
-        and file.relative_to(project).parts[:2] != ("addons", "gdrl")
-        and file.is_file()
-    )
+    sources = (file for file in _own_files(project) if file.suffix in _MAY_USE_SYNC)
+    return any(_USES_SYNC.search(file.read_bytes()) for file in sources)
 
 
 def with_addon(path: Path) -> Path:
@@ -42,7 +43,33 @@ def with_addon(path: Path) -> Path:
     copy = staging.staged_copy(addon.project_folder(project), "bot")
     with FileLock(copy.with_name("lock"), timeout=godot.TOOL_SECONDS):
         _put_addon(copy / "addons" / "gdrl")
+        _limit_workers(project, copy)
     return copy / path.relative_to(project)
+
+
+def _limit_workers(project: Path, copy: Path) -> None:
+    override = copy / "override.cfg"
+    if (project / override.name).exists():
+        return
+    if any(map(_may_need_workers, _own_files(project))):
+        if override.exists():
+            override.unlink()
+            godot.forget_import(copy)
+    elif not override.exists():
+        override.write_bytes(_ONE_WORKER)
+
+
+def _may_need_workers(file: Path) -> bool:
+    """A task of the game's could hold the only worker, and physics would wait for it for ever."""
+    if file.suffix in _TEXT_SOURCES:
+        return b"thread" in file.read_bytes().lower()
+    return file.suffix in _OTHER_CODE
+
+
+def _own_files(project: Path) -> Iterator[Path]:
+    for file in projects.files_in(project):
+        if file.relative_to(project).parts[:2] != ("addons", "gdrl") and file.is_file():
+            yield file
 
 
 def _put_addon(target: Path) -> None:
