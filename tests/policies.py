@@ -31,6 +31,7 @@ KINDS = {
     "td3": ("td3", (GAS, STICK), {}),
     "dqn": ("dqn", (TOOL,), {}),
     "q_lambda": ("q_lambda", DIARY.actions, {}),
+    "q_lambda no skip": ("q_lambda", (TOOL, GAS), {"policy_kwargs": {"skip_connection": False}}),
     "recurrent": ("recurrent_ppo", DIARY.actions, {"policy_kwargs": {"n_lstm_layers": 2}}),
 }
 

@@ -64,6 +64,12 @@ def test_a_policy_plays_the_same_with_more_keys_in_another_order(kind, is_export
     assert_plays_the_same(before, moved(source, PolicySpec("p", observations, tuple(actions))))
 
 
+def test_a_policy_from_before_skip_connections_plays_the_same_with_one():
+    before = dataclasses.replace(random_checkpoint("q_lambda no skip"), normalizers={})
+    now = dataclasses.replace(before, config=random_checkpoint("q_lambda").config)
+    assert_plays_the_same(before, moved(now, *before.policies))
+
+
 @pytest.mark.slow
 def test_a_camera_keeps_its_encoder_when_another_comes_before_it():
     eye, rear = Space("eye", (12, 9, 3), "uint8"), Space("rear", (9, 9, 1), "uint8")

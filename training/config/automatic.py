@@ -14,6 +14,8 @@ FIRST_INPUT_KEY = "input_0"
 #: What a reward counts for when it comes a second of game time later.
 DISCOUNT_PER_SECOND = 0.74
 LOWEST_GAMMA, HIGHEST_GAMMA = 0.9, 0.99
+#: Q(λ) begins by looking ahead for this share of the time.
+FIRST_HORIZON = 0.2
 #: In an ordinary game.
 MOST_PLAYERS = 4
 #: How long a game with no agent is searched for a reward that luck has not found.
@@ -142,4 +144,8 @@ def _discount(config: Config, spec: GameSpec) -> Settings:
     if not (config.method.discounts_by_time and is_timed and spec.action_repeat):
         return {}
     gamma = DISCOUNT_PER_SECOND ** (spec.action_repeat / spec.tick_rate)
-    return {"gamma": round(min(max(gamma, LOWEST_GAMMA), HIGHEST_GAMMA), 3)}
+    settings = {"gamma": round(min(max(gamma, LOWEST_GAMMA), HIGHEST_GAMMA), 3)}
+    if config.method is Q_LAMBDA and not config.init_from:
+        last = config.hyperparameters.get("gamma", settings["gamma"])
+        settings["initial_gamma"] = round(max(0.0, 1 - (1 - last) / FIRST_HORIZON), 3)
+    return settings

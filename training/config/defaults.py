@@ -98,7 +98,7 @@ def _q_lambda(agents: int, given: Settings) -> Settings:
         "gamma": 0.99,
         "lambda_": 0.85,
         "weight_decay": 0.3,
-        "tau": 0.003,
+        "tau": 0.002,
         "buffer_size": max(300_000, 100 * agents),
         "learning_starts": 2000,
         "batch_size": batch,
@@ -108,7 +108,7 @@ def _q_lambda(agents: int, given: Settings) -> Settings:
         "novelty_bonus": 3.0,
         "exploration_steps": 20_000,
         "exploration_final_eps": 0.02,
-        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "silu"},
+        "policy_kwargs": {"net_arch": [64, 64], "activation_fn": "silu", "skip_connection": True},
     }
 
 
@@ -116,7 +116,8 @@ def _q_lambda_pictures(agents: int, pixels: int, given: Settings) -> Settings:
     # A CNN is too dear to see each sample as often.
     frequency = given.get("train_freq", max(16, 128 // agents))
     rates = {"train_freq": frequency, "gradient_steps": math.ceil(4 * frequency * agents / 64)}
-    return _replay_pictures(agents, pixels, given) | rates | {"learning_rate": 5e-4}
+    own = {"learning_rate": 5e-4, "policy_kwargs": {"skip_connection": False}}
+    return _replay_pictures(agents, pixels, given) | rates | own
 
 
 def _picture_rollout(agents: int, pixels: int) -> int:

@@ -67,6 +67,7 @@ class QNetwork(Network):
 class QLambdaNetwork(QNetwork):
     #: By the key of an observation that is a set of things: how many numbers each thing has.
     sets: dict[str, Count] | None = None
+    skip_connection: bool | None = None
 
 
 class OnPolicyNetwork(Network):
@@ -179,6 +180,7 @@ class Dqn(NStep):
 
 
 class QLambda(OffPolicy):
+    initial_gamma: Fraction | None = None
     lambda_: Fraction | None = None
     weight_decay: NonNegative | None = None
     exploration_steps: Count | None = None

@@ -16,6 +16,7 @@ from torch import nn
 
 from gdrl.training.export import tracing
 from gdrl.training.export.tracing import OPSET
+from gdrl.training.learners.networks.torso import SkipConnection
 
 IR_VERSION = 8
 
@@ -70,6 +71,8 @@ class GraphBuilder:
         for layer in layers:
             if type(layer) is nn.Sequential:
                 value = self.layers(value, layer)
+            elif type(layer) is SkipConnection:
+                value = self.op("Add", *(self.layers(value, [own]) for own in layer.children()))
             elif type(layer) is nn.Linear and layer.bias is not None:
                 value = self.dense(value, layer.weight, layer.bias)
             elif type(layer) is nn.Conv2d and _is_plain(layer):

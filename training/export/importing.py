@@ -13,7 +13,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from gdrl.bridge.errors import ConfigError, GdrlError
-from gdrl.training.config.defaults import ALGORITHMS
+from gdrl.training.config.defaults import ALGORITHMS, Q_LAMBDA
 from gdrl.training.config.schema import Config, EnvConfig
 from gdrl.training.export.checkpoints import trained_policies
 from gdrl.training.export.policy_file import PolicyFile
@@ -89,11 +89,18 @@ class _Graph:
             first += count
         if "sets" in self._metadata:
             kwargs["sets"] = json.loads(self._metadata["sets"])
-        hidden = self._layers[first : -1 - bool(self._to_spread)]
+        if self._metadata["algorithm"] == Q_LAMBDA.name:
+            kwargs["skip_connection"] = self._has_skip_connection()
+        heads = 1 + bool(self._to_spread) + kwargs.get("skip_connection", False)
+        hidden = self._layers[first:-heads]
         kwargs["net_arch"] = [len(self._constants[node.input[2]]) for node in hidden]
         if hidden:
             kwargs["activation_fn"] = _ACTIVATIONS[self._users_of(hidden[0].output[0])[0].op_type]
         return kwargs
+
+    def _has_skip_connection(self) -> bool:
+        ends = [node.output[0] for node in self._layers[-2:]]
+        return any(node.op_type == "Add" and list(node.input) == ends for node in self._nodes)
 
     def _normalizer(self) -> Normalizer | None:
         before_layers = self._nodes[: self._nodes.index(self._layers[0])]

@@ -133,3 +133,18 @@ def test_a_run_that_was_killed_before_its_game_connected_chooses_the_same(tmp_pa
 )
 def test_the_discount_follows_the_game_time_of_a_step(spec, gamma):
     assert automatic.hyperparameters(Config(), spec).get("gamma") == gamma
+
+
+@pytest.mark.parametrize(
+    ("given", "first"),
+    [
+        ({}, 0.85),
+        ({"hyperparameters": {"gamma": 0.99}}, 0.95),
+        ({"hyperparameters": {"gamma": 0.5}}, 0),
+        ({"init_from": "runs/earlier"}, None),
+        ({"algorithm": "ppo"}, None),
+    ],
+)
+def test_a_new_run_of_q_lambda_begins_with_a_fifth_of_its_horizon(given, first):
+    config = Config.model_validate({"algorithm": "q_lambda"} | given)
+    assert automatic.hyperparameters(config, GAME).get("initial_gamma") == first

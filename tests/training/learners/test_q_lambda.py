@@ -236,6 +236,23 @@ def test_early_samples_are_learned_from_twice_as_often(step, updates):
     assert trainer.metrics["train/n_updates"] == updates
 
 
+@pytest.mark.parametrize(
+    ("step", "paid", "gamma"), [(0, 1, 0.2), (20_000, 1, 0.6), (40_000, 1, 0.8), (0, 0, 0.8)]
+)
+def test_the_discount_rises_unless_rewards_are_rare(monkeypatch, step, paid, gamma):
+    used = set()
+
+    def noting(slices, values, gamma, *more):
+        used.add(round(gamma, 2))
+        return targets_of(slices, values, gamma, *more)
+
+    monkeypatch.setattr("gdrl.training.learners.q_lambda.trainer.targets_of", noting)
+    trainer = trainer_for(1, learning_starts=0, initial_gamma=0.2, gamma=0.8)
+    trainer.set_step(step)
+    learn(trainer, [episode([0, 0, 0, paid] * 4)], step + 16)
+    assert used == {gamma}
+
+
 @pytest.mark.parametrize("prize", [1.0, -0.01, 500.0])
 def test_a_very_rare_reward_is_scaled_to_ten_at_most(prize):
     trainer = trainer_for(1, learning_starts=10**6)

@@ -58,8 +58,9 @@ class AdvantageHead(nn.Linear):
         ordered: np.ndarray = choices[:, self._order].round().astype(np.int64)
         return ordered
 
-    def advantages(self) -> nn.Linear:
-        """This layer without the state's value, which acting does not need. They share weights."""
-        layer = nn.Linear(self.in_features, self.out_features - 1)
-        layer.weight.data, layer.bias.data = self.weight.data[1:], self.bias.data[1:]
-        return layer
+
+def without_value(layer: nn.Linear) -> nn.Linear:
+    """Leaves out the state's value, which acting does not need. The two layers share weights."""
+    advantages = nn.Linear(layer.in_features, layer.out_features - 1)
+    advantages.weight.data, advantages.bias.data = layer.weight.data[1:], layer.bias.data[1:]
+    return advantages

@@ -35,6 +35,8 @@ SLICE_STEPS = 16
 MINIBATCHES_PER_DRAW = 32
 #: `early_update_factor` has halved after three times this many steps.
 EARLY_STEPS = 20_000
+#: The discount has risen from `initial_gamma` to `gamma` after this many steps.
+RISING_STEPS = 40_000
 #: Whether rewards are rare is judged by this many of the newest steps.
 RECENT_STEPS = 10_000
 
@@ -47,7 +49,8 @@ class QLambdaTrainer(ReplayTrainer):
     def __post_init__(self) -> None:
         super().__post_init__()
         layers = self.settings["policy_kwargs"]
-        self._network = QNetwork(self.preprocessor, layers["net_arch"], layers["activation_fn"])
+        shape = layers["net_arch"], layers["activation_fn"], layers.get("skip_connection", False)
+        self._network = QNetwork(self.preprocessor, *shape)
         self._averaged = copy.deepcopy(self._network).requires_grad_(False)
         networks = {"learning": self._network, "averaged": self._averaged}
         self.module = nn.ModuleDict(networks).to(self.device)
@@ -92,7 +95,7 @@ class QLambdaTrainer(ReplayTrainer):
 
     def learn(self, trajectories: Sequence[Trajectory], step: int, pause: Pause) -> None:
         network, head, settings = self._network, self._network.output, self.settings
-        batch_size, gamma, lambda_ = settings["batch_size"], settings["gamma"], settings["lambda_"]
+        batch_size, lambda_ = settings["batch_size"], settings["lambda_"]
 
         gradient_steps, losses = round(self.store(trajectories, step) * self._update_factor()), []
         self._search_for_reward(trajectories)
@@ -111,7 +114,7 @@ class QLambdaTrainer(ReplayTrainer):
             read = self.replay.reader()
 
             # Work out their targets. Observations can be large, so they are read in parts.
-            worth, outputs_after, states = self._worth_of_novelty(), [], []
+            gamma, worth, outputs_after, states = self._gamma(), self._worth_of_novelty(), [], []
             for at in range(0, len(rows), batch_size):
                 after = read("next_observations", rows[at : at + batch_size])
                 with torch.no_grad():
@@ -208,6 +211,18 @@ class QLambdaTrainer(ReplayTrainer):
         first: float = self.settings.get("early_update_factor", 1.0)
         return max(1.0, first / math.sqrt(1 + self.step / EARLY_STEPS))
 
+    def _gamma(self) -> float:
+        """Rewards that come soon are learned soonest, so the horizon begins short and grows.
+
+        The rarer they are, the further it has to reach from the start.
+        """
+        last: float = self.settings["gamma"]
+        first, done = self.settings.get("initial_gamma", last), self.step / RISING_STEPS
+        if first == last or done >= 1:
+            return last
+        done = max(done, self._lack_of_rewards())
+        return float(1 - (1 - first) ** (1 - done) * (1 - last) ** done)
+
     @functools.cached_property
     def _grid_axes(self) -> np.ndarray:
         return novelty.grid_axes(self.preprocessor.layout, self.settings.get("position", {}))
@@ -215,10 +230,11 @@ class QLambdaTrainer(ReplayTrainer):
     def _worth_of_novelty(self) -> float:
         """What a future of rare states is worth, beside returns whose usual size is 1."""
         worth: float = self.settings.get("novelty_bonus", 0.0)
-        if not (worth and self._counts_states()):
-            return 0.0
+        return worth * self._lack_of_rewards() if worth and self._counts_states() else 0.0
+
+    def _lack_of_rewards(self) -> float:
         recent = (self.replay.newest(name, RECENT_STEPS) for name in ("rewards", "terminated"))
-        return worth * novelty.need(*recent)
+        return novelty.need(*recent)
 
     def _epsilon(self) -> float:
         """The share of steps that are random. It counts steps, so Ctrl+C may end a run any time."""
