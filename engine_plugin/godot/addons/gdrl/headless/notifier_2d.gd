@@ -25,7 +25,7 @@ func _init(notifier: VisibleOnScreenNotifier2D) -> void:
 func is_seen(root: Viewport, others: Array[SubViewport]) -> bool:
 	if not _notifier.is_visible_in_tree():
 		return false
-	if others.is_empty() and _viewport == root:
+	if others.is_empty() and (_viewport == root or _viewport is Window):
 		return _is_in(root)
 	# Split screens show one world in several viewports.
 	for viewport: Viewport in [root] + others:
