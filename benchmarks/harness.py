@@ -59,6 +59,16 @@ def train_until(
     return Attempt(elapsed, int(steps), bool(reached))
 
 
+def train_for(seconds: float, run: Path, *flags: object, python: str = sys.executable) -> None:
+    """Stops `gdrl train` that long after the command, as Ctrl+C would."""
+    command = [python, "-m", "gdrl.cli", "train", "--run-dir", run, "--timesteps", 10**9, *flags]
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL) as trainer:
+        try:
+            trainer.wait(seconds)
+        except subprocess.TimeoutExpired:
+            trainer.terminate()
+
+
 def _has_reached(line: Mapping[str, float], goal: float) -> bool:
     # The first episodes to end are the lucky short ones.
     return line["step"] >= 4096 and line.get("episode_return", goal - 1) >= goal

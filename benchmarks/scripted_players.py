@@ -1,6 +1,7 @@
 """Scripted players of three ordinary games, as the mark for a trained bot.
 
-Each reads only what the game's written agent observes, and presses the same actions.
+Each reads only what the bot observes, and presses the same actions. For Godot's two demos, that is
+what discovery finds. `orchard` has the agent of its train.tscn.
 """
 
 from __future__ import annotations
@@ -30,8 +31,10 @@ def dodge_the_creeps() -> Script:
     screen, times = np.array([480, 720]), np.arange(1, 11)[:, None] / 10
 
     def play(obs: Observation) -> tuple[int, ...]:
-        here = obs["position"] * screen
-        offsets, velocities = nearest(obs["NearestMobs"], 360)
+        here, rows = 720 * obs["player"][:2], obs["res://mob.tscn"].reshape(-1, 7)
+        rows = rows[rows[:, 0] > 0]
+        # Motion is the way in a step of 0.1 s, in units of 0.12 of the range.
+        offsets, velocities = 720 * rows[:, 1:3], 720 * 1.2 * rows[:, 5:]
         creeps = here + offsets[:, None] + velocities[:, None] * times
 
         def worth(move: tuple[int, ...], seconds: float) -> float:
@@ -66,17 +69,17 @@ def orchard() -> Script:
 
 
 def platformer() -> Script:
-    """Runs and jumps twice, over and over, and turns round when it is stuck. No ray sees a coin."""
+    """Runs and jumps twice, over and over, and turns round when it is stuck."""
     past: list[float] = []
     direction = 1
 
     def play(obs: Observation) -> tuple[int, ...]:
         nonlocal direction
-        past.append(800 * float(obs["position"][0]))
+        past.append(800 * float(obs["player"][0]))
         if len(past) > 20 and np.ptp(past[-20:]) < 30:
             direction = -direction
             past.clear()
-        return AXIS[direction], int(len(past) % 12 in (1, 2, 3, 5, 6, 7)), len(past) % 2
+        return int(len(past) % 12 in (1, 2, 3, 5, 6, 7)), AXIS[direction], len(past) % 2
 
     return play
 
