@@ -145,7 +145,7 @@ def _discount(config: Config, spec: GameSpec) -> Settings:
         return {}
     gamma = DISCOUNT_PER_SECOND ** (spec.action_repeat / spec.tick_rate)
     settings = {"gamma": round(min(max(gamma, LOWEST_GAMMA), HIGHEST_GAMMA), 3)}
-    if config.method is Q_LAMBDA and not config.init_from:
-        last = config.hyperparameters.get("gamma", settings["gamma"])
-        settings["initial_gamma"] = round(max(0.0, 1 - (1 - last) / FIRST_HORIZON), 3)
+    is_ours_to_choose = not config.init_from and "gamma" not in config.hyperparameters
+    if config.method is Q_LAMBDA and is_ours_to_choose:
+        settings["initial_gamma"] = round(1 - (1 - settings["gamma"]) / FIRST_HORIZON, 3)
     return settings

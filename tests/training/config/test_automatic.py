@@ -139,8 +139,7 @@ def test_the_discount_follows_the_game_time_of_a_step(spec, gamma):
     ("given", "first"),
     [
         ({}, 0.85),
-        ({"hyperparameters": {"gamma": 0.99}}, 0.95),
-        ({"hyperparameters": {"gamma": 0.5}}, 0),
+        ({"hyperparameters": {"gamma": 0.8}}, None),
         ({"init_from": "runs/earlier"}, None),
         ({"algorithm": "ppo"}, None),
     ],

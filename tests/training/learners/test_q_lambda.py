@@ -237,9 +237,18 @@ def test_early_samples_are_learned_from_twice_as_often(step, updates):
 
 
 @pytest.mark.parametrize(
-    ("step", "paid", "gamma"), [(0, 1, 0.2), (20_000, 1, 0.6), (40_000, 1, 0.8), (0, 0, 0.8)]
+    ("step", "timesteps", "paid", "gamma"),
+    [
+        (0, 10**6, 1, 0.2),
+        (20_000, 10**6, 1, 0.6),
+        (40_000, 10**6, 1, 0.8),
+        (3000, 6000, 1, 0.8),
+        (0, 10**6, 0, 0.8),
+    ],
 )
-def test_the_discount_rises_unless_rewards_are_rare(monkeypatch, step, paid, gamma):
+def test_the_discount_rises_in_time_unless_rewards_are_rare(
+    monkeypatch, step, timesteps, paid, gamma
+):
     used = set()
 
     def noting(slices, values, gamma, *more):
@@ -248,6 +257,7 @@ def test_the_discount_rises_unless_rewards_are_rare(monkeypatch, step, paid, gam
 
     monkeypatch.setattr("gdrl.training.learners.q_lambda.trainer.targets_of", noting)
     trainer = trainer_for(1, learning_starts=0, initial_gamma=0.2, gamma=0.8)
+    trainer.config = trainer.config.model_copy(update={"timesteps": timesteps})
     trainer.set_step(step)
     learn(trainer, [episode([0, 0, 0, paid] * 4)], step + 16)
     assert used == {gamma}

@@ -35,7 +35,7 @@ SLICE_STEPS = 16
 MINIBATCHES_PER_DRAW = 32
 #: `early_update_factor` has halved after three times this many steps.
 EARLY_STEPS = 20_000
-#: The discount has risen from `initial_gamma` to `gamma` after this many steps.
+#: The discount has risen from `initial_gamma` to `gamma` after this many steps, or half of a run.
 RISING_STEPS = 40_000
 #: Whether rewards are rare is judged by this many of the newest steps.
 RECENT_STEPS = 10_000
@@ -217,7 +217,8 @@ class QLambdaTrainer(ReplayTrainer):
         The rarer they are, the further it has to reach from the start.
         """
         last: float = self.settings["gamma"]
-        first, done = self.settings.get("initial_gamma", last), self.step / RISING_STEPS
+        first = self.settings.get("initial_gamma", last)
+        done = self.step / min(RISING_STEPS, self.config.timesteps / 2)
         if first == last or done >= 1:
             return last
         done = max(done, self._lack_of_rewards())
