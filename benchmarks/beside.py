@@ -5,8 +5,8 @@ python benchmarks/beside.py PYTHON GAME...
 PYTHON has the other gdrl. Both train for the same time. The goal is the lower of their last returns
 in training, and each side is timed until it first has that. Then their policies are scored.
 
-A game with a written agent gets each side's own addon. In one with none, our addon's bot is the
-agent of both sides, so that the other gdrl need not know about such games.
+A GAME is a project or a scene. One with a written agent gets each side's own addon. In one with
+none, our addon's bot is the agent of both sides, so the other gdrl need not know about such games.
 """
 
 from __future__ import annotations
@@ -22,13 +22,11 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness import gdrl, metrics, train_for
+from harness import Curve, first_at, gdrl, learning_curve, mean_return, train_for
 
 from gdrl.bridge.process import staging
 from gdrl.engine_plugin.godot import addon, staged
 from gdrl.training.config.sources import read_bot
-
-Curve = list[dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -65,14 +63,13 @@ def measure(
     os.environ.update(side.variables)
     with tempfile.TemporaryDirectory() as run:
         train_for(60 * asked.minutes, Path(run), *side.game, "--seed", seed, python=side.python)
-        flags = *judge.game, "--episodes", asked.episodes, "--json"
-        score = json.loads(gdrl("eval", Path(run, "policy.onnx"), *flags))
-        return [line for line in metrics(run) if "episode_return" in line], score["mean_return"]
+        score = mean_return(Path(run, "policy.onnx"), asked.episodes, *judge.game)
+        return learning_curve(run), score
 
 
 def ratios(ours: Curve, theirs: Curve) -> dict[str, float]:
     goal = min(own[-1]["episode_return"] for own in (ours, theirs))
-    we, they = (next(at for at in own if at["episode_return"] >= goal) for own in (ours, theirs))
+    we, they = first_at(goal, ours), first_at(goal, theirs)
     speed, their_speed = (own[-1]["step"] / own[-1]["seconds"] for own in (ours, theirs))
     return {
         "steps a second": speed / their_speed,
@@ -106,6 +103,8 @@ def main() -> None:
     parser.add_argument("--episodes", type=int, default=20)
     parser.add_argument("--at-once", action="store_true", help="on half of the cores each (Linux)")
     asked, found = parser.parse_args(), []
+    if asked.minutes > 5:
+        parser.error("a game with no agent stops training after five minutes")
     logging.getLogger("gdrl").setLevel(logging.ERROR)
     for game in asked.games:
         print(game, flush=True)

@@ -7,12 +7,11 @@ python benchmarks/five_minutes.py orchard PROJECT/train.tscn
 from __future__ import annotations
 
 import argparse
-import json
 import statistics
 import tempfile
 from pathlib import Path
 
-from harness import gdrl, metrics, train_for
+from harness import mean_return, metrics, train_for
 from scripted_players import SCRIPTS
 
 from gdrl.bridge.pool import Pool
@@ -37,11 +36,6 @@ def scripted(name: str, run: Path, episodes: int) -> float:
     return statistics.mean(returns)
 
 
-def scored(run: Path, episodes: int, *flags: str) -> float:
-    result = json.loads(gdrl("eval", run, "--episodes", episodes, "--json", *flags))
-    return float(result["mean_return"])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=SCRIPTS)
@@ -53,11 +47,11 @@ def main() -> None:
         runs = [Path(folder, str(seed)) for seed in range(asked.seeds)]
         for run in runs:
             train_for(300, run, asked.game, "--seed", run.name)
-        low = scored(runs[0], asked.episodes, "--random")
+        low = mean_return(runs[0], asked.episodes, "--random")
         high = scripted(asked.name, runs[0], asked.episodes)
         print(f"Random play scores {low:.1f}, and the script {high:.1f}", flush=True)
         for run in runs:
-            score, steps = scored(run, asked.episodes), metrics(run)[-1]["step"]
+            score, steps = mean_return(run, asked.episodes), metrics(run)[-1]["step"]
             share = (score - low) / (high - low)
             print(f"Seed {run.name}: {score:.1f} after {steps:,} steps, {share:.0%} of the way")
 

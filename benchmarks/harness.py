@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import statistics
@@ -21,6 +22,8 @@ from gdrl.engine_plugin.godot import addon, export
 from gdrl.training.run.metrics import read
 
 GAMES = Path(__file__).parent / "games"
+#: The lines of a run's metrics that have a return.
+Curve = list[dict[str, float]]
 
 
 def gdrl(*words: object, python: str = sys.executable) -> str:
@@ -30,6 +33,19 @@ def gdrl(*words: object, python: str = sys.executable) -> str:
 
 def metrics(run: Path | str) -> list[dict[str, float]]:
     return list(read(Path(run, "metrics.jsonl")))
+
+
+def learning_curve(run: Path | str) -> Curve:
+    return [line for line in metrics(run) if "episode_return" in line]
+
+
+def first_at(goal: float, curve: Curve) -> dict[str, float]:
+    return next(line for line in curve if line["episode_return"] >= goal)
+
+
+def mean_return(policy: Path, episodes: int, *flags: object) -> float:
+    result = json.loads(gdrl("eval", policy, "--episodes", episodes, "--json", *flags))
+    return float(result["mean_return"])
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ class TrainingLoop:
         """Fills in all that depends on the game, or on this version's defaults."""
         pixels = max(layout.pixels for layout in self._layouts)
         if past:
-            given = overlaid(past.config.hyperparameters, config.hyperparameters)
+            given = automatic.continued(past.config.hyperparameters, config.hyperparameters)
             settings = config.method.resume(given, past.agents, self._agents, pixels)
         else:
             config = automatic.with_algorithm(config, config.algorithm)

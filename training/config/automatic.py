@@ -5,7 +5,7 @@ from __future__ import annotations
 from gdrl.bridge.errors import ConfigError
 from gdrl.bridge.spec import GameSpec, PolicySpec
 from gdrl.settings.validation import Source, validated
-from gdrl.training.config.algorithms import Algorithm, Settings, how_to_choose
+from gdrl.training.config.algorithms import Algorithm, Settings, how_to_choose, overlaid
 from gdrl.training.config.defaults import ALGORITHMS, PPO, Q_LAMBDA
 from gdrl.training.config.schema import Config, PolicyConfig
 
@@ -100,6 +100,15 @@ def hyperparameters(config: Config, spec: GameSpec) -> Settings:
     exploring = {"ent_coef": 0.04 if config.curiosity else 0.02}
     signals = exploring if config.curiosity or config.gail else {}
     return signals | _discount(config, spec) | _described(config)
+
+
+def continued(earlier: Settings, given: Settings) -> Settings:
+    """A resumed run's settings. A new gamma holds at once, as one that a new run is given does."""
+    settings = overlaid(earlier, given)
+    has_changed = {name for name in settings if settings[name] != earlier.get(name)}
+    if "gamma" in has_changed and "initial_gamma" not in has_changed:
+        settings.pop("initial_gamma", None)
+    return settings
 
 
 def _described(config: Config) -> Settings:

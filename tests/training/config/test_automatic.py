@@ -147,3 +147,12 @@ def test_the_discount_follows_the_game_time_of_a_step(spec, gamma):
 def test_a_new_run_of_q_lambda_begins_with_a_fifth_of_its_horizon(given, first):
     config = Config.model_validate({"algorithm": "q_lambda"} | given)
     assert automatic.hyperparameters(config, GAME).get("initial_gamma") == first
+
+
+@pytest.mark.parametrize(
+    ("given", "first"),
+    [({"gamma": 0.97}, 0.85), ({"gamma": 0.8}, None), ({"gamma": 0.8, "initial_gamma": 0.5}, 0.5)],
+)
+def test_a_new_gamma_holds_at_once_in_a_resumed_run(given, first):
+    earlier = {"gamma": 0.97, "initial_gamma": 0.85}
+    assert automatic.continued(earlier, earlier | given).get("initial_gamma") == first

@@ -105,6 +105,8 @@ class QLambdaTrainer(ReplayTrainer):
         rate = self._learning_rate(1 - step / self.config.timesteps)
         for group in self._optimizer.param_groups:
             group["lr"] = rate
+        lack = self._lack_of_rewards()
+        gamma, worth = self._gamma(lack), self._worth_of_novelty(lack)
 
         for done in range(0, gradient_steps, MINIBATCHES_PER_DRAW):
             # Draw slices of old steps for several minibatches.
@@ -114,7 +116,7 @@ class QLambdaTrainer(ReplayTrainer):
             read = self.replay.reader()
 
             # Work out their targets. Observations can be large, so they are read in parts.
-            gamma, worth, outputs_after, states = self._gamma(), self._worth_of_novelty(), [], []
+            outputs_after, states = [], []
             for at in range(0, len(rows), batch_size):
                 after = read("next_observations", rows[at : at + batch_size])
                 with torch.no_grad():
@@ -151,6 +153,7 @@ class QLambdaTrainer(ReplayTrainer):
 
         if losses:
             self.metrics["train/learning_rate"] = rate
+            self.metrics["train/gamma"] = gamma
             self.metrics["train/n_updates"] = self._updates
             self.metrics["train/loss"] = torch.stack(losses).mean().item()
         self.metrics["rollout/exploration_rate"] = self._epsilon()
@@ -211,7 +214,7 @@ class QLambdaTrainer(ReplayTrainer):
         first: float = self.settings.get("early_update_factor", 1.0)
         return max(1.0, first / math.sqrt(1 + self.step / EARLY_STEPS))
 
-    def _gamma(self) -> float:
+    def _gamma(self, lack_of_rewards: float) -> float:
         """Rewards that come soon are learned soonest, so the horizon begins short and grows.
 
         The rarer they are, the further it has to reach from the start.
@@ -221,17 +224,17 @@ class QLambdaTrainer(ReplayTrainer):
         done = self.step / min(RISING_STEPS, self.config.timesteps / 2)
         if first == last or done >= 1:
             return last
-        done = max(done, self._lack_of_rewards())
+        done = max(done, lack_of_rewards)
         return float(1 - (1 - first) ** (1 - done) * (1 - last) ** done)
 
     @functools.cached_property
     def _grid_axes(self) -> np.ndarray:
         return novelty.grid_axes(self.preprocessor.layout, self.settings.get("position", {}))
 
-    def _worth_of_novelty(self) -> float:
+    def _worth_of_novelty(self, lack_of_rewards: float) -> float:
         """What a future of rare states is worth, beside returns whose usual size is 1."""
         worth: float = self.settings.get("novelty_bonus", 0.0)
-        return worth * self._lack_of_rewards() if worth and self._counts_states() else 0.0
+        return worth * lack_of_rewards if self._counts_states() else 0.0
 
     def _lack_of_rewards(self) -> float:
         recent = (self.replay.newest(name, RECENT_STEPS) for name in ("rewards", "terminated"))
