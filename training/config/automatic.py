@@ -114,6 +114,12 @@ def continued(earlier: Settings, given: Settings) -> Settings:
 def _described(config: Config) -> Settings:
     """A description says where the player is, and which observations are sets of things."""
     bot, settings = config.env.bot, Settings()
+    asks_for_mirroring = config.hyperparameters.get("policy_kwargs", {}).get("mirroring")
+    if asks_for_mirroring and not (bot or config.init_from):
+        raise ConfigError(
+            "hyperparameters.policy_kwargs.mirroring is for a game with no agent, since gdrl must "
+            "know what each observation means.\nLeave it out."
+        )
     if not (bot and bot.sees and config.method is Q_LAMBDA):
         return settings
     if bot.sees.board:
@@ -124,8 +130,9 @@ def _described(config: Config) -> Settings:
     if bot.score and all(own.path != "seconds" for own in bot.score):
         settings["search_steps"] = SEARCH_STEPS
     # A run that starts from another has that one's network.
-    if not config.init_from and (sets := bot.sees.sets()):
-        settings["policy_kwargs"] = {"sets": sets}
+    if not config.init_from:
+        sets = bot.sees.sets()
+        settings["policy_kwargs"] = {"mirroring": True} | ({"sets": sets} if sets else {})
     return settings
 
 

@@ -68,6 +68,7 @@ class QLambdaNetwork(QNetwork):
     #: By the key of an observation that is a set of things: how many numbers each thing has.
     sets: dict[str, Count] | None = None
     skip_connection: bool | None = None
+    mirroring: bool | None = None
 
 
 class OnPolicyNetwork(Network):

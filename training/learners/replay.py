@@ -126,19 +126,23 @@ class ReplayBuffer:
         places = np.arange(self._added - min(count, len(self)), self._added)
         return self._columns[column].take(places, mode="wrap")
 
-    def reader(self) -> Callable[[str, np.ndarray], np.ndarray]:
-        """Reads rows of "observations" or "next_observations", normalised as they would be now."""
+    def raw(self, column: str) -> np.ndarray:
+        """A view of all that are stored, by row."""
+        return self._columns[column][: len(self)]
+
+    def normalizer(self) -> Callable[[np.ndarray], np.ndarray]:
+        """Normalises observations as they would be now."""
         frozen = copy.copy(self._preprocessor)
         if own := frozen.normalizer:  # In float32, no row is converted to float64 and back.
             frozen.normalizer = Normalizer(*np.array([own.mean, own.variance], np.float32))
-        return lambda name, rows: frozen.normalize(self._columns[name].take(rows, axis=0))
+        return frozen.normalize
 
     def slices(self, count: int, length: int) -> Arrays:
         """Draws slices of neighbouring transitions. The first axis is time, and the second slices.
 
         Each transition is as likely as any other, so a slice may cross from one trajectory into
         another. "goes_on" says whether the next in its slice is the next of its episode.
-        Observations can be large, so they are left to a `reader`, for which there are the "rows".
+        Observations can be large, so only their "rows" in `raw` are given.
         """
         size = len(self)
         rows = (self._rng.integers(size, size=count) + np.arange(length)[:, None]) % size

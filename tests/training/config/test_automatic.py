@@ -99,8 +99,14 @@ def test_a_description_gives_the_position_and_the_sets():
     settings = automatic.hyperparameters(Config(algorithm="q_lambda", env={"bot": bot}), GAME)
     assert (settings["position"], settings["policy_kwargs"]) == (
         {"player": 3},
-        {"sets": {"foe": 11}},
+        {"mirroring": True, "sets": {"foe": 11}},
     )
+
+
+def test_mirroring_is_refused_for_a_written_agent():
+    config = Config(algorithm="q_lambda", hyperparameters={"policy_kwargs": {"mirroring": True}})
+    with pytest.raises(ConfigError, match="is for a game with no agent"):
+        automatic.hyperparameters(config, GAME)
 
 
 @pytest.mark.parametrize(

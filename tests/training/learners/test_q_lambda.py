@@ -61,7 +61,7 @@ def targets(*rollouts, lambda_=0.5, reward_scale=1.0):
     for rollout in rollouts:
         replay.add(rollout)
     slices = replay.slices(200, len(replay))
-    values = replay.reader()("next_observations", slices["rows"])[..., 0]
+    values = replay.raw("next_observations")[slices["rows"], 0]
     returns = targets_of(slices, values, 0.5, lambda_, reward_scale)
     return returns[:, slices["rows"][0].tolist().index(0)].tolist()
 

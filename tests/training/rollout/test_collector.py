@@ -248,7 +248,7 @@ def test_lambda_returns_of_replayed_slices_stay_within_an_episode(
         return
     steps = buffer.slices(9, 4) | {"explored": np.zeros((4, 9), bool)}
     for name in ("observations", "next_observations"):
-        steps[name] = buffer.reader()(name, steps["rows"].ravel()).reshape(4, 9)
+        steps[name] = buffer.raw(name)[steps["rows"], 0]
     returns = targets_of(steps, np.sin(steps["next_observations"]), GAMMA, LAMBDA)
     places = {obs: (one, at) for one in own_episodes(pool, 0) for at, obs in enumerate(one.obs)}
 

@@ -15,6 +15,9 @@ from gdrl.training.learners.networks.heads import BINS, AdvantageHead, without_v
 from gdrl.training.learners.networks.torso import SkipConnection, mlp
 from gdrl.training.rollout.observations import Preprocessor
 
+#: A flag reaches the network at this size, beside observations whose usual size is 1.
+FLAG_SIZE = 2
+
 
 class QNetwork(nn.Module):
     def __init__(
@@ -23,6 +26,7 @@ class QNetwork(nn.Module):
         net_arch: Sequence[int],
         activation_fn: str,
         skip_connection: bool = False,
+        mirror_axes: int = 0,
     ) -> None:
         super().__init__()
         self._layout, sizes = spaces.layout, [count_features(spaces.layout, spaces.sets), *net_arch]
@@ -33,13 +37,21 @@ class QNetwork(nn.Module):
         # It adds nothing at first, also to a policy that was trained without it.
         for weights in self.skip.parameters() if self.skip else ():
             nn.init.zeros_(weights)
+        #: What the first layer adds for each axis along which an observation is mirrored.
+        width = [*net_arch, self.output.out_features][0]
+        self.mirrored = nn.Parameter(torch.zeros(mirror_axes, width)) if mirror_axes else None
 
-    def forward(self, observations: Mapping[str, Tensor]) -> Any:
+    def forward(self, observations: Mapping[str, Tensor], flags: np.ndarray | None = None) -> Any:
+        """`flags` has a 1 for each axis along which a row is mirrored."""
         # For a network this small, a module's call costs as much as its arithmetic.
-        latent = features = self.encoder.forward(observations)
-        for layer in self.hidden:
-            latent = layer.forward(latent)
-        outputs = self.output.forward(latent)
+        features = self.encoder.forward(observations)
+        first, *others = *self.hidden, self.output
+        outputs = first.forward(features)
+        if flags is not None and self.mirrored is not None:
+            signal = torch.from_numpy(FLAG_SIZE * flags).to(outputs.device)
+            outputs = outputs.addmm_(signal, self.mirrored)
+        for layer in others:
+            outputs = layer.forward(outputs)
         return outputs + self.skip.forward(features) if self.skip else outputs
 
     def observations(self, rows: np.ndarray) -> dict[str, Tensor]:

@@ -19,7 +19,7 @@ from gdrl.training.learners.interface import Network, other_network
 from gdrl.training.learners.networks.distributions import held_epsilon_greedy
 from gdrl.training.learners.optimizer import Adam
 from gdrl.training.learners.policy_trainer import Pause, ReplayTrainer
-from gdrl.training.learners.q_lambda import novelty
+from gdrl.training.learners.q_lambda import mirroring, novelty
 from gdrl.training.learners.q_lambda.network import QNetwork
 from gdrl.training.learners.q_lambda.planner import MOST_WEIGHTS, SHORTEST_BLOCK, BlockPlanner
 from gdrl.training.learners.q_lambda.route_search import RouteSearch
@@ -50,7 +50,8 @@ class QLambdaTrainer(ReplayTrainer):
         super().__post_init__()
         layers = self.settings["policy_kwargs"]
         shape = layers["net_arch"], layers["activation_fn"], layers.get("skip_connection", False)
-        self._network = QNetwork(self.preprocessor, *shape)
+        axes = len(mirroring.OPPOSITES) if layers.get("mirroring") else 0
+        self._network = QNetwork(self.preprocessor, *shape, axes)
         self._averaged = copy.deepcopy(self._network).requires_grad_(False)
         networks = {"learning": self._network, "averaged": self._averaged}
         self.module = nn.ModuleDict(networks).to(self.device)
@@ -112,17 +113,20 @@ class QLambdaTrainer(ReplayTrainer):
             # Draw slices of old steps for several minibatches.
             count = min(MINIBATCHES_PER_DRAW, gradient_steps - done)
             slices = self.replay.slices(math.ceil(count * batch_size / SLICE_STEPS), SLICE_STEPS)
-            rows, choices = slices["rows"].ravel(), np.concatenate(slices["actions"])
-            read = self.replay.reader()
+            rows, normalize = slices["rows"].ravel(), self.replay.normalizer()
+            before, after = map(self.replay.raw, ("observations", "next_observations"))
+            draw = mirroring.MirroredDraw(self._mirrors, before, slices["rows"].shape, self.rng)
+            choices = draw.choices(np.concatenate(slices["actions"]), head)
 
             # Work out their targets. Observations can be large, so they are read in parts.
             outputs_after, states = [], []
-            for at in range(0, len(rows), batch_size):
-                after = read("next_observations", rows[at : at + batch_size])
-                with torch.no_grad():
-                    outputs_after.append(network(network.observations(after)))
+            for part in (slice(at, at + batch_size) for at in range(0, len(rows), batch_size)):
+                seen = after.take(rows[part], axis=0)
                 if worth:
-                    states.append(after @ self._grid_axes)
+                    states.append(normalize(seen) @ self._grid_axes)
+                inputs = network.observations(normalize(draw.observations(seen, part)))
+                with torch.no_grad():
+                    outputs_after.append(network(inputs, draw.flags[part]))
             outputs = torch.cat(outputs_after)
             values = head.value_of(outputs, head.best(outputs)).numpy(force=True)
             next_values = values.reshape(SLICE_STEPS, -1)
@@ -136,7 +140,8 @@ class QLambdaTrainer(ReplayTrainer):
 
             # Move the values of the actions that were taken towards them.
             for batch in np.array_split(torch.randperm(len(rows)).numpy(), count):
-                outputs = network(network.observations(read("observations", rows[batch])))
+                seen = draw.observations(before.take(rows[batch], axis=0), batch)
+                outputs = network(network.observations(normalize(seen)), draw.flags[batch])
                 targets = torch.from_numpy(returns[batch]).to(self.device)
                 loss = nn.functional.mse_loss(head.value_of(outputs, choices[batch]), targets)
                 self._optimizer.zero_grad()
@@ -226,6 +231,11 @@ class QLambdaTrainer(ReplayTrainer):
             return last
         done = max(done, lack_of_rewards)
         return float(1 - (1 - first) ** (1 - done) * (1 - last) ** done)
+
+    @functools.cached_property
+    def _mirrors(self) -> list[mirroring.Mirror]:
+        bot, is_on = self.config.env.bot, self.settings["policy_kwargs"].get("mirroring")
+        return mirroring.mirrors_of(bot, self.preprocessor.layout) if bot and is_on else []
 
     @functools.cached_property
     def _grid_axes(self) -> np.ndarray:
