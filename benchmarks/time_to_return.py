@@ -76,7 +76,8 @@ def measure(name: str, pythons: list[str], folder: Path, asked: argparse.Namespa
     builds = [build(python, name, asked.examples, folder / str(side)) for side, python in sides]
     attempts: list[list[Attempt]] = [[] for _ in sides]
     for seed in range(asked.seeds):
-        for side, python in sides:
+        # Each side goes first in turn, so that a drift in the machine's speed favours neither.
+        for side, python in sides[:: 1 if seed % 2 else -1]:
             flags = "--env-path", builds[side], "--seed", seed, *task.flags
             attempts[side].append(train_until(task.goal, asked.seconds, *flags, python=python))
     for label, own in zip(("this", "the other"), attempts, strict=False):
