@@ -16,7 +16,7 @@ from gdrl.training.config.defaults import Q_LAMBDA
 from gdrl.training.config.schema import Config
 from gdrl.training.learners.q_lambda.mirroring import MirroredDraw, mirrors_of
 from gdrl.training.learners.registry import policy_trainer
-from gdrl.training.rollout.observations import ObservationLayout, Preprocessor
+from gdrl.training.rollout.observations import Preprocessor
 from gdrl.training.rollout.trajectories import Trajectory
 
 
@@ -38,14 +38,15 @@ def room(editor, tmp_path_factory):
 
 
 def played(room, bot, actions):
-    """The game's layout, and its observations under these flat actions."""
+    """The game's policy, and its observations under these flat actions."""
     config = Config(env={"path": str(room), "bot": bot})
     with Pool(config.env.target(), config.pool_options(instances=1)) as pool:
         spaces, seen = Preprocessor(pool.spec.policies[0], None), pool.reset()
         for action in actions:
             pool.send([spaces.actions.split(action[None], 1)])
             seen += pool.receive()
-    return spaces.layout, np.concatenate([spaces.layout.flatten(b.decisions.obs) for b in seen])
+        rows = [spaces.layout.flatten(batch.decisions.obs) for batch in seen]
+        return pool.spec.policies[0], np.concatenate(rows)
 
 
 @pytest.mark.parametrize(("dimensions", "axis"), [(2, 0), (2, 1), (3, 0)])
@@ -59,20 +60,23 @@ def test_a_mirrored_step_is_what_the_mirrored_game_gives(room, monkeypatch, dime
     things = [{"kind": f"Area{dimensions}D"}, {"kind": f"StaticBody{dimensions}D", "count": 1}]
     bot = described(controls, dimensions, walls=True, turns=is_3d, things=things)
     monkeypatch.setenv("ROOM", json.dumps({"dimensions": dimensions}))
-    layout, real = played(room, bot, actions)
-    mirror = mirrors_of(bot, layout)[axis]
+    policy, real = played(room, bot, actions)
+    mirror = mirrors_of(bot, policy)[axis]
     monkeypatch.setenv("ROOM", json.dumps({"dimensions": dimensions, "axis": axis}))
     _, mirrored = played(room, bot, mirror.actions(actions))
     np.testing.assert_allclose(mirror.observations(real, [3, 2][axis] / 20), mirrored, atol=1e-3)
     # Each number that it moves or turns round has shown that.
-    changed = (mirror.order != np.arange(layout.numbers)) | (mirror.signs < 0)
+    changed = (mirror.order != np.arange(real.shape[1])) | (mirror.signs < 0)
     assert (np.abs(real - mirrored).max(0)[changed] > 0.002).mean() > 0.7
 
 
-def policy_for(choices, held):
-    observations = Space("player", (8,)), Space("held", (held,))
-    actions = (Space(f"input_{at}", (), "int32", choices=own) for at, own in enumerate(choices))
-    return PolicySpec("p", observations, tuple(actions))
+def policy_for(*controls, more=()):
+    observations = Space("player", (8,)), Space("held", (max(1, sum(map(len, controls))),))
+    actions = (
+        Space(f"input_{at}", (), "int32", choices=1 + len(names), inputs=(tuple(names),))
+        for at, names in enumerate(controls)
+    )
+    return PolicySpec("p", observations, (*actions, *more))
 
 
 @pytest.mark.parametrize(
@@ -87,20 +91,28 @@ def policy_for(choices, held):
     ],
 )
 def test_an_axis_is_mirrored_if_two_inputs_are_named_as_opposites(controls, more, axes):
-    layout = ObservationLayout.of(policy_for([3], 4))
-    assert [own.axis for own in mirrors_of(described(controls, **more), layout)] == axes
+    policy = policy_for(["a", "b"], ["c", "d"])
+    assert [own.axis for own in mirrors_of(described(controls, **more), policy)] == axes
 
 
 def test_pointers_and_sticks_are_turned_round_along_their_own_axis():
-    controls = [{"axis": ["left", "right"]}, {"axis": "gas"}, {"pointer_x": 5}, {"pointer_y": 5}]
-    (mirror,) = mirrors_of(described(controls), ObservationLayout.of(policy_for([], 1)))
-    assert mirror.actions(np.array([[0.5, 0.5, 1, 1]])).tolist() == [[-0.5, 0.5, 3, 1]]
+    sticks = [Space(own[0], (1,), inputs=(own,)) for own in [("left", "right"), ("gas",)]]
+    pointers = ([f"pointer_{axis} {place}/5" for place in range(2, 6)] for axis in "xy")
+    policy = policy_for(*pointers, more=sticks)
+    (mirror,) = mirrors_of(described([{"axis": ["left", "right"]}]), policy)
+    assert mirror.actions(np.array([[1, 1, 0.5, 0.5]])).tolist() == [[3, 1, -0.5, 0.5]]
+
+
+def test_actions_keep_the_order_of_the_run_when_its_description_has_another():
+    bot, policy = described(["jump", ["left", "right"]]), policy_for(["right", "left"], ["jump"])
+    (mirror,) = mirrors_of(bot, policy)
+    assert mirror.actions(np.array([[2, 1]])).tolist() == [[1, 1]]
 
 
 @pytest.mark.parametrize(("drift", "shares"), [(0, [0.5, 0.5]), (3, [0, 0.5])])
 def test_half_of_the_slices_are_mirrored_unless_play_leads_one_way(drift, shares):
     rng, bot = np.random.default_rng(0), described([["left", "right"], ["up", "down"]])
-    mirrors = mirrors_of(bot, ObservationLayout.of(policy_for([3, 3], 4)))
+    mirrors = mirrors_of(bot, policy_for(*bot.controls))
     stored = rng.uniform(-1, 1, (5000, 12)) + drift * np.eye(12)[2]
     flags = MirroredDraw(mirrors, stored, (16, 1000), rng).flags.reshape(16, 1000, 2)
     assert (flags == flags[0]).all() and flags[0].mean(0) == pytest.approx(shares, abs=0.05)
@@ -116,7 +128,9 @@ def choices_after(steps, mirroring=True):
         hyperparameters=Q_LAMBDA.resolve(1, settings),
         env={"bot": described([["left", "right"]])},
     )
-    trainer = policy_trainer(config, policy_for([3], 2), None, "cpu", np.random.default_rng(0))
+    trainer = policy_trainer(
+        config, policy_for(["left", "right"]), None, "cpu", np.random.default_rng(0)
+    )
     seen = {motion: np.eye(10, dtype=np.float32)[[2]] * motion for motion in (-1, 0, 1)}
     last = {"player": np.zeros(8), "held": np.zeros(2)}
     trajectories = [

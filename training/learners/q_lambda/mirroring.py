@@ -8,12 +8,13 @@ The order of the observations is that of the addon's bot/sight.gd and bot/walls.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from gdrl.bridge.spec import PolicySpec, Space
 from gdrl.training.config.bot import Description, Sees
 from gdrl.training.learners.networks.heads import AdvantageHead
 from gdrl.training.rollout.normalizer import EPSILON
@@ -106,7 +107,7 @@ class MirroredDraw:
         return choices
 
 
-def mirrors_of(bot: Description, layout: ObservationLayout) -> list[Mirror]:
+def mirrors_of(bot: Description, policy: PolicySpec) -> list[Mirror]:
     """There is one for each axis along which a pair of inputs moves the player.
 
     Nothing says which side of a player that turns in 2D is its front, so that has none.
@@ -115,7 +116,7 @@ def mirrors_of(bot: Description, layout: ObservationLayout) -> list[Mirror]:
     if not (sees and bot.player) or sees.board or (sees.turns and sees.dimensions == 2):
         return []
     return [
-        _mirror(axis, sees, controls, layout)
+        _mirror(axis, sees, controls, policy)
         for axis in ((0, 1) if sees.dimensions == 2 else (0,))
         if any(isinstance(names, list) and _pairs(names, axis) for _, names in controls)
     ]
@@ -144,13 +145,14 @@ def _swapped(names: Sequence[str], axis: int) -> np.ndarray:
 
 
 def _mirror(
-    axis: int, sees: Sees, controls: Sequence[tuple[str, Any]], layout: ObservationLayout
+    axis: int, sees: Sees, controls: Sequence[tuple[str, Any]], policy: PolicySpec
 ) -> Mirror:
+    layout = ObservationLayout.of(policy)
     order, signs = np.arange(layout.numbers), np.ones(layout.numbers, np.float32)
     places, dimensions = slices(layout.number_keys, flat_width), sees.dimensions
     # The player's position and motion, and the sine of its heading.
     signs[places["player"]][[axis, dimensions + axis, 2 * dimensions]] = -1
-    for things in sees.things or ():
+    for things in {own.kind: own for own in sees.things or ()}.values():
         rows = signs[places[things.kind]].reshape(things.count, -1)
         rows[:, 1 + axis : 1 + 3 * dimensions : dimensions] = -1
     if sees.walls:
@@ -163,16 +165,17 @@ def _mirror(
     for names in (value for form, value in controls if form in ("", "tap")):
         order[at : at + len(names)] = at + _swapped(names, axis)
         at += len(names)
-    return Mirror(axis, order, signs, places["player"].start + axis, [*_columns(controls, axis)])
+    columns = [column for action in policy.actions for column in _columns(action, axis)]
+    return Mirror(axis, order, signs, places["player"].start + axis, columns)
 
 
-def _columns(controls: Sequence[tuple[str, Any]], axis: int) -> Iterator[np.ndarray | int]:
-    for form, value in controls:
-        if form == "mouse":
-            yield from np.where(np.arange(2) == axis, -1, 1).tolist()
-        elif form == "axis":
-            yield -1 if _pairs(value, axis) else 1
-        elif form.startswith("pointer"):
-            yield np.arange(value)[:: -1 if form == f"pointer_{'xy'[axis]}" else 1]
-        else:
-            yield np.array([0, *(1 + _swapped(value, axis))])
+def _columns(action: Space, axis: int) -> list[np.ndarray | int]:
+    """Goes by the action's own names, since a run keeps its order when a description changes."""
+    names = action.inputs[0]
+    if action.width == 2:  # Mouse look.
+        return [-1 if own == axis else 1 for own in range(2)]
+    if not action.choices:
+        return [-1 if _pairs(names, axis) else 1]
+    if names[0].startswith(f"pointer_{'xy'[axis]} "):
+        return [np.arange(action.choices)[::-1]]
+    return [np.array([0, *(1 + _swapped(names, axis))])]

@@ -235,7 +235,7 @@ class QLambdaTrainer(ReplayTrainer):
     @functools.cached_property
     def _mirrors(self) -> list[mirroring.Mirror]:
         bot, is_on = self.config.env.bot, self.settings["policy_kwargs"].get("mirroring")
-        return mirroring.mirrors_of(bot, self.preprocessor.layout) if bot and is_on else []
+        return mirroring.mirrors_of(bot, self.policy) if bot and is_on else []
 
     @functools.cached_property
     def _grid_axes(self) -> np.ndarray:
